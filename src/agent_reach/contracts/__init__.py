@@ -1,0 +1,1 @@
+"""The typed, frozen data that crosses every seam."""

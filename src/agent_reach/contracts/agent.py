@@ -1,0 +1,58 @@
+"""An agent, and one of its skills as the rest of the runtime sees it."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from agent_reach.contracts.model import Declared
+from agent_reach.contracts.schema import Checker
+from agent_reach.contracts.skill import Name, Skill
+
+Handler = Callable[[dict[str, Any], dict[str, Any]], Any]
+"""`(context, payload)`, plain or async, returning a dict or a `Reply`."""
+
+
+class AgentNode(Declared):
+    agent_id: Name
+    skills: list[Skill]
+    handler: Handler
+    name: str | None = None
+    version: str = "1"
+    domain: str | None = None
+    timeout_ms: int = Field(default=15_000, gt=0)
+    fallback_agent_id: str | None = None
+
+    @model_validator(mode="after")
+    def _distinct_skills(self) -> Self:
+        for name, count in Counter(skill.name for skill in self.skills).items():
+            if count > 1:
+                raise ValueError(f"skills: {name!r} is listed {count} times; give each skill its own name")
+        return self
+
+
+@dataclass(frozen=True, eq=False)
+class Offer:
+    """One agent's skill. Agents may share a skill's name, so offers compare by identity."""
+
+    agent_id: str
+    skill: Skill
+    domain: str
+    """The skill's own, else the agent's, else the agent's id."""
+    writes: bool = False
+    """Declared so, or undeclared and worded as a change."""
+
+    @property
+    def name(self) -> str:
+        return self.skill.name
+
+    @cached_property
+    def inputs(self) -> Checker:
+        return Checker(self.skill.input_schema or {})
+
+    @cached_property
+    def outputs(self) -> Checker:
+        return Checker(self.skill.output_schema or {})

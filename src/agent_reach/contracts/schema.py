@@ -1,0 +1,143 @@
+"""JSON Schema: the short form, checking a schema, and checking a value against one.
+
+Besides the standard keywords, a field may have:
+
+- `labels`: `{value: [words]}`, the names by which people know a stored code. Requests match them; answers show them.
+- `values_from`: where a project reads the field's known values (`examples`) and `labels`.
+"""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime, time
+from difflib import get_close_matches
+from typing import Any
+
+from agent_reach.errors import suggest
+
+Schema = dict[str, Any]
+
+_TYPES = ("string", "number", "integer", "boolean", "array", "object", "null")
+_OBJECT_KEYWORDS = {"type", "properties", "required", "additionalProperties", "description", "title"}
+_KEYWORDS = (
+    *_OBJECT_KEYWORDS,
+    *("items", "enum", "const", "examples", "default", "pattern", "format", "labels", "values_from"),
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength"),
+    *("minItems", "maxItems", "uniqueItems", "prefixItems", "unevaluatedItems", "additionalItems"),
+    *("minProperties", "maxProperties", "patternProperties", "unevaluatedProperties", "dependentRequired"),
+    *("anyOf", "oneOf", "allOf"),
+)
+
+
+def is_short(schema: Mapping[str, Any]) -> bool:
+    """Whether the keys are field names. A field may itself be called `type` or `description`."""
+    if "$schema" in schema:
+        return False
+    if isinstance(listed := schema.get("properties"), dict) and not isinstance(listed.get("type"), str):
+        return False
+    return not (schema.get("type") == "object" and (schema.keys() <= _OBJECT_KEYWORDS or len(schema) > 1))
+
+
+def expand(schema: Mapping[str, Any]) -> Schema:
+    """The full, checked form of a schema for an object. In the short form every field is optional."""
+    whole = {"properties": dict(schema)} if is_short(schema) else dict(schema)
+    expanded = _expand_field({"type": "object", "properties": {}} | whole, "")
+    if expanded["type"] != "object":
+        raise ValueError("the schema must describe an object: list its fields under `properties`")
+    Checker(expanded)
+    return expanded
+
+
+def _expand_field(field: Any, path: str) -> Any:
+    where = f"{path}: " if path else ""
+    if isinstance(field, str):
+        field = {"type": field}
+    if isinstance(field, bool):
+        return {} if field else {"not": {}}
+    if not isinstance(field, dict):
+        raise ValueError(f'{where}write a type such as "string", or a schema such as {{"type": "string"}}')
+    field = dict(field)
+    for keyword in field.keys() - _KEYWORDS:
+        if meant := get_close_matches(str(keyword), _KEYWORDS, n=1, cutoff=0.8):
+            raise ValueError(f"{where}unknown keyword {keyword!r}: did you mean {meant[0]!r}?")
+    for name in types_of(field):
+        if name not in _TYPES:
+            raise ValueError(f"{where}unknown type {name!r}: {suggest(name, _TYPES)}")
+    if isinstance(listed := field.get("properties"), dict):
+        field["properties"] = {str(k): _expand_field(v, f"{path}.{k}".lstrip(".")) for k, v in listed.items()}
+    if "items" in field:
+        field["items"] = _expand_field(field["items"], f"{path}.items")
+    if "labels" in field:
+        field["labels"] = _expand_labels(field["labels"], where)
+    return field
+
+
+def _expand_labels(labels: Any, where: str) -> dict[str, list[str]]:
+    if not isinstance(labels, dict):
+        raise ValueError(f"{where}labels must map each value to its names, as in {{2: [已支付, paid]}}")
+    return {
+        label_key(value): [str(name) for name in (names if isinstance(names, list) else [names])]
+        for value, names in labels.items()
+    }
+
+
+def label_key(value: Any) -> str:
+    """A value as a key of `labels`. JSON keys are strings, whatever the field's type."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def types_of(field: Mapping[str, Any]) -> set[str]:
+    """The JSON types that a field allows; empty when it does not say."""
+    declared = field.get("type", [])
+    names = {str(name) for name in declared} if isinstance(declared, list) else {str(declared)}
+    options = [types_of(option) for option in (*field.get("anyOf", ()), *field.get("oneOf", ())) if option is not True]
+    return names or (set().union(*options) if all(options) else set())
+
+
+def fields_of(schema: Mapping[str, Any] | None) -> dict[str, Schema]:
+    return dict(schema.get("properties", {})) if schema else {}
+
+
+class Checker:
+    """A compiled schema. It fetches no `$ref`, and gives up on a pattern that backtracks too far."""
+
+    def __init__(self, schema: Schema) -> None:
+        import jsonschema_rs
+
+        try:
+            self._validator = jsonschema_rs.Draft202012Validator(
+                schema,
+                validate_formats=True,
+                formats={"time": _is_time, "date-time": _is_moment},
+                pattern_options=jsonschema_rs.FancyRegexOptions(backtrack_limit=100_000),
+                offline=True,
+            )
+        except jsonschema_rs.ValidationError as error:
+            raise ValueError(f"invalid schema at {_dotted(error.instance_path)}: {error.message}") from None
+
+    def accepts(self, value: Any) -> bool:
+        return self._validator.is_valid(value)
+
+    def faults(self, value: Any) -> Iterator[str]:
+        for error in self._validator.iter_errors(value):
+            message = error.message if len(error.message) <= 200 else f"{error.message[:100]} … {error.message[-100:]}"
+            yield f"{_dotted(error.instance_path)}: {message}" if error.instance_path else message
+
+
+def _dotted(path: list[str | int]) -> str:
+    return ".".join(str(part) for part in path if part != "properties") or "the top"
+
+
+def _is_time(text: str) -> bool:
+    try:
+        time.fromisoformat(text)
+    except ValueError:
+        return False
+    return ":" in text
+
+
+def _is_moment(text: str) -> bool:
+    """RFC 3339 demands an offset; databases seldom store one."""
+    try:
+        datetime.fromisoformat(text)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,25 @@
+"""The settings that code and `config/settings.yaml` share."""
+
+from pydantic import Field
+
+from agent_reach.contracts.model import Declared
+
+
+class RoutingSettings(Declared):
+    similarity_top_k: int = Field(default=3, ge=1)
+    """How many skills the second stage offers as candidates."""
+    min_confidence_threshold: float | None = Field(default=None, ge=0, le=1)
+    """The least probability at which a request is routed. `None` leaves it to the router."""
+    enable_domain_fallback: bool = True
+    """Whether the second stage may look beyond the likeliest domain."""
+    domain_fallback_limit: int = Field(default=3, ge=1)
+    """How many domains it may look in."""
+
+
+class Limits(Declared):
+    max_request_chars: int = Field(default=4000, ge=1)
+    max_plan_steps: int = Field(default=100, ge=1)
+    tool_timeout_s: float = Field(default=15, gt=0)
+    run_deadline_s: float = Field(default=120, gt=0)
+    sql_rows: int = Field(default=200, ge=1)
+    http_reply_bytes: int = Field(default=10_000_000, ge=1)

@@ -1,0 +1,42 @@
+"""Misuse, as opposed to a run that fails: that is a `Result` with a status, never an exception."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class ReachError(Exception):
+    """The base of all our errors. The message says what is wrong, where, and what to do."""
+
+
+class ConfigError(ReachError, ValueError):
+    """A setting, project file, skill or agent cannot be used as it is written."""
+
+
+class EncoderError(ReachError):
+    """A text encoder cannot be downloaded, converted or loaded."""
+
+
+class PlanError(ReachError, ValueError):
+    """A plan was refused before anything ran."""
+
+
+class RequestError(ReachError, ValueError):
+    """A request is empty or too long."""
+
+
+class RunError(ReachError):
+    """A run does not exist, or is not in the state that the call needs."""
+
+
+class StoreError(ReachError):
+    """The data folder cannot be opened or written."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The remedy for an unknown name: the nearest known one, or else a few to choose from."""
+    names = sorted(set(known))
+    if nearest := get_close_matches(word.strip().lower(), names, n=1) or get_close_matches(word, names, n=1):
+        return f"did you mean {nearest[0]!r}?"
+    if not names:
+        return "none is defined."
+    return f"use one of {', '.join(names[:20])}{', …' if len(names) > 20 else '.'}"

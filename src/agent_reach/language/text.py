@@ -1,0 +1,53 @@
+"""Which language a text is in, and the one spelling in which texts are compared."""
+
+import re
+import unicodedata
+from functools import cache
+from typing import Any
+
+from agent_reach.contracts.model import Language
+
+HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
+"""The inside of a character class that matches a Chinese character."""
+
+_HAN = re.compile(f"[{HAN}]")
+_QUOTED = re.compile(r'"[^"]*"|“[^”]*”|《[^》]*》')
+_WORD = re.compile(r"(?<![\w-])[A-Za-z][a-z']+(?![\w-])|(?<=\s)[a-z]+")
+
+
+def has_han(text: str) -> bool:
+    return _HAN.search(text) is not None
+
+
+def language_of(text: str) -> Language:
+    """The language to reply in. "Show 张三's coupons" is English, and "查一下Led Zeppelin的专辑" is Chinese."""
+    if not has_han(text):
+        return "en"
+    bare = _QUOTED.sub(" ", text)
+    plain_words = sum(word.islower() or bare.startswith(word) for word in _WORD.findall(bare))
+    return "en" if plain_words and 2 * plain_words >= len(_HAN.findall(bare)) else "zh"
+
+
+class _Folding(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        folded = unicodedata.normalize("NFKC", character).lower()
+        if has_han(folded):
+            folded = _simplifier().convert(folded)
+        self[code] = folded if len(folded) == 1 else character
+        return self[code]
+
+
+_FOLDING = _Folding({ord("’"): "'"})
+
+
+def fold(text: str) -> str:
+    """Lower case, half width and simplified characters. The length is kept, so spans hold in both spellings."""
+    return text.translate(_FOLDING)
+
+
+@cache
+def _simplifier() -> Any:
+    import opencc
+
+    return opencc.OpenCC("t2s")

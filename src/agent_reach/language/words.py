@@ -1,0 +1,22 @@
+"""Loads a language's data files."""
+
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from agent_reach.contracts.model import Language
+
+LANGUAGES: tuple[Language, ...] = ("zh", "en")
+
+
+@cache
+def words(language: Language, topic: str) -> dict[str, Any]:
+    """The contents of `<language>/<topic>.toml`."""
+    import tomllib
+
+    return tomllib.loads((files("agent_reach.language") / language / f"{topic}.toml").read_text(encoding="utf-8"))
+
+
+def in_every_language(topic: str, key: str) -> list[Any]:
+    """One list from each language's file, joined: a request may mix languages."""
+    return [entry for language in LANGUAGES for entry in words(language, topic).get(key, ())]

@@ -1,0 +1,46 @@
+"""Blocking calls that may never return, kept away from the event loop and its shared executor."""
+
+import asyncio
+import contextlib
+import contextvars
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+async def detached(call: Callable[[], T]) -> T:
+    """Run `call` on a daemon thread of its own.
+
+    A thread cannot be killed. In a pool, calls that hang would starve the others and block the interpreter's exit;
+    here, cancelling the wait just abandons the thread.
+    """
+    loop = asyncio.get_running_loop()
+    future: asyncio.Future[Callable[[], T]] = loop.create_future()
+
+    def deliver(outcome: Callable[[], T]) -> None:
+        if not future.done():
+            future.set_result(outcome)
+
+    def work() -> None:
+        outcome = _capture(call)
+        with contextlib.suppress(RuntimeError):  # the loop closed while the call was running
+            loop.call_soon_threadsafe(deliver, outcome)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True, name="reach-call").start()
+    return (await future)()
+
+
+def _capture(call: Callable[[], T]) -> Callable[[], T]:
+    """Make the call now; the function returned gives its value or raises its exception."""
+    try:
+        value = call()
+    except BaseException as error:
+        raised = error
+
+        def fail() -> T:
+            raise raised
+
+        return fail
+    return lambda: value
