@@ -39,7 +39,7 @@ def is_short(schema: Mapping[str, Any]) -> bool:
 def expand(schema: Mapping[str, Any]) -> Schema:
     """The full, checked form of a schema for an object. In the short form every field is optional."""
     whole = {"properties": dict(schema)} if is_short(schema) else dict(schema)
-    expanded = _expand_field({"type": "object", "properties": {}} | whole, "")
+    expanded: Schema = _expand_field({"type": "object", "properties": {}} | whole, "")
     if expanded["type"] != "object":
         raise ValueError("the schema must describe an object: list its fields under `properties`")
     Checker(expanded)
