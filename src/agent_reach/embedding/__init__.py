@@ -1,0 +1,1 @@
+"""Text encoders: fetched and converted once, then run on the CPU with no network."""

@@ -1,0 +1,109 @@
+"""The encoders that routing uses together: a multilingual one, and beside the default a small English one."""
+
+import hashlib
+import os
+import shutil
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from agent_reach.embedding.cache import cache_dir, converted
+from agent_reach.embedding.card import CARD
+from agent_reach.embedding.encoder import Encoder, Floats
+from agent_reach.embedding.shelf import Shelf
+from agent_reach.errors import EncoderError
+from agent_reach.language.text import language_of
+
+DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ENGLISH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
+_ENGLISH_FOLDER = "english"
+_VECTORS_KEPT = 100_000
+_SAVE_EVERY = 500
+
+_loading = threading.Lock()
+_loaded: dict[tuple[Path, ...], "Encoders"] = {}
+
+
+@dataclass(frozen=True)
+class Views:
+    """Where each view of a text lies in its vector. A view is a unit vector, or zeros, or has no width."""
+
+    meaning: slice
+    wording: slice
+    english: slice
+
+
+class Encoders:
+    """Safe to share between threads."""
+
+    def __init__(self, multilingual: Encoder, english: Encoder | None = None) -> None:
+        self.multilingual = multilingual
+        self.english = english
+        self.identity = "+".join(f"{one.card.source}@{one.card.digest}" for one in (multilingual, english) if one)
+        layers, width = multilingual.encode("a").shape
+        self.width: int = layers * width + (english.encode("a").shape[1] if english else 0)
+        self.views = Views(slice(0, width), slice(width, layers * width), slice(layers * width, self.width))
+
+    def encode(self, text: str, *, document: bool = False) -> Floats:
+        """All the views of one text, with no cache. The English view is zeros for a text in Chinese."""
+        vector = np.zeros(self.width, np.float32)
+        vector[: self.views.english.start] = self.multilingual.encode(text, document=document).ravel()
+        if self.english and language_of(text) == "en":
+            vector[self.views.english] = self.english.encode(text, document=document)[0]
+        return vector
+
+    def encode_multilingual(self, text: str) -> Floats:
+        """The multilingual encoder's embedding alone, with no cache."""
+        embedding: Floats = self.multilingual.encode(text)[0]
+        return embedding
+
+    def encode_cached(self, texts: Sequence[str], *, document: bool = False) -> Floats:
+        """A row for each text. They are kept on disk, so this is for what skills declare, never for requests."""
+        shelf = Shelf(cache_dir() / "vectors.sqlite", _VECTORS_KEPT)
+        keys = [hashlib.sha256(ascii((self.identity, document, text)).encode()).digest() for text in texts]
+        known = shelf.get(keys)
+        missing = iter({key: text for key, text in zip(keys, texts, strict=True) if key not in known}.items())
+        while batch := list(islice(missing, _SAVE_EVERY)):
+            fresh = {key: self.encode(text, document=document).astype("<f2").tobytes() for key, text in batch}
+            shelf.put(fresh)
+            known |= fresh
+        return np.frombuffer(b"".join(known[key] for key in keys), "<f2").reshape(-1, self.width).astype(np.float32)
+
+
+def load_encoders(router_model: str | None = None) -> Encoders:
+    """The encoders for a hub name or a folder; by default for `REACH_ROUTER_MODEL`, or else `DEFAULT_MODEL`."""
+    folders = _folders(router_model)
+    with _loading:
+        if folders not in _loaded:
+            _loaded[folders] = Encoders(*map(Encoder, folders))
+        return _loaded[folders]
+
+
+def export_encoders(router_model: str | None, target: Path) -> Path:
+    """Write a folder that, given as `router_model`, routes the same with no network."""
+    target = target.expanduser().resolve()
+    if target.exists() and not (target.is_dir() and not any(target.iterdir())):
+        raise EncoderError(f"cannot export the encoder: {target} already exists; name a new or empty folder")
+    main, *english = _folders(router_model)
+    try:
+        # The card comes last: a copy that was cut short is not taken for an encoder.
+        shutil.copytree(main, target, ignore=shutil.ignore_patterns(CARD, _ENGLISH_FOLDER), dirs_exist_ok=True)
+        for folder in english:
+            shutil.copytree(folder, target / _ENGLISH_FOLDER)
+        shutil.copy(main / CARD, target)
+    except OSError as error:
+        raise EncoderError(f"cannot export the encoder to {target} ({error}); name another folder") from error
+    return target
+
+
+def _folders(router_model: str | None) -> tuple[Path, ...]:
+    model = router_model or os.environ.get("REACH_ROUTER_MODEL") or DEFAULT_MODEL
+    main = converted(model)
+    if model == DEFAULT_MODEL:
+        return main, converted(ENGLISH_MODEL)
+    return (main, main / _ENGLISH_FOLDER) if (main / _ENGLISH_FOLDER).is_dir() else (main,)

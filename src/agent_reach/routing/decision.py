@@ -1,0 +1,117 @@
+"""From scores to a verdict: the likely domains, the best skills in them, and the gate."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agent_reach.contracts.agent import Offer
+from agent_reach.contracts.settings import RoutingSettings
+
+Verdict = Literal["routed", "ambiguous", "no_route"]
+
+DEFAULT_CONFIDENCE = 0.5
+LEAD = 2.0
+"""How many times likelier than the next a skill must be."""
+
+
+@dataclass(frozen=True)
+class Scored:
+    offer: Offer
+    probability: float
+
+
+@dataclass(frozen=True)
+class Routing:
+    verdict: Verdict
+    candidates: tuple[Scored, ...]
+    """Best first. What the probabilities of all skills leave of 1 is the chance that none fits."""
+    domains: tuple[tuple[str, float], ...]
+    """The domains that were searched, in the order of their best skills, each with the probability of all its skills."""
+    dropped: tuple[Offer, ...]
+
+
+class Catalogue:
+    """The offers, grouped by domain."""
+
+    def __init__(self, offers: Sequence[Offer], settings: RoutingSettings) -> None:
+        self.offers = tuple(offers)
+        self._settings = settings
+        self._domains = list(dict.fromkeys(offer.domain for offer in offers))
+        numbers = {domain: number for number, domain in enumerate(self._domains)}
+        self._domain_of = np.array([numbers[offer.domain] for offer in offers], np.intp)
+
+    def decide(self, log_odds: NDArray[np.float64], admits: Callable[[Offer], bool]) -> Routing:
+        """`log_odds` sets each offer against "no skill fits"."""
+        settings = self._settings
+        ranking = _Ranking(self.offers, log_odds, admits)
+        limit = settings.domain_fallback_limit if settings.enable_domain_fallback else 1
+        # A domain ranks by its best skill. By their sum, a large domain would crowd out a small one that is right.
+        domains: list[int] = []
+        chosen: list[int] = []
+        for index in ranking.order:
+            domain = int(self._domain_of[index])
+            if (domain in domains or len(domains) < limit) and ranking.admitted(index):
+                chosen.append(index)
+                if domain not in domains:
+                    domains.append(domain)
+                if len(chosen) == settings.similarity_top_k:
+                    break
+        # The gate looks past the settings: hiding a rival from the list must not make a toss-up look sure.
+        contenders = ranking.contenders()
+        probabilities = ranking.probabilities()
+        shares = np.bincount(self._domain_of, probabilities)
+        threshold = settings.min_confidence_threshold
+        return Routing(
+            verdict=gate(probabilities[contenders].tolist(), DEFAULT_CONFIDENCE if threshold is None else threshold),
+            candidates=tuple(Scored(self.offers[index], float(probabilities[index])) for index in chosen),
+            domains=tuple((self._domains[domain], min(float(shares[domain]), 1.0)) for domain in domains),
+            dropped=tuple(self.offers[index] for index in ranking.dropped()),
+        )
+
+
+def gate(contenders: Sequence[float], threshold: float) -> Verdict:
+    """`contenders` are the probabilities of the best skill and of those that it does not clearly lead."""
+    if not contenders or sum(contenders) < threshold:
+        return "no_route"
+    return "routed" if len(contenders) == 1 else "ambiguous"
+
+
+class _Ranking:
+    """Offers from best to worst. `admits` is asked about each at most once, and only when the answer is needed."""
+
+    def __init__(self, offers: Sequence[Offer], log_odds: NDArray[np.float64], admits: Callable[[Offer], bool]) -> None:
+        self.order: list[int] = np.argsort(-log_odds, kind="stable").tolist()
+        self._offers = offers
+        self._log_odds = log_odds
+        self._admits = admits
+        self._answers: dict[int, bool] = {}
+
+    def admitted(self, index: int) -> bool:
+        if index not in self._answers:
+            self._answers[index] = self._admits(self._offers[index])
+        return self._answers[index]
+
+    def dropped(self) -> list[int]:
+        return [index for index, admitted in self._answers.items() if not admitted]
+
+    def contenders(self) -> list[int]:
+        found: list[int] = []
+        for index in self.order:
+            if found:
+                gap = self._log_odds[found[0]] - self._log_odds[index]
+                # Where no skill is likely, hundreds may tie, and asking about them all would change nothing.
+                if gap >= np.log(LEAD) or (len(found) > 1 and self._log_odds[index] < -np.log(10)):
+                    break
+            if self.admitted(index):
+                found.append(index)
+        return found
+
+    def probabilities(self) -> NDArray[np.float64]:
+        """A dropped skill's share goes to the others and to "no skill fits", in proportion."""
+        odds = np.exp(np.minimum(self._log_odds, 500))
+        odds[self.dropped()] = 0
+        probabilities: NDArray[np.float64] = odds / (1 + odds.sum())
+        return probabilities

@@ -1,0 +1,32 @@
+"""The router: one scorer, and the two stages over it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from agent_reach.contracts.agent import Offer
+from agent_reach.contracts.settings import RoutingSettings
+from agent_reach.embedding.encoders import Encoders
+from agent_reach.routing.decision import Catalogue, Routing, Scored
+from agent_reach.routing.scorer import Scorer
+
+__all__ = ["Router", "Routing", "Scored"]
+
+
+@dataclass(frozen=True)
+class Router:
+    """Immutable, and safe to share between threads. A changed registry gets a new router."""
+
+    _catalogue: Catalogue
+    _scorer: Scorer | None
+
+    @classmethod
+    def fit(cls, offers: Sequence[Offer], encoders: Encoders, settings: RoutingSettings) -> Self:
+        scorer = Scorer.fit([offer.skill for offer in offers], encoders) if offers else None
+        return cls(Catalogue(offers, settings), scorer)
+
+    def route(self, text: str, admits: Callable[[Offer], bool] = lambda offer: True) -> Routing:
+        """`admits` drops the skills that the request contradicts. It is asked best first, and as seldom as can be."""
+        if self._scorer is None:
+            return Routing("no_route", (), (), ())
+        return self._catalogue.decide(self._scorer.log_odds(text), admits)
