@@ -1,0 +1,138 @@
+"""Chooses among the offers, so that each part of a request goes to one argument."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from agent_reach.planning.arguments import offers as kinds
+from agent_reach.planning.arguments.context import are_listed, denial
+from agent_reach.planning.arguments.offers import DECLARED, MARKED, Offer, Scene
+from agent_reach.planning.arguments.profile import Field
+from agent_reach.planning.arguments.reading import Cover, Found, Reading, Span
+from agent_reach.planning.arguments.texts import text_offers
+
+_LEAD = 0.2
+"""How much more evidence than its rival an offer needs, to be no guess."""
+
+_SOURCES: dict[str, Callable[[Scene, Field], Iterator[Offer]]] = {
+    "pattern": kinds.pattern_offers,
+    "id": kinds.id_offers,
+    "number": kinds.number_offers,
+    "date": kinds.moment_offers,
+    "time": kinds.moment_offers,
+    "flag": kinds.flag_offers,
+    "email": kinds.address_offers,
+    "url": kinds.address_offers,
+    "text": text_offers,
+}
+
+
+def bind(scene: Scene) -> Reading:
+    rivals: dict[Span, list[Offer]] = defaultdict(list)
+    for field in scene.profile.fields:
+        for offer in _offers(scene, field):
+            rivals[offer.found.start, offer.found.end].append(offer)
+    taken = _Taken(scene)
+    for group in rivals.values():
+        group.sort(key=lambda offer: (offer.rank, -offer.score))
+    for group in sorted(rivals.values(), key=_turn):
+        taken.choose(group)
+    return taken.reading()
+
+
+def _offers(scene: Scene, field: Field) -> Iterator[Offer]:
+    if field.known:
+        yield from kinds.known_offers(scene, field)
+    if field.shape in _SOURCES:
+        yield from _SOURCES[field.shape](scene, field)
+
+
+def _turn(group: list[Offer]) -> tuple[float, ...]:
+    """Declared values go longest first. Among equals, the clearest case goes first, and leaves the rest fewer options."""
+    best = group[0]
+    length = best.found.end - best.found.start if best.rank <= DECLARED else 0
+    return best.rank, -length, -best.score, best.found.start
+
+
+class _Taken:
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._cover = Cover(len(scene.request.text))
+        self._offers: dict[Field, list[Offer]] = defaultdict(list)
+        self._doubts: set[str] = set()
+
+    def choose(self, group: list[Offer]) -> None:
+        start, end = group[0].found.start, group[0].found.end
+        if self._cover.touches(start, end):
+            return
+        # A field that has its value yields to one that has none, unless the evidence is plainly for the first.
+        group = sorted(group, key=lambda offer: (offer.rank, 0.5 * self._is_full(offer) - offer.score))
+        best = group[0]
+        if best.rank > kinds.LITERAL and self._is_full(best) and best.found.how not in ("name", "flag"):
+            return
+        self._cover.add(start, end)
+        chosen = [best]
+        if best.side or best.found.how == "date":
+            partners = (o for o in group if o.side not in (None, best.side) and o.field is not best.field)
+            if (partner := next(partners, None)) and (best.side or partner.side == "year"):
+                chosen += [partner] if best.score - partner.score < 1 else []
+        for rival in group[1:]:
+            free = rival.field not in (offer.field for offer in chosen) and not self._offers[rival.field]
+            if free and rival.rank == best.rank and not rival.refused and best.score - rival.score < _LEAD:
+                self._doubts.add(best.field.name)
+        for offer in chosen:
+            self._offers[offer.field].append(offer)
+
+    def _is_full(self, offer: Offer) -> bool:
+        return bool(self._offers[offer.field]) and not offer.field.is_array
+
+    def reading(self) -> Reading:
+        values, others, refused, spans = {}, {}, {}, []
+        for field in self._scene.profile.fields:
+            offers = self._affirmed(field)
+            if not (accepted := [offer for offer in offers if not offer.refused]):
+                refused |= {field.name: offer.found for offer in offers[:1]}
+                continue
+            used = accepted if field.is_array else self._one_list(field, accepted)
+            distinct = list({repr(offer.found.value): offer.found for offer in reversed(used)}.values())
+            distinct.sort(key=lambda found: found.start)
+            spans += [(offer.found.start, offer.found.end) for offer in used]
+            if any(offer.guess for offer in used):
+                self._doubts.add(field.name)
+            values[field.name] = _array(distinct) if field.is_array else distinct[0]
+            if not field.is_array and len(distinct) > 1:
+                others[field.name] = tuple(distinct[1:])
+        return Reading(values, others, tuple(name for name in values if name in self._doubts), refused, tuple(spans))
+
+    def _affirmed(self, field: Field) -> list[Offer]:
+        """Its offers in the order of the text, without those that are negated: "not A or B" negates both."""
+        request, kept = self._scene.request, []
+        denied_until = None
+        for offer in sorted(self._offers[field], key=lambda offer: offer.found.start):
+            start, end = offer.found.start, offer.found.end
+            carried = denied_until is not None and are_listed(request, field, denied_until, start)
+            carried = carried and "," not in request.folded[denied_until:start]
+            exempt = offer.found.how == "flag" or (
+                offer.rank == MARKED and offer.found.value == request.text[start:end]
+            )
+            if not exempt and (carried or denial(request, field, start, end)):
+                denied_until = end
+            else:
+                kept.append(offer)
+        return kept
+
+    def _one_list(self, field: Field, offers: list[Offer]) -> list[Offer]:
+        """The best value, with those listed beside it and its repetitions. Any other stays unread."""
+        lists = [[offers[0]]]
+        for offer in offers[1:]:
+            if are_listed(self._scene.request, field, lists[-1][-1].found.end, offer.found.start):
+                lists[-1].append(offer)
+            else:
+                lists.append([offer])
+        best = min(lists, key=lambda listed: min((offer.rank, -round(offer.score, 1)) for offer in listed))
+        said = {repr(offer.found.value) for offer in best}
+        return [offer for offer in offers if repr(offer.found.value) in said]
+
+
+def _array(items: list[Found]) -> Found:
+    return replace(items[0], value=[item.value for item in items], end=items[-1].end)

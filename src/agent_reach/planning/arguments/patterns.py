@@ -1,0 +1,69 @@
+"""A field's `pattern`, found inside a request and given back in the pattern's own spelling."""
+
+import re
+import unicodedata
+from contextlib import suppress
+from functools import lru_cache
+
+from agent_reach.planning.arguments.reading import Span
+
+_TIMEOUT = 0.05
+_ANCHOR = re.compile(r"(\\[^AZzb]|\[\^?\]?(?:\\.|[^\]\\])*\])|[$^]|\\[AZzb]")
+_PROSE = ("hello", "Hello", "你好", "你好吗", "hello there")
+
+
+class Pattern:
+    """Every search has a time limit. A pattern that runs into it finds nothing more."""
+
+    def __init__(self, source: str) -> None:
+        import regex
+
+        bare = _ANCHOR.sub(lambda match: match[1] or "", source)
+        flags = 0 if r"\p" in source else regex.ASCII  # JSON Schema's \w and \d are ASCII
+        self._exact = regex.compile(bare, flags)
+        self._inside = regex.compile(
+            rf"(?:(?<![a-z0-9]|[a-z0-9][-_]|[0-9][.])|(?![a-z0-9]))(?:{bare})(?:(?![a-z0-9]|[-_][a-z0-9]|[.][0-9])|(?<![a-z0-9]))",
+            flags | regex.IGNORECASE,
+        )
+        self.is_loose = any(self._fits(text) for text in _PROSE)
+        """Whether ordinary words fit it, so that a match alone says nothing."""
+
+    def find(self, folded: str, start: int, end: int) -> list[Span]:
+        spans = []
+        with suppress(TimeoutError):
+            for match in self._inside.finditer(folded, start, end, timeout=_TIMEOUT):
+                if match[0]:
+                    spans.append(match.span())
+        return spans
+
+    def spell(self, written: str) -> str | None:
+        """The text in the case and width that the pattern wants, or `None` if it does not fit."""
+        narrow = unicodedata.normalize("NFKC", written)
+        for spelling in (written, narrow, narrow.upper(), narrow.lower()):
+            if spelling == unicodedata.normalize("NFKC", spelling) and self._fits(spelling):
+                return spelling
+        spelt = ""
+        for character in narrow[:100]:
+            cases = (character, character.swapcase())
+            if (fitting := next((case for case in cases if self._fits(spelt + case, partial=True)), None)) is None:
+                break
+            spelt += fitting
+        if len(spelt) == len(narrow) and self._fits(spelt):
+            return spelt
+        return written if self._fits(written) else None
+
+    def _fits(self, text: str, *, partial: bool = False) -> bool:
+        with suppress(TimeoutError):
+            return self._exact.fullmatch(text, partial=partial, timeout=_TIMEOUT) is not None
+        return False
+
+
+@lru_cache(maxsize=4096)
+def compiled(source: str) -> Pattern | None:
+    """`None` for syntax that only the schema checker knows: the field is then read as if it had no pattern."""
+    import regex
+
+    try:
+        return Pattern(source)
+    except regex.error:
+        return None

@@ -1,0 +1,83 @@
+"""Numbers as people say them: with a unit, as a bound, or as a range."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import cache
+
+from agent_reach.language.text import has_han
+from agent_reach.language.words import LANGUAGES, in_every_language, words
+from agent_reach.planning.arguments.mentions import Mention
+from agent_reach.planning.arguments.numerals import any_of, as_json, numeral, table, worth
+
+
+@cache
+def units() -> dict[str, str]:
+    """Each unit's glossary key."""
+    return {
+        unit: f"#{meaning}"
+        for language in LANGUAGES
+        for meaning, listed in words(language, "numbers")["units"].items()
+        for unit in listed
+    }
+
+
+@cache
+def _listed(key: str) -> list[str]:
+    return in_every_language("numbers", key)
+
+
+@cache
+def _quantity() -> re.Pattern[str]:
+    def one(*keys: str) -> str:
+        return any_of(word for key in keys for word in _listed(key))
+
+    unit, sign = any_of(units()), one("signs")
+    return re.compile(
+        rf"(?:(?<![a-z0-9])|(?![a-z0-9-]))(?:(?P<before>{one('low_before', 'high_before', 'rank', 'between')}) ?)?"
+        rf"(?P<minus>-|{one('minus')} ?)?(?P<sign>{sign} ?)?(?P<first>{numeral()})"
+        rf"(?:(?: ?(?P<first_unit>{unit}))? ?(?:{one('range')}|(?P<and>{one('and')})) ?{sign}?(?P<second>{numeral()}))?"
+        rf"(?P<plus>\+)?(?:[ -]?(?P<unit>{unit}))?(?: ?(?P<after>{one('low_after', 'high_after')}))?"
+    )
+
+
+def find_quantities(folded: str) -> Iterator[Mention]:
+    at = 0
+    while match := _quantity().search(folded, at):
+        if match["and"] and match["before"] not in _listed("between"):
+            match = _quantity().match(folded, match.start(), match.start("and")) or match
+        at = match.end()
+        if mention := _mention(match):
+            yield mention
+
+
+def _mention(match: re.Match[str]) -> Mention | None:
+    first, before = match["first"], match["before"]
+    unit = "#money" if match["sign"] else units().get(match["unit"] or match["first_unit"])
+    if before in _listed("rank"):
+        unit = "#count"
+    plain = not (before or match["after"] or match["second"])
+    if has_han(first[0]) and plain and not unit and not (len(first) > 1 and table("numbers", "scales").keys() & first):
+        return None  # the 三 of 张三
+    low = high = -worth(first) if match["minus"] else worth(first)
+    if match["second"]:
+        high = worth(match["second"])
+        low = _shared_scale(low, high, match["second"])
+    ends: list[int | float | None] = [as_json(low), as_json(high)]
+    if not match["second"]:
+        if match["plus"] or match["after"] in _listed("low_after"):
+            ends[1] = None
+        elif match["after"] or before in _listed("high_before"):
+            ends[0] = None
+        elif before in _listed("low_before"):
+            ends[1] = None
+    weak = first in _listed("articles") and (plain and unit in (None, "#count", "#people") or not unit)
+    return Mention("number", match.start(), match.end(), ends[0], ends[1], unit, weak, guess=low > high)
+
+
+def _shared_scale(low: Decimal, high: Decimal, second: str) -> Decimal:
+    """In "3到5万" the scale belongs to both ends."""
+    for word, scale in (table("numbers", "scales") | table("numbers", "suffixes")).items():
+        if scale > 10 and second.endswith(word) and low * scale <= high:
+            return Decimal(low * scale)
+    return low

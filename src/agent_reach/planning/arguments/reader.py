@@ -1,0 +1,101 @@
+"""Reads requests against one set of skills."""
+
+import weakref
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from agent_reach.contracts.skill import Skill
+from agent_reach.planning.arguments.binding import bind
+from agent_reach.planning.arguments.context import denial
+from agent_reach.planning.arguments.finder import Finder, longest
+from agent_reach.planning.arguments.offers import Scene
+from agent_reach.planning.arguments.patterns import compiled
+from agent_reach.planning.arguments.profile import Field, Profile
+from agent_reach.planning.arguments.reading import Cover, Found, Phrase, Reading, Span
+from agent_reach.planning.arguments.request import Request, scan
+from agent_reach.planning.arguments.unread import find_unread
+
+_RIVAL_PATTERNS = 16
+"""How many other patterns of one argument name are tried. More would make reading slow with the registry's size."""
+
+_PROFILES: dict[int, Profile] = {}
+
+
+def _profile(skill: Skill) -> Profile:
+    """Kept for as long as the skill object lives, so that a new reader repeats no work on an unchanged skill."""
+    if (profile := _PROFILES.get(id(skill))) is None:
+        profile = _PROFILES[id(skill)] = Profile(skill)
+        weakref.finalize(skill, _PROFILES.pop, id(skill), None)
+    return profile
+
+
+class Reader:
+    """Build one for each state of the registry. Its methods block, do no I/O, and may be called from any thread."""
+
+    def __init__(self, skills: Sequence[Skill]) -> None:
+        known: set[str] = set()
+        self._choices: dict[str, set[str]] = defaultdict(set)
+        self._patterns: dict[str, list[str]] = defaultdict(list)
+        for field in (field for skill in skills for field in _profile(skill).fields):
+            known.update(field.known)
+            if field.closed:
+                self._choices[field.name].update(field.known)
+            source, listed = field.schema.get("pattern"), self._patterns[field.name]
+            if isinstance(source, str) and source not in listed and len(listed) < _RIVAL_PATTERNS:
+                listed.append(source)
+        self._known = Finder(known)
+
+    def scan(self, text: str, now: datetime) -> Request:
+        """The work that is the same for every skill. `now` is in the project's time zone."""
+        return scan(text, now, self._known)
+
+    def read(self, request: Request, skill: Skill, span: Span | None = None) -> Reading:
+        """The skill's arguments in the whole request, or in one clause of it."""
+        start, end = span or (0, len(request.text))
+        mentions = [mention for mention in request.mentions if start <= mention.start and mention.end <= end]
+        scene = Scene(request, _profile(skill), (start, end), mentions)
+        reading = bind(scene)
+        used = Cover(len(request.text))
+        for each in reading.spans:
+            used.add(*each)
+        refused = {
+            field.name: found
+            for field in scene.profile.fields
+            if field.name not in reading.values
+            for found in self._meant_for_another(scene, field, used)
+            if not denial(request, field, found.start, found.end)
+        }
+        return replace(reading, refused=refused | reading.refused) if refused else reading
+
+    def unread(
+        self, request: Request, readings: Sequence[tuple[Skill, Reading]], span: Span | None = None
+    ) -> tuple[Phrase, ...]:
+        """The meaningful words that none of these skills read or accounts for."""
+        profiles = [(_profile(skill), reading) for skill, reading in readings]
+        return find_unread(request, profiles, span or (0, len(request.text)))
+
+    def _meant_for_another(self, scene: Scene, field: Field, used: Cover) -> Iterator[Found]:
+        """Values that an argument of the same name takes in another skill, and this one does not."""
+        request = scene.request
+        if field.closed:
+            for start, end, key in longest(request.hits, len(request.text)):
+                foreign = key in self._choices.get(field.name, ()) and key not in field.known and len(key) > 1
+                if foreign and scene.holds(start, end) and not used.touches(start, end):
+                    if key not in scene.profile.wording.text:
+                        yield Found(request.text[start:end], start, end, "known value")
+        elif field.shape == "pattern" and field.pattern:
+            rivals = [
+                rival for rival in map(compiled, self._patterns.get(field.name, ())) if rival and not rival.is_loose
+            ]
+            for mention in scene.of_kind("code", "number"):
+                start, end = mention.start, mention.end
+                plain = mention.kind == "code" or scene.evidence(field, start, end) >= 0.7
+                if (
+                    plain
+                    and not used.touches(start, end)
+                    and not field.pattern.spell(written := request.text[start:end])
+                ):
+                    if value := next(filter(None, (rival.spell(written) for rival in rivals)), None):
+                        yield Found(value, start, end, "pattern")

@@ -1,0 +1,159 @@
+"""Offers for strings that no list or pattern describes: names, quoted text and free text."""
+
+from collections.abc import Iterator
+
+from agent_reach.language.text import has_han
+from agent_reach.planning.arguments.context import label_before, weight
+from agent_reach.planning.arguments.mentions import Mention
+from agent_reach.planning.arguments.offers import DECLARED, GUESSED, LITERAL, MARKED, Offer, Scene
+from agent_reach.planning.arguments.profile import PEOPLE, PROSE, Field
+from agent_reach.planning.arguments.reading import Found
+from agent_reach.planning.arguments.request import text_end
+from agent_reach.planning.arguments.tokens import Token
+
+
+def text_offers(scene: Scene, field: Field) -> Iterator[Offer]:
+    prose = bool((field.name_keys or field.keys) & PROSE) and not field.known
+    offers = [*_quoted(scene, field), *(_prose(scene, field) if prose else _names(scene, field))]
+    return (offer for offer in offers if field.accepts(offer.found.value))
+
+
+def _found(scene: Scene, start: int, end: int, how: str) -> Found:
+    return Found(scene.request.text[start:end], start, end, how)
+
+
+def _quoted(scene: Scene, field: Field) -> Iterator[Offer]:
+    for quote in scene.of_kind("quote"):
+        inner = scene.request.folded[quote.start + 1 : quote.end - 1].strip()
+        if not any(inner in other.known for other in scene.profile.fields):
+            score = scene.evidence(field, quote.start, quote.end) + 0.25 * field.required
+            score += "#reason" in field.keys and any("because" in t.parts for t in scene.request.before(quote.start, 2))
+            yield Offer(field, Found(quote.value, quote.start, quote.end, "text"), MARKED, score + 1)
+
+
+def _prose(scene: Scene, field: Field) -> Iterator[Offer]:
+    request, tokens = scene.request, scene.request.within(*scene.span)
+    quoted = {quote.start for quote in scene.of_kind("quote")}
+    if "#reason" in field.keys:
+        for reason in scene.of_kind("reason"):
+            if (start := reason.end - len(reason.value)) not in quoted:
+                yield Offer(field, _found(scene, start, reason.end, "text"), MARKED, 1)
+    stop = 0
+    for index, token in enumerate(tokens[:-1]):
+        linked = "link" in tokens[index + 1].parts or ("target" in tokens[index + 1].parts and token.text.isascii())
+        labelled = linked and weight(field, token) >= 0.7
+        topical = (
+            "topic" in token.parts and "topic" not in tokens[index + 1].parts and field.keys & {"#query", "#title"}
+        )
+        first = index + 1 + labelled
+        if index < stop or first >= len(tokens) or not (labelled or topical):
+            continue
+        stop = _before_next_field(scene, field, tokens, first, text_end(tokens, first))
+        start, end = tokens[first - 1].end, tokens[stop].start if stop < len(tokens) else scene.span[1]
+        value = request.text[start:end].strip(" :：,，")
+        start = request.text.index(value, start)
+        if value and start not in quoted:
+            found = _found(scene, start, start + len(value), "text")
+            yield Offer(field, found, MARKED if labelled else GUESSED, 1, guess=not labelled and scene.profile.writes)
+    if field.required and "#query" in field.keys and tokens:
+        yield Offer(field, _found(scene, *scene.span, "text"), GUESSED + 1, 0, guess=scene.profile.writes)
+    elif "#reason" in field.keys:
+        yield from _unmarked_reason(scene, field, tokens)
+
+
+def _unmarked_reason(scene: Scene, field: Field, tokens: tuple[Token, ...]) -> Iterator[Offer]:
+    """In "refund T1, the screen is cracked" a clause that says nothing about the skill is probably the reason."""
+    clause: list[Token] = []
+    for token in (*tokens, None):
+        if token and "pause" not in token.parts:
+            clause.append(token)
+            continue
+        foreign = sum(len(each.text) for each in clause if each.is_content)
+        about = any(each.keys & scene.profile.purpose.keys or each.parts & {"value", "opener"} for each in clause)
+        if foreign >= 3 and not about and len(clause) < len(tokens) - 1:
+            yield Offer(field, _found(scene, clause[0].start, clause[-1].end, "text"), GUESSED + 1, 0, guess=True)
+        clause = []
+
+
+def _before_next_field(scene: Scene, field: Field, tokens: tuple[Token, ...], first: int, stop: int) -> int:
+    """A free text also ends where another field is named: "title is Printer jam, priority high"."""
+    others = [other for other in scene.profile.fields if other is not field]
+    for index in range(first + 1, stop - 1):
+        if tokens[index].text == "," or "joiner" in tokens[index].parts:
+            label = next((token for token in tokens[index + 1 : index + 4] if token.is_content), None)
+            if label and any(weight(other, label) >= 0.7 for other in others):
+                return index
+    return stop
+
+
+def _names(scene: Scene, field: Field) -> Iterator[Offer]:
+    for mention in scene.of_kind("name", "code"):
+        if offer := _name(scene, field, mention):
+            yield offer
+    tokens = scene.request.within(*scene.span)
+    for index, token in enumerate(tokens[:-1]):
+        if offer := _introduced(scene, field, token, tokens[index + 1 : index + 9]):
+            yield offer
+
+
+def _name(scene: Scene, field: Field, mention: Mention) -> Offer | None:
+    request, start, end = scene.request, mention.start, mention.end
+    tokens = request.within(start, end)
+    while tokens and not mention.weak and tokens[0].keys & field.name_keys:
+        tokens = tokens[1:]  # "Customer Alan Poe"
+    if not tokens or all(token.keys & scene.profile.purpose.keys for token in tokens):
+        return None
+    start = tokens[0].start
+    before, after = next(request.before(start, 1), None), next(request.after(end, 1), None)
+    score, label = scene.evidence(field, start, end), label_before(request, start)
+    personal = bool(field.keys & PEOPLE)
+    if label and not weight(field, label) and any(key[0] == "#" for key in label.keys) and score < 0.5:
+        return None
+    if mention.kind == "code":
+        return Offer(field, _found(scene, start, end, "name"), LITERAL, score - 0.5) if label and score >= 0.7 else None
+    if mention.weak:
+        owns = after is not None and "filler" in after.parts
+        if not personal or not (score >= 0.7 or owns):
+            return None
+        # 张三丰 is not the known 张三, though 张三 may also be followed by a verb.
+        longer = any(request.folded[start:cut] in field.known for cut in range(start + 2, end))
+        return Offer(field, _found(scene, start, end, "name"), DECLARED if longer else GUESSED, score + 0.5, longer)
+    placed = before is not None and "locative" in before.parts
+    score += 0.5 * (placed if "#place" in field.keys else personal and not placed)
+    score += 0.5 * (before is not None and "naming" in before.parts and "#name" in field.keys)
+    if score < 0.3 and (field.known or placed) and not field.required:
+        return None
+    # Beside a list, a name that only its position marks may be another spelling of a listed one.
+    marked = label is not None and weight(field, label) >= 0.7
+    sure = marked or (score >= 0.5 and (personal or not field.known) and not scene.profile.writes)
+    return Offer(field, _found(scene, start, end, "name"), GUESSED, score + 0.1, not sure or mention.guess)
+
+
+def _introduced(scene: Scene, field: Field, label: Token, rest: tuple[Token, ...]) -> Offer | None:
+    """The unknown words after a field's name, or after "from" or "to": "客户宏达贸易的订单", "city is oslo"."""
+    moved = field.role in label.parts and has_han(label.text)
+    placed = "#place" in field.keys and "locative" in label.parts and has_han(label.text) and not field.known
+    named = label.is_content and (weight(field, label) >= 1 or (weight(field, label) >= 0.7 and has_han(label.text)))
+    if not (moved or placed or named):
+        return None
+    linked = False
+    while rest and ("link" in rest[0].parts or "#name" in rest[0].keys):
+        linked, rest = linked or "link" in rest[0].parts, rest[1:]
+    run = []
+    for token in rest:
+        if not token.is_content or (token.keys & scene.profile.keys and "#company" not in token.keys):
+            break
+        run.append(token)
+    if not run or not 2 <= run[-1].end - run[0].start <= 40:
+        return None
+    following = rest[len(run)] if len(run) < len(rest) else None
+    closed = following is None or "pause" in following.parts
+    owns = following is not None and ("attributive" in following.parts or following.text == "'s")
+    if not (linked or owns or not named or (closed and field.keys & PEOPLE and not has_han(run[0].text))):
+        return None
+    sure = (
+        (linked and (closed or owns))
+        or (field.keys & PEOPLE and not scene.profile.writes)
+        or (moved and not field.known)
+    )
+    return Offer(field, _found(scene, run[0].start, run[-1].end, "name"), GUESSED, 1.0 * named + 0.5 * moved, not sure)
