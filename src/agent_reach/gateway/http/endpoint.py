@@ -1,0 +1,73 @@
+"""A URL template, filled so that every argument stays text."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+
+from agent_reach.gateway.tool import ToolError
+
+_PARAMETER = re.compile(r"\{([^{}/]+)\}")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    origin: str
+    path: str
+    query: str
+
+    @classmethod
+    def parse(cls, template: str) -> Self:
+        """Raises `ValueError`, which never repeats the URL: a key may be in it."""
+        parts = urlsplit(template.strip())
+        if "{" in parts.netloc:
+            raise ValueError("an argument may not choose the host: keep {parameters} in the path, or use ${VAR}")
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise ValueError("write a full URL, such as https://crm.example.com/customers/{customer_id}")
+        if "@" in parts.netloc:
+            raise ValueError("move the user and password to `credentials`, and name them with `auth` of type basic")
+        if parts.port == 0:
+            raise ValueError("the port must be from 1 to 65535")
+        if re.search("[{}]", _PARAMETER.sub("", parts.path + parts.query)):
+            raise ValueError("a brace is not matched: write a parameter as {name}")
+        return cls(f"{parts.scheme}://{parts.netloc}", parts.path or "/", parts.query)
+
+    @property
+    def parameters(self) -> list[str]:
+        return list(dict.fromkeys(_PARAMETER.findall(f"{self.path}?{self.query}")))
+
+    def url(self, arguments: Mapping[str, Any], query: Mapping[str, Any]) -> str:
+        """`arguments` fill the template, and `query` is added to it."""
+        if fixed := query.keys() & dict(parse_qsl(self.query, keep_blank_values=True)).keys():
+            raise ToolError(f"the endpoint already sets {min(fixed)!r}, so no argument may")
+        path = "/".join(_segment(segment, arguments) for segment in self.path.split("/"))
+        pairs = [
+            (name, _text(item))
+            for name, value in query.items()
+            for item in (value if isinstance(value, list) else [value])
+            if item is not None
+        ]
+        queries = filter(None, (_fill(self.query, arguments), urlencode(pairs, quote_via=quote)))
+        return f"{self.origin}{path}?{'&'.join(queries)}".removesuffix("?")
+
+
+def _segment(template: str, arguments: Mapping[str, Any]) -> str:
+    for name in _PARAMETER.findall(template):
+        if arguments[name] in (None, "", []):  # /orders/ is another resource than /orders/{id}
+            raise ToolError(f"invalid arguments: {name} is part of the path, and may not be empty")
+    filled = _fill(template, arguments)
+    return filled.replace(".", "%2E") if filled != template and filled in (".", "..") else filled
+
+
+def _fill(template: str, arguments: Mapping[str, Any]) -> str:
+    def encoded(found: re.Match[str]) -> str:
+        value = arguments[found[1]]
+        return ",".join(quote(_text(item), safe="") for item in (value if isinstance(value, list) else [value]))
+
+    return _PARAMETER.sub(encoded, template)
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,1 @@
+"""SQL templates as tools."""

@@ -1,0 +1,59 @@
+"""A SQL template's rows, as a reply."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from agent_reach.contracts.envelope import Reply
+from agent_reach.gateway.sql.database import Database, Table
+from agent_reach.gateway.sql.statement import Statement
+from agent_reach.gateway.tool import Call
+
+_CHOICES = 5
+
+
+@dataclass(frozen=True)
+class SqlConnector:
+    database: Database
+    statement: Statement
+    one: bool
+    max_rows: int
+
+    @property
+    def secrets(self) -> Iterable[str]:
+        return self.database.secrets
+
+    async def send(self, call: Call) -> Reply:
+        table = await self.database.run(
+            self.statement,
+            call.arguments,
+            rows=_CHOICES if self.one else self.max_rows,
+            timeout_s=call.timeout_s,
+            writes=call.writes,
+            single=self.one,
+        )
+        if self.one and not table.affected:
+            return Reply.not_found()
+        if not table.columns:
+            return Reply.ok({"affected": table.affected})
+        rows = self._records(table)
+        if not self.one:
+            return Reply.ok({"rows": rows, "truncated": table.truncated})
+        return Reply.ok(rows[0]) if len(rows) == 1 else Reply.ask(choices=rows)
+
+    async def starred_columns(self, timeout_s: float) -> list[str]:
+        """The names behind a SELECT's `*`, from the database, with no row read. Raises `ToolError`."""
+        if self.statement.writes or not self.statement.has_star:
+            return []
+        empty = replace(self.statement, text=f"SELECT * FROM ({self.statement.text}) probe WHERE 1 = 0")
+        return self._names(await self.database.run(empty, {}, rows=1, timeout_s=timeout_s))
+
+    def _records(self, table: Table) -> list[dict[str, Any]]:
+        names = self._names(table)
+        return [dict(zip(names, row, strict=True)) for row in table.rows]
+
+    def _names(self, table: Table) -> list[str]:
+        """As the statement spells them, like the schema: databases change the case of a column's name."""
+        written = self.statement.columns
+        spelling = {name.lower(): name for name in written}
+        return [name if name in written else spelling.get(name.lower(), name) for name in table.columns]

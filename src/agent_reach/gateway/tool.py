@@ -1,0 +1,66 @@
+"""A tool: the skill that it offers, and the connector that reaches its target."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+from agent_reach.contracts.envelope import Reply
+from agent_reach.contracts.schema import Checker, Schema, fields_of
+from agent_reach.contracts.skill import Skill
+from agent_reach.errors import suggest
+
+MAY_HAVE_HAPPENED = "; the write may have happened, so check before repeating it"
+HAS_HAPPENED = "the write has happened, but its reply"
+
+
+class ToolError(Exception):
+    """A call failed, for a cause that can be shown to people."""
+
+
+@dataclass(frozen=True)
+class Call:
+    arguments: dict[str, Any]
+    timeout_s: float
+    writes: bool = False
+    idempotency_key: str | None = None
+
+
+class Connector(Protocol):
+    @property
+    def secrets(self) -> Iterable[str]:
+        """Texts that no message may hold."""
+
+    async def send(self, call: Call) -> Reply:
+        """Make the call, or raise `ToolError`. Being cancelled stops the work."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    skill: Skill
+    connector: Connector
+    timeout_s: float
+
+    @cached_property
+    def inputs(self) -> Checker:
+        return Checker(self.skill.input_schema or {})
+
+    @cached_property
+    def outputs(self) -> Checker:
+        return Checker(self.skill.output_schema or {})
+
+
+def declare(schema: Schema | None, parameters: Iterable[str], *, required: bool) -> Schema:
+    """The input schema of a template that has these parameters. With no schema, they declare themselves."""
+    names = list(parameters)
+    schema = schema or {"type": "object", "properties": {name: {} for name in names}}
+    fields = fields_of(schema)
+    if unknown := [name for name in names if name not in fields]:
+        raise ValueError(
+            "; ".join(
+                f"the parameter {name!r} is not in input_schema: add it there, or {suggest(name, fields)}"
+                for name in unknown
+            )
+        )
+    needed = [name for name in names if required and "default" not in fields[name]]
+    return schema | {"required": list(dict.fromkeys([*schema.get("required", ()), *needed]))} if needed else schema

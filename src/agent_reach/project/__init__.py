@@ -1,0 +1,1 @@
+"""A project folder turned into settings and agents."""

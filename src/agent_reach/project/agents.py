@@ -1,0 +1,112 @@
+"""`agents/*`: one agent in each file."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import Field
+
+from agent_reach.contracts.agent import AgentNode
+from agent_reach.contracts.model import Declared
+from agent_reach.contracts.skill import Name, Skill
+from agent_reach.project.findings import Catalog, Place
+from agent_reach.project.handlers import agent_handler, import_handler
+from agent_reach.project.inert import drop_inert
+from agent_reach.project.known_values import depend_on_sources
+from agent_reach.project.modules import ProjectModules
+from agent_reach.project.resources import Resources
+from agent_reach.project.skills import DeclaredSkill, check_skill
+
+_MARGIN_MS = 1000
+"""An agent outlasts its tools, so that a time-out is reported with the tool's name."""
+
+
+class AgentFile(Declared):
+    agent_id: Name
+    name: str | None = None
+    domain: str | None = None
+    description: str | None = None
+    tools: list[Name] = []
+    allowed_actions: list[str] | None = None
+    handler: str | None = None
+    skills: list[Skill] = []
+    timeout_ms: int | None = Field(default=None, gt=0)
+    fallback_agent_id: str | None = None
+    optional: bool = False
+
+
+@dataclass(frozen=True)
+class DeclaredAgent:
+    node: AgentNode
+    """Without its skills, which wait for their known values."""
+    skills: list[DeclaredSkill]
+
+
+def load_agent(
+    document: dict[str, Any], place: Place, resources: Resources, tools: Catalog[DeclaredSkill], modules: ProjectModules
+) -> DeclaredAgent | None:
+    """`None` when the agent is at fault or is skipped, which `place` then records."""
+    unresolved = bool(place.lacks)
+    drop_inert("agent", document, place)
+    _depend(document, place, resources, tools)
+    file = None if unresolved else place.validate(AgentFile, document)
+    agent = _build(file, place, resources, tools, modules) if file else None
+    if not place.lacks:
+        return agent
+    if file.optional if file else document.get("optional") is True:
+        place.findings.excused.update(place.lacks)
+        place.notice("", f"agent {document.get('agent_id')!r} is skipped, because of {place.lacks[0]}")
+    else:
+        place.findings.faults += place.lacks
+    return None
+
+
+def _depend(document: dict[str, Any], place: Place, resources: Resources, tools: Catalog[DeclaredSkill]) -> None:
+    for name in names if isinstance(names := document.get("tools"), list) else ():
+        tools.depend(name, place)
+    for skill in skills if isinstance(skills := document.get("skills"), list) else ():
+        if isinstance(skill, dict):
+            drop_inert("skill", skill, place)
+            depend_on_sources(skill, place, resources)
+
+
+def _build(
+    file: AgentFile, place: Place, resources: Resources, tools: Catalog[DeclaredSkill], modules: ProjectModules
+) -> DeclaredAgent:
+    skills = [found for name in file.tools if (found := tools.find(name, place, "tools"))]
+    for index, skill in enumerate(file.skills):
+        own = Place(place.findings, place.file, f"skills.{index}")
+        skills.append(DeclaredSkill(skill, check_skill(skill, own, resources)))
+    _check_offers(file, skills, place)
+    # A skipped agent's module may well read the missing variable as it is imported.
+    skipped = file.optional and place.lacks
+    handler = import_handler(file.handler, modules, place) if file.handler and not skipped else None
+    callable_tools = {entry.skill.name: entry.tool for entry in skills if entry.tool}
+    waits = [math.ceil(tool.timeout_s * 1000) + _MARGIN_MS for tool in callable_tools.values()]
+    if handler or not waits:
+        waits.append(AgentNode.model_fields["timeout_ms"].default)
+    node = AgentNode(
+        agent_id=file.agent_id,
+        skills=[],
+        handler=agent_handler(callable_tools, handler),
+        name=file.name,
+        domain=file.domain,
+        timeout_ms=file.timeout_ms or max(waits),
+        fallback_agent_id=file.fallback_agent_id,
+    )
+    return DeclaredAgent(node, skills)
+
+
+def _check_offers(file: AgentFile, skills: list[DeclaredSkill], place: Place) -> None:
+    if file.skills and not file.handler:
+        place.fault("handler", "is required with `skills`; add it as module:function, or list tools under `tools`")
+    for name, count in Counter([*file.tools, *(skill.name for skill in file.skills)]).items():
+        if count > 1:
+            place.fault("tools" if name in file.tools else "skills", f"{name!r} is offered {count} times; keep one")
+    for entry in skills:
+        if entry.action and file.allowed_actions is not None and entry.action not in file.allowed_actions:
+            place.fault(
+                "allowed_actions",
+                f"the tool {entry.skill.name!r} needs the action {entry.action!r}; add it, or remove the tool",
+            )

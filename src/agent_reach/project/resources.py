@@ -1,0 +1,110 @@
+"""The settings, and the connections that tools share."""
+
+import sqlite3
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from agent_reach.errors import ConfigError
+from agent_reach.gateway.http.client import HttpClient
+from agent_reach.gateway.http.credentials import Credential
+from agent_reach.gateway.sql.database import Database
+from agent_reach.project.documents import read_text
+from agent_reach.project.environment import substitute
+from agent_reach.project.findings import Catalog, Place
+from agent_reach.project.inert import drop_inert
+from agent_reach.project.settings import DatabaseSettings, Settings, locate_model
+from agent_reach.threads import detached
+
+M = TypeVar("M", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Resources:
+    root: Path
+    settings: Settings
+    databases: Catalog[Database]
+    credentials: Catalog[Credential]
+    http: HttpClient
+
+    async def prepare(self) -> None:
+        """Make each SQLite file that has a seed and does not exist yet. Raises `ConfigError`."""
+        for name, database in self.databases.loaded.items():
+            if (seed := self.settings.databases[name].seed) and database.file and not database.file.exists():
+                await _seed(database.file, self.root / seed, self.databases.places[name])
+
+    async def close(self) -> None:
+        await self.http.close()
+        for database in self.databases.loaded.values():
+            await detached(database.close)
+
+
+async def _seed(file: Path, script: Path, place: Place) -> None:
+    from agent_reach.gateway.sql.seed import seed_database
+
+    try:
+        await detached(lambda: seed_database(file, read_text(script)))
+    except (sqlite3.Error, OSError, ValueError) as error:
+        raise ConfigError(
+            f"{place.at('seed')}: {script.name} could not make {file}: {error}; correct that and start again"
+        ) from None
+
+
+def load_resources(document: dict[str, Any] | None, place: Place) -> Resources:
+    """`document` is `None` when the settings could not be read."""
+    root, readable = place.findings.root, document is not None
+    databases = Catalog[Database]("database", f"{place.file} under `databases`", complete=readable)
+    credentials = Catalog[Credential]("credential", f"{place.file} under `credentials`", complete=readable)
+    document = dict(document or {})
+    declared = _entries(document, "databases", DatabaseSettings, databases, place)
+    credentials.loaded = _entries(document, "credentials", Credential, credentials, place)
+    for name, entry in declared.items():
+        with databases.places[name].checking(""):
+            if database := _open_database(entry, databases.places[name]):
+                databases.loaded[name] = database
+    document = substitute(document, place)
+    drop_inert("settings", document, place)
+    settings = (None if place.lacks else place.validate(Settings, document)) or Settings()
+    model = locate_model(settings.router_model, root)
+    settings = settings.model_copy(
+        update={"databases": declared, "credentials": credentials.loaded, "router_model": model}
+    )
+    return Resources(root, settings, databases, credentials, HttpClient(settings.limits.http_reply_bytes))
+
+
+def _entries(
+    document: dict[str, Any], section: str, model: type[M], catalog: Catalog[Any], place: Place
+) -> dict[str, M]:
+    """Take a section out of the document. Its entries load apart, so that one can be lacking and the others work."""
+    entries = document.pop(section, None) or {}
+    if not isinstance(entries, dict):
+        place.fault(section, f"write each {catalog.kind} on its own line, as `name: value`")
+        catalog.complete = False
+        return {}
+    valid = {}
+    for name, written in entries.items():
+        own = catalog.places[str(name)] = Place(place.findings, place.file, f"{section}.{name}")
+        written = substitute(written, own)
+        if not own.lacks and (entry := own.validate(model, written)):
+            valid[str(name)] = entry
+    return valid
+
+
+def _open_database(entry: DatabaseSettings, place: Place) -> Database | None:
+    root = place.findings.root
+    try:
+        database = Database(entry.url, root)
+    except ImportError as error:
+        place.lack("", f"the database driver {error.name or error} is not installed; install it, or name another")
+        return None
+    if entry.seed is not None:
+        with place.checking("seed"):
+            if database.file is None:
+                raise ValueError("only a SQLite database can be seeded; remove `seed`")
+            if not database.file.exists():
+                read_text(root / entry.seed)
+    elif database.file and not database.file.is_file():
+        place.fault("", f"the file {database.file} does not exist; correct the path, or give a `seed` that makes it")
+    return database
