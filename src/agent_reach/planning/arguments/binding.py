@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from agent_reach.planning.arguments import offers as kinds
 from agent_reach.planning.arguments.context import are_listed, denial
-from agent_reach.planning.arguments.offers import DECLARED, MARKED, Offer, Scene
+from agent_reach.planning.arguments.offers import DECLARED, LITERAL, MARKED, Offer, Scene
 from agent_reach.planning.arguments.profile import Field
 from agent_reach.planning.arguments.reading import Cover, Found, Reading, Span
 from agent_reach.planning.arguments.texts import text_offers
@@ -59,35 +59,62 @@ class _Taken:
         self._scene = scene
         self._cover = Cover(len(scene.request.text))
         self._offers: dict[Field, list[Offer]] = defaultdict(list)
+        self._qualifiers: list[Span] = []
         self._doubts: set[str] = set()
 
     def choose(self, group: list[Offer]) -> None:
         start, end = group[0].found.start, group[0].found.end
-        if self._cover.touches(start, end):
+        if self._cover.touches(start, end) or self._qualifies_a_place(group[0]):
             return
-        # A field that has its value yields to one that has none, unless the evidence is plainly for the first.
-        group = sorted(group, key=lambda offer: (offer.rank, 0.5 * self._is_full(offer) - offer.score))
-        best = group[0]
-        if best.rank > kinds.LITERAL and self._is_full(best) and best.found.how not in ("name", "flag"):
+        standing = {id(offer): self._standing(offer) for offer in group}
+        best, *rest = sorted(group, key=lambda offer: (offer.rank, -standing[id(offer)]))
+        if best.rank > LITERAL and self._offers[best.field] and not best.field.is_array and best.found.how == "text":
             return
         self._cover.add(start, end)
         chosen = [best]
-        if best.side or best.found.how == "date":
-            partners = (o for o in group if o.side not in (None, best.side) and o.field is not best.field)
-            if (partner := next(partners, None)) and (best.side or partner.side == "year"):
-                chosen += [partner] if best.score - partner.score < 1 else []
-        for rival in group[1:]:
-            free = rival.field not in (offer.field for offer in chosen) and not self._offers[rival.field]
-            if free and rival.rank == best.rank and not rival.refused and best.score - rival.score < _LEAD:
+        if best.side:
+            partners = (o for o in rest if o.side not in (None, best.side) and o.field is not best.field)
+            chosen += [partner for partner in list(partners)[:1] if best.score - partner.score < 1.5]
+        for rival in rest:
+            free = not self._offers[rival.field] and all(rival.field is not offer.field for offer in chosen)
+            close = rival.rank == best.rank and standing[id(best)] - standing[id(rival)] < _LEAD
+            if free and close and not rival.refused:
                 self._doubts.add(best.field.name)
         for offer in chosen:
             self._offers[offer.field].append(offer)
 
-    def _is_full(self, offer: Offer) -> bool:
-        return bool(self._offers[offer.field]) and not offer.field.is_array
+    def _standing(self, offer: Offer) -> float:
+        """A field that has its value yields to one that has none, unless the new value goes on its list."""
+        if not (earlier := self._offers[offer.field]):
+            return offer.score
+        request, last, found = self._scene.request, earlier[-1].found, offer.found
+        gap = min(last.end, found.end), max(last.start, found.start)
+        if request.folded[gap[0] : gap[1]].strip() and are_listed(request, offer.field, *gap):
+            return offer.score + 0.5
+        return offer.score - 0.5 * (not offer.field.is_array)
+
+    def _qualifies_a_place(self, offer: Offer) -> bool:
+        """Takes the second part of "Portland, OR" as read. A longer name might be another place, so it is a doubt."""
+        start, end, text = offer.found.start, offer.found.end, self._scene.request.text
+        if offer.found.how != "name" or not text.endswith(", ", 0, start):
+            return False
+        for field, offers in self._offers.items():
+            if (
+                "#place" in field.keys
+                and not field.is_array
+                and any(each.found.end == start - 2 for each in offers[-3:])
+            ):
+                if any("joiner" in token.parts for token in self._scene.request.after(end, 1)) and end - start > 2:
+                    return False
+                self._cover.add(start, end)
+                self._qualifiers.append((start, end))
+                if end - start > 2:
+                    self._doubts.add(field.name)
+                return True
+        return False
 
     def reading(self) -> Reading:
-        values, others, refused, spans = {}, {}, {}, []
+        values, others, refused, spans = {}, {}, {}, list(self._qualifiers)
         for field in self._scene.profile.fields:
             offers = self._affirmed(field)
             if not (accepted := [offer for offer in offers if not offer.refused]):

@@ -13,7 +13,7 @@ from agent_reach.planning.arguments.mentions import Mention
 from agent_reach.planning.arguments.numerals import any_of, worth
 from agent_reach.planning.arguments.reading import Cover
 
-_SLOT = re.compile(r"(?<!\?)<([a-z_]+)>")
+_SLOT = re.compile(r"(?<!\(\?)<([a-z_]+)>")
 _MONTHS = {"month": 1, "quarter": 3, "half": 6, "year": 12}
 _Slots = dict[str, Any]
 _Period = tuple[date, date, str]
@@ -31,7 +31,7 @@ def find_moments(folded: str, today: date) -> list[Mention]:
         if not clash:
             cover.add(mention.start, mention.end)
             kept.append(mention)
-    return [_bounded(folded, each) for each in _ranges(folded, sorted(kept, key=lambda each: each.start), today)]
+    return [_bounded(folded, each) for each in _ranges(folded, sorted(kept, key=lambda each: each.start))]
 
 
 def _matches(folded: str, today: date) -> Iterator[Mention | None]:
@@ -105,7 +105,8 @@ def _date(match: re.Match[str], slots: _Slots, today: date) -> Mention | None:
     except (ValueError, OverflowError):
         # A day that no calendar has is still a condition: it stays, to be reported as unread.
         return Mention("date", *match.span(), None, None)
-    return Mention("date", *match.span(), first, last, unit, weak=slots.keys() == {"day"}, guess=guess)
+    yearless = "month" in slots and not slots.keys() & {"year", "shift"}
+    return Mention("date", *match.span(), first, last, unit, slots.keys() == {"day"}, guess, yearless)
 
 
 def _relative(slots: _Slots, today: date) -> _Period | None:
@@ -116,8 +117,8 @@ def _relative(slots: _Slots, today: date) -> _Period | None:
         return _around(today + timedelta(ahead + 7 * slots["shift"] if "shift" in slots else ahead % 7), "day")
     if (unit := slots.get("unit")) is None:
         return None
-    if "back" in slots:
-        return _moved(today, -slots["back"], unit) + timedelta(1), today, "stretch"
+    if "back" in slots or len(slots) == 1:
+        return _moved(today, -slots.get("back", 1), unit) + timedelta(1), today, "stretch"
     if "ahead" in slots:
         return today, _moved(today, slots["ahead"], unit) - timedelta(1), "stretch"
     if "shift" in slots:
@@ -168,7 +169,7 @@ def _edge(key: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z])({options}) ?(?:the )?$" if key == "before" else rf" ?({options})")
 
 
-def _ranges(folded: str, moments: list[Mention], today: date) -> list[Mention]:
+def _ranges(folded: str, moments: list[Mention]) -> list[Mention]:
     joined: list[Mention] = []
     for moment in moments:
         last = joined[-1] if joined else None
@@ -177,23 +178,29 @@ def _ranges(folded: str, moments: list[Mention], today: date) -> list[Mention]:
             opened = folded[max(0, last.start - 12) : last.start].split()[-1:]
             between = gap in in_every_language("numbers", "and") and opened == in_every_language("numbers", "between")
             if gap in _listed("range") or between:
-                high = _range_end(last, moment, today)
-                guess = last.guess or moment.guess or high < last.low
-                joined[-1] = replace(last, end=moment.end, high=high, unit="range", guess=guess)
+                low, high = _range_ends(last, moment)
+                guess = last.guess or moment.guess or high < low
+                joined[-1] = replace(last, end=moment.end, low=low, high=high, unit="range", guess=guess)
                 continue
         joined.append(moment)
     return joined
 
 
-def _range_end(first: Mention, second: Mention, today: date) -> Any:
-    """In "2024年3月1日到5日" the end takes its year and month from the start, not from today."""
-    end = second.high
-    if first.kind == "date" and first.unit in ("day", "month") and end.year == today.year:
+def _range_ends(first: Mention, second: Mention) -> tuple[Any, Any]:
+    """In "2024年3月1日到5日" and "the 1st to the 5th of May", one end takes from the other what it leaves unsaid."""
+    low, high = first.low, second.high
+    if first.kind == "date" and {first.unit, second.unit} <= {"day", "month"}:
         if second.weak:
-            end = _moved(end, first.low.month - end.month, "month")
-        if first.end - first.start > second.end - second.start + 2 and end != today:
-            end = _moved(end, first.low.year - end.year, "year")
-    return end
+            high = _moved(high, 12 * (low.year - high.year) + low.month - high.month + (high.day < low.day), "month")
+        elif first.weak:
+            low = _moved(low, 12 * (high.year - low.year) + high.month - low.month - (high.day < low.day), "month")
+        elif first.yearless != second.yearless:
+            low, high = (
+                (_moved(low, high.year - low.year, "year"), high)
+                if first.yearless
+                else (low, _moved(high, low.year - high.year, "year"))
+            )
+    return low, high
 
 
 def _bounded(folded: str, moment: Mention) -> Mention:

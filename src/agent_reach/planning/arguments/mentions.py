@@ -18,9 +18,10 @@ class Mention:
     unit: str | None = None
     """A glossary key. For a date, how much of the calendar it names: "day", "month", "year" and so on."""
     weak: bool = False
-    """Probably no value at all, as in "一个" or "the red one". It is taken only on good evidence, and never unread."""
+    """Probably no value at all, as in "一个" or "the red one". For a date, a day with no month."""
     guess: bool = False
     """It can be read in more than one way."""
+    yearless: bool = False
 
     @property
     def is_single(self) -> bool:

@@ -40,6 +40,7 @@ def numeral() -> str:
     return (
         rf"(?:{_DIGITS}(?:(?:{han_scale}{{1,2}}(?:[0-9](?![0-9]))?){{1,3}}| {scale}|{any_of(table('numbers', 'suffixes'))})?"
         rf"|(?:{han_digit}|{han_ten})(?:{han_digit}|{han_scale}){{0,20}}(?:{han_point}{han_digit}{{1,6}}{han_scale}?)?"
+        rf"|{any_of(in_every_language('numbers', 'half'))}"
         rf"|(?:{small}|a(?= {scale}))(?: {scale}(?:(?: {joint})? {small})?){{0,5}}(?: {point}(?: {digit}){{1,6}})?)"
     )
 
@@ -53,6 +54,8 @@ def _pieces() -> tuple[re.Pattern[str], dict[str, int], dict[str, int], list[str
 
 def worth(text: str) -> Decimal:
     """The value of a text that `numeral()` matches."""
+    if text in in_every_language("numbers", "half"):
+        return Decimal("0.5")
     pattern, digits, scales, points = _pieces()
     total, current = Decimal(0), Decimal(0)
     place: Decimal | None = None

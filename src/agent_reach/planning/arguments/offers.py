@@ -3,20 +3,43 @@
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+from agent_reach.language.text import has_han
+from agent_reach.language.words import in_every_language
 from agent_reach.planning.arguments.context import DENIALS, evidence, label_before, weight
 from agent_reach.planning.arguments.mentions import Mention
 from agent_reach.planning.arguments.profile import Field, Profile
-from agent_reach.planning.arguments.quantities import units
 from agent_reach.planning.arguments.reading import Found, Span
 from agent_reach.planning.arguments.request import Request
+from agent_reach.planning.arguments.tokens import Token, is_filler
 
-DECLARED, MARKED, LITERAL, GUESSED = 1, 0, 2, 3
+MARKED, DECLARED, LITERAL, GUESSED, LEFT_OVER = range(5)
 _THINGS = frozenset(
     f"#{name}"
-    for name in "order invoice ticket tracking customer user employee account product contract project task device "
-    "coupon refund payment booking flight room phone".split()
+    for name in [
+        "order",
+        "invoice",
+        "ticket",
+        "tracking",
+        "customer",
+        "user",
+        "employee",
+        "account",
+        "product",
+        "contract",
+        "project",
+        "task",
+        "device",
+        "coupon",
+        "refund",
+        "payment",
+        "booking",
+        "flight",
+        "room",
+        "phone",
+    ]
 )
 
 
@@ -33,7 +56,7 @@ class Offer:
     refused: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Scene:
     """One skill before one clause of a request."""
 
@@ -41,6 +64,10 @@ class Scene:
     profile: Profile
     span: Span
     mentions: list[Mention]
+
+    @cached_property
+    def dates(self) -> int:
+        return sum(mention.kind == "date" for mention in self.mentions)
 
     def holds(self, start: int, end: int) -> bool:
         return self.span[0] <= start and end <= self.span[1]
@@ -53,14 +80,31 @@ class Scene:
 
 
 def known_offers(scene: Scene, field: Field) -> Iterator[Offer]:
-    numbers = {(mention.start, mention.end) for mention in scene.of_kind("number")}
+    numbers = {(mention.start, mention.end): mention for mention in scene.of_kind("number")}
     for start, end, key in scene.request.hits:
         if key in field.known and scene.holds(start, end):
             score = scene.evidence(field, start, end)
-            if len(key) == 1 and not key.isascii() and score < 0.5 and not field.closed:
-                continue
-            rank = LITERAL if (start, end) in numbers else DECLARED
-            yield Offer(field, Found(field.known[key], start, end, "known value"), rank, score)
+            if score >= 0.7 or not _is_everyday(scene, field, start, end, key):
+                rank = LITERAL if (start, end) in numbers else DECLARED
+                yield Offer(field, Found(field.known[key], start, end, "known value"), rank, score + (rank == LITERAL))
+    for (start, end), mention in numbers.items():
+        if (value := field.measured.get((mention.low, mention.high, mention.unit))) is not None:
+            yield Offer(field, Found(value, start, end, "known value"), LITERAL, scene.evidence(field, start, end) + 1)
+
+
+def _is_everyday(scene: Scene, field: Field, start: int, end: int, key: str) -> bool:
+    """Whether a known value is here only an ordinary word, like the "in" that also spells Indiana."""
+    if len(key) > 1 and not is_filler(key):
+        return False
+    written, request = scene.request.text[start:end], scene.request
+    if has_han(key):
+        inside = not any(token[:2] == (start, end) for token in request.within(start, end))
+        return not field.closed or inside or (len(key) == 1 and is_filler(key))
+    if written != written.lower() and key != "i" and any(request.before(start, 1)):
+        return False
+    return not (
+        field.closed and len(key) > 2 and any(noun.keys & scene.profile.purpose.keys for noun in request.after(end, 1))
+    )
 
 
 def pattern_offers(scene: Scene, field: Field) -> Iterator[Offer]:
@@ -124,38 +168,53 @@ def address_offers(scene: Scene, field: Field) -> Iterator[Offer]:
 
 
 def number_offers(scene: Scene, field: Field) -> Iterator[Offer]:
-    measures = field.keys & set(units().values())
     alone = sum(other.shape == "number" for other in scene.profile.fields) == 1
     for mention in scene.of_kind("number"):
-        score = scene.evidence(field, mention.start, mention.end)
-        counted = max((weight(field, token) for token in scene.request.after(mention.end, 1)), default=0.0)
-        if mention.unit in measures:
-            score += 0.6 if mention.unit == "#count" else 1.2
-        elif mention.unit not in (None, "#count") and (measures - {"#count"} or score < 0.5):
-            continue
-        elif mention.unit == "#count" and measures and counted < 0.7 and score < 0.5:
-            continue
-        if not mention.unit or mention.unit == "#count":
-            score += 0.5 * counted
-        if (
-            mention.weak
-            and counted < 0.7
-            and not (mention.unit in measures and mention.unit != "#count")
-            and score < 0.9
-        ):
-            continue
-        if _names_another(scene, field, mention.start) and not mention.unit and score < 0.5:
-            continue
-        guess = score < 0.3 and (scene.profile.writes or not alone or not field.required)
-        yield from _ends(scene, field, mention, score, guess)
+        if (score := _fit(scene, field, mention)) is not None:
+            guess = score < 0.3 and (scene.profile.writes or not alone or not field.required)
+            yield from _ends(scene, field, mention, score, guess)
+    split = any("#month" in other.name_keys for other in scene.profile.fields)
     for mention in scene.of_kind("date"):
-        if mention.unit in ("year", "month") and f"#{mention.unit}" in field.name_keys and mention.low and mention.high:
-            yield Offer(
-                field, Found(getattr(mention.low, mention.unit), mention.start, mention.end, "date"), LITERAL, 1
-            )
-        if mention.unit == "month" and "#year" in field.name_keys and mention.low and mention.high:
-            if any("#month" in other.name_keys for other in scene.profile.fields):
-                yield Offer(field, Found(mention.low.year, mention.start, mention.end, "date"), LITERAL, 1, side="year")
+        if mention.unit in ("year", "month") and mention.low and mention.high:
+            for unit in ("year", "month"):
+                if f"#{unit}" in field.name_keys and (unit == mention.unit or (unit == "year" and split)):
+                    found = Found(getattr(mention.low, unit), mention.start, mention.end, "date")
+                    yield Offer(field, found, LITERAL, 1, side=unit)
+
+
+def _fit(scene: Scene, field: Field, mention: Mention) -> float | None:
+    """The evidence that a number is a field's, or `None` where its unit or its label says that it is not."""
+    unit, measures = mention.unit, field.measures
+    specific = measures - {"#count"}
+    if unit not in (None, "#count", *measures) and specific:
+        return None
+    request, score = scene.request, scene.evidence(field, mention.start, mention.end)
+    if unit in specific:
+        return score + 1.2
+    counted = max((_counts(field, token) for token in request.after(mention.end, 2 - mention.weak)), default=0.0)
+    lead = next(request.before(mention.start, 1), None)
+    party = (
+        not unit and "#people" in measures and lead is not None and lead.text in in_every_language("numbers", "party")
+    )
+    if mention.weak:
+        party = party and not any(token.is_content for token in request.after(mention.end, 1))
+        countable = counted >= 0.7 and specific <= {"#people", "#days"}
+        return score + 0.5 if countable or party else None
+    if unit in measures or party:
+        return score + 0.6 + 0.5 * counted
+    if (
+        score < 0.5
+        and counted < 0.7
+        and ((unit and (measures or unit != "#count")) or _names_another(scene, field, mention.start))
+    ):
+        return None
+    return score + 0.5 * counted
+
+
+def _counts(field: Field, token: Token) -> float:
+    """How surely a word names what a field counts. "Bedrooms" does for `number_of_beds`."""
+    compound = any(len(key) > 2 and token.text.startswith(key) for key in field.name_keys)
+    return max(weight(field, token), 1.0 if compound else 0.0)
 
 
 def moment_offers(scene: Scene, field: Field) -> Iterator[Offer]:
@@ -186,7 +245,7 @@ def _instants(scene: Scene, field: Field, day: Mention, score: float) -> Iterato
 
 def _ends(scene: Scene, field: Field, mention: Mention, score: float, guess: bool) -> Iterator[Offer]:
     """A range gives each end to the field for that end. A single value may go to any field, or to both ends."""
-    side = field.role
+    side = field.role if mention.is_single else field.role or scene.profile.implied_role(field)
     if side is None:
         if not mention.is_single and None not in (mention.low, mention.high):
             return
@@ -194,39 +253,41 @@ def _ends(scene: Scene, field: Field, mention: Mention, score: float, guess: boo
     elif (value := getattr(mention, side)) is None:
         return
     elif mention.is_single:
-        same = sum(mention.kind == other.kind and other.is_single for other in scene.mentions[:50]) == 1
-        pair = [
-            other for other in scene.profile.fields if other.shape == field.shape and other.role not in (None, side)
-        ]
         # One day is a whole period, unless the period is something to be booked.
-        if not (mention.kind == "date" and same and pair and not field.required and not scene.profile.writes):
-            side = None
-        score -= 0.1
+        whole = mention.kind == "date" and scene.dates == 1 and not field.required and not scene.profile.writes
+        side = side if whole and "#origin" not in field.name_keys else None
     else:
         score += 0.2
     if mention.kind == "date":
         clock = "T23:59:59" if field.role == "high" else "T00:00:00"
         value = value.isoformat() + (clock if field.schema.get("format") == "date-time" else "")
+    elif mention.kind == "number" and field.types == {"string"}:
+        value = str(value)
     found = Found(value, mention.start, mention.end, mention.kind)
     if field.accepts(value):
         yield Offer(field, found, LITERAL, score, guess or mention.guess, side)
-    elif mention.kind == "number" and score >= 0.8 and (mention.is_single or field.role):
+    elif mention.kind == "number" and score >= 0.6 and not mention.weak and (mention.is_single or field.role):
         yield Offer(field, found, LITERAL, score - 0.3, side=side, refused=True)
 
 
 def flag_offers(scene: Scene, field: Field) -> Iterator[Offer]:
     """A flag is set by a word that only its own name or description uses, and cleared by a negation before that."""
-    others = scene.profile.purpose.keys.union(
-        *(other.name_keys for other in scene.profile.fields if other is not field)
-    )
-    tokens = scene.request.within(*scene.span)
-    for token in tokens:
-        own = token.keys & field.keys - others
-        named = bool(own & field.name_keys)
-        if not own or "filler" in token.parts or (not named and token.text.isascii()) or len(token.text) < 2:
+    request, profile = scene.request, scene.profile
+    own = field.keys.difference(profile.purpose.keys, *(each.name_keys for each in profile.fields if each is not field))
+    for token in request.within(*scene.span):
+        named = bool(token.keys & own & field.name_keys)
+        if (
+            not token.keys & own
+            or "filler" in token.parts
+            or len(token.text) < 2
+            or (token.text.isascii() and not named)
+        ):
             continue
-        denied = next((each for each in scene.request.before(token.start, 3) if each.parts & DENIALS), None)
-        following = next((each for each in scene.request.after(token.end, 2) if each.parts & DENIALS), None)
-        start, end = denied.start if denied else token.start, token.end
-        found = Found(denied is None, start, end, "flag")
-        yield Offer(field, found, GUESSED, 2.0 + named, guess=following is not None)
+        denied = next((each for each in request.before(token.start, 4) if each.parts & DENIALS), None)
+        value, guess = denied is None, any(each.parts & DENIALS for each in request.after(token.end, 2))
+        if field.is_absence and "lacking" not in token.parts:
+            if not denied:
+                continue
+            value = True  # "no entry fee" for `free_entry`
+        found = Found(value, denied.start if denied else token.start, token.end, "flag")
+        yield Offer(field, found, GUESSED, 2.0 + named, guess)

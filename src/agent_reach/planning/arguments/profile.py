@@ -1,6 +1,7 @@
 """What a skill's declaration says about where its arguments stand in a request."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -11,7 +12,7 @@ from agent_reach.contracts.skill import Example, Skill
 from agent_reach.language.text import fold
 from agent_reach.language.words import in_every_language
 from agent_reach.planning.arguments.patterns import Pattern, compiled
-from agent_reach.planning.arguments.quantities import units
+from agent_reach.planning.arguments.quantities import find_quantities, units
 from agent_reach.planning.arguments.tokens import Token, keys_of, tokenize, tokens_of
 
 Shape = Literal["choice", "pattern", "id", "number", "date", "time", "flag", "email", "url", "text", "other"]
@@ -75,6 +76,31 @@ class Field:
         """All that its name and description say, a unit in brackets included."""
         bracketed = (units().get(unit.strip()) for unit in _BRACKETED.findall(fold(self.description)))
         return self.name_keys | keys_of(tokens_of(self.description)) | frozenset(filter(None, bracketed))
+
+    @cached_property
+    def measures(self) -> frozenset[str]:
+        """The kinds of unit that its numbers may carry."""
+        return self.keys.intersection(units().values())
+
+    @cached_property
+    def measured(self) -> dict[tuple[Any, Any, str | None], Any]:
+        """Its choices that are quantities, by worth, so that "两个小时" finds "2小时"."""
+        choices = self.known.items() if self.closed else ()
+        found = ((each, key, value) for key, value in choices for each in find_quantities(key))
+        return {(q.low, q.high, q.unit): value for q, key, value in found if q.unit and q.end - q.start == len(key)}
+
+    @cached_property
+    def abbreviations(self) -> dict[str, Any]:
+        """The initials of its known values, where they fit only one."""
+        fits = defaultdict(list)
+        for key, value in self.known.items():
+            if " " in key:
+                fits["".join(word[0] for word in key.split())].append(value)
+        return {initials: values[0] for initials, values in fits.items() if len(values) == 1}
+
+    @cached_property
+    def is_absence(self) -> bool:
+        return any("lacking" in token.parts for token in self._name_tokens)
 
     @cached_property
     def cues(self) -> dict[str, float]:
@@ -198,6 +224,13 @@ class Profile:
             skill.examples,
             skill.output_schema,
         )
+
+    def implied_role(self, field: Field) -> str | None:
+        """Of exactly two dates or times, such as a pick-up and a return, the one declared first is the earlier."""
+        pair = [each for each in self.fields if each.shape == field.shape]
+        if field.shape not in ("date", "time") or len(pair) != 2:
+            return None
+        return "low" if field is pair[0] else "high"
 
     @cached_property
     def purpose(self) -> Vocabulary:

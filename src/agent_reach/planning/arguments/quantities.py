@@ -71,7 +71,8 @@ def _mention(match: re.Match[str]) -> Mention | None:
             ends[0] = None
         elif before in _listed("low_before"):
             ends[1] = None
-    weak = first in _listed("articles") and (plain and unit in (None, "#count", "#people") or not unit)
+    bounded = None in ends or bool(match["second"])
+    weak = first in _listed("articles") and (not unit or (not bounded and unit in ("#count", "#people")))
     return Mention("number", match.start(), match.end(), ends[0], ends[1], unit, weak, guess=low > high)
 
 

@@ -6,16 +6,15 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
 
-from agent_reach.language.text import HAN, fold, has_han
-from agent_reach.language.words import in_every_language
+from agent_reach.language.text import fold
 from agent_reach.planning.arguments.dates import find_moments
 from agent_reach.planning.arguments.finder import Finder, Hit, longest
 from agent_reach.planning.arguments.mentions import Kind, Mention
+from agent_reach.planning.arguments.names import find_names
 from agent_reach.planning.arguments.quantities import find_quantities
 from agent_reach.planning.arguments.reading import Cover, Span
-from agent_reach.planning.arguments.tokens import Token, is_filler, tokenize
+from agent_reach.planning.arguments.tokens import Token, tokenize
 
 _QUOTE = re.compile(
     r'"[^"\n]{1,500}"|“[^“”]{1,500}”|「[^「」]{1,500}」|『[^『』]{1,500}』|《[^《》]{1,500}》'
@@ -26,7 +25,6 @@ _ADDRESSES: dict[Kind, re.Pattern[str]] = {
     "email": re.compile(r"(?<![a-z0-9._+-])[a-z0-9._+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)+"),
 }
 _CODE = re.compile(r"[a-z0-9]+(?:[-_][a-z0-9]+)*")
-_CAPITALISED = re.compile(rf"[^\W\d_{HAN}]+(?:[-'&][^\W\d_{HAN}]{{2,}})*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,17 +63,13 @@ def scan(text: str, now: datetime, known: Finder) -> Request:
     # A lone surrogate, as broken JSON can hold, cannot be handed to the automaton.
     folded = fold(text).encode(errors="replace").decode()
     literals = _literals(text, folded, now)
-    solid = Cover(len(text))
-    for mention in literals:
-        if not mention.weak:
-            solid.add(mention.start, mention.end)
-    spans = {(mention.start, mention.end) for mention in literals}
-    hits = [hit for hit in known.find(folded) if _stands_alone(hit, text, solid, spans)]
+    owners = {at: (each.start, each.end) for each in literals if not each.weak for at in range(each.start, each.end)}
+    hits = [hit for hit in known.find(folded) if _stands_alone(hit, owners)]
     named = longest(hits, len(text))
     values = [(each.start, each.end) for each in literals if not each.weak or each.kind == "date"]
     tokens = tokenize(folded, values, [edge for hit in named for edge in hit[:2]])
     quotes = [_mention("quote", text, *match.span(), trim=1) for match in _QUOTE.finditer(folded)]
-    mentions = [*literals, *quotes, *_latin_names(text, folded, solid), *_han_names(text, tokens)]
+    mentions = [*literals, *quotes, *find_names(text, folded, tokens)]
     mentions.extend(_reasons(text, tokens))
     protected = {(each.start, each.end) for each in mentions if not each.weak} | {hit[:2] for hit in named}
     return Request(text, _merged(protected), folded, tuple(tokens), tuple(mentions), tuple(hits))
@@ -91,16 +85,10 @@ def _merged(spans: set[Span]) -> tuple[Span, ...]:
     return tuple(merged)
 
 
-def _stands_alone(hit: Hit, text: str, solid: Cover, spans: set[Span]) -> bool:
-    """A known value is not a piece of a number or code, nor an everyday word such as the "in" that spells Indiana."""
-    start, end, key = hit
-    if is_filler(key) or (len(key) == 1 and key.isascii() and key.isalpha()):
-        return has_han(key) or (text[start:end] != text[start:end].lower() and start > 0 and key != "i")
-    return (
-        (start, end) in spans
-        or not solid.holds(start, end)
-        or not (solid.holds(max(0, start - 1), end + 1) or key.isalnum())
-    )
+def _stands_alone(hit: Hit, owners: dict[int, Span]) -> bool:
+    """Whether a known value is more than a piece of one number, date or code."""
+    owner = owners.get(hit.start)
+    return owner is None or hit.end > owner[1] or owner == hit[:2]
 
 
 def _mention(kind: Kind, text: str, start: int, end: int, trim: int = 0) -> Mention:
@@ -135,60 +123,6 @@ def _blanked(folded: str, mentions: list[Mention]) -> str:
     for mention in mentions:
         characters[mention.start : mention.end] = "\0" * (mention.end - mention.start)
     return "".join(characters)
-
-
-def _latin_names(text: str, folded: str, solid: Cover) -> Iterator[Mention]:
-    """Runs of capitalised words. A capital says nothing at the start of a sentence, or where every word has one."""
-    found = list(_CAPITALISED.finditer(text))
-    if len(found) > 3 and not has_han(text) and not any(match[0][0].islower() for match in found):
-        return
-    runs: list[Span] = []
-    for match in found:
-        start, end = match.span()
-        if not match[0][0].isupper() or solid.touches(start, end) or is_filler(folded[start:end]):
-            continue
-        if runs and text[runs[-1][1] : start] == " ":
-            runs[-1] = (runs[-1][0], end)
-        else:
-            runs.append((start, end))
-    for start, end in runs:
-        opens = folded[max(0, start - 4) : start].rstrip(" ")[-1:] in ("", ".", "!", "?", "\n")
-        owner = folded.startswith("'s", end) or has_han(folded[end : end + 1])
-        name = text[start:end]
-        if not opens or owner:
-            yield Mention("name", start, end, name, name, guess=opens and " " in name and not has_han(text))
-        elif " " in name:
-            second = start + name.index(" ") + 1
-            yield Mention("name", second, end, text[second:end], text[second:end], guess=True)
-
-
-@cache
-def _surnames() -> tuple[str, ...]:
-    return tuple(in_every_language("grammar", "surname"))
-
-
-def _han_names(text: str, tokens: list[Token]) -> Iterator[Mention]:
-    """A surname and one or two more characters, between words that are known. Other words look the same: it is weak."""
-    for index, token in enumerate(tokens):
-        if not token.text.startswith(_surnames()) or (index and _unknown(tokens[index - 1], token.start)):
-            continue
-        end = token.end
-        for following in tokens[index + 1 : index + 4]:
-            if not _unknown(following, end):
-                break
-            end = following.end
-        if (
-            2 <= end - token.start <= 3
-            and not any(key[0] == "#" for key in token.keys)
-            and len(token.parts) * (token.end - token.start) < 2
-        ):
-            name = text[token.start : end]
-            yield Mention("name", token.start, end, name, name, unit="#person", weak=True)
-
-
-def _unknown(token: Token, touching: int) -> bool:
-    plain = token.is_content and has_han(token.text) and not any(key[0] == "#" for key in token.keys)
-    return plain and touching in (token.start, token.end)
 
 
 def text_end(tokens: tuple[Token, ...] | list[Token], first: int) -> int:

@@ -1,11 +1,12 @@
 """Offers for strings that no list or pattern describes: names, quoted text and free text."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from agent_reach.language.text import has_han
 from agent_reach.planning.arguments.context import label_before, weight
 from agent_reach.planning.arguments.mentions import Mention
-from agent_reach.planning.arguments.offers import DECLARED, GUESSED, LITERAL, MARKED, Offer, Scene
+from agent_reach.planning.arguments.offers import DECLARED, GUESSED, LEFT_OVER, LITERAL, MARKED, Offer, Scene
 from agent_reach.planning.arguments.profile import PEOPLE, PROSE, Field
 from agent_reach.planning.arguments.reading import Found
 from agent_reach.planning.arguments.request import text_end
@@ -56,7 +57,7 @@ def _prose(scene: Scene, field: Field) -> Iterator[Offer]:
             found = _found(scene, start, start + len(value), "text")
             yield Offer(field, found, MARKED if labelled else GUESSED, 1, guess=not labelled and scene.profile.writes)
     if field.required and "#query" in field.keys and tokens:
-        yield Offer(field, _found(scene, *scene.span, "text"), GUESSED + 1, 0, guess=scene.profile.writes)
+        yield Offer(field, _found(scene, *scene.span, "text"), LEFT_OVER, 0, guess=scene.profile.writes)
     elif "#reason" in field.keys:
         yield from _unmarked_reason(scene, field, tokens)
 
@@ -71,7 +72,7 @@ def _unmarked_reason(scene: Scene, field: Field, tokens: tuple[Token, ...]) -> I
         foreign = sum(len(each.text) for each in clause if each.is_content)
         about = any(each.keys & scene.profile.purpose.keys or each.parts & {"value", "opener"} for each in clause)
         if foreign >= 3 and not about and len(clause) < len(tokens) - 1:
-            yield Offer(field, _found(scene, clause[0].start, clause[-1].end, "text"), GUESSED + 1, 0, guess=True)
+            yield Offer(field, _found(scene, clause[0].start, clause[-1].end, "text"), LEFT_OVER, 0, guess=True)
         clause = []
 
 
@@ -92,41 +93,69 @@ def _names(scene: Scene, field: Field) -> Iterator[Offer]:
             yield offer
     tokens = scene.request.within(*scene.span)
     for index, token in enumerate(tokens[:-1]):
-        if offer := _introduced(scene, field, token, tokens[index + 1 : index + 9]):
-            yield offer
+        if token.keys & field.keys or field.role in token.parts or "locative" in token.parts:
+            if offer := _introduced(scene, field, token, tokens[index + 1 : index + 9]):
+                yield offer
+    if not field.known and (field.required or "#place" in field.keys):
+        yield from _left_over(scene, field, tokens)
+
+
+def _left_over(scene: Scene, field: Field, tokens: tuple[Token, ...]) -> Iterator[Offer]:
+    """The one Chinese word that the skill does not know, as in "杭州天气怎么样". Chinese has no capitals to go by."""
+    spans = []
+    for token in tokens:
+        if token.is_content and not token.is_glossed and has_han(token.text):
+            own = (at for at in range(len(token.text)) if token.text[at : at + 2] in scene.profile.keys)
+            if (length := next(own, len(token.text))) >= 2:
+                spans.append((token.start, token.start + length))
+    if len(spans) == 1:
+        yield Offer(field, _found(scene, *spans[0], "text"), LEFT_OVER, 0, guess=True)
 
 
 def _name(scene: Scene, field: Field, mention: Mention) -> Offer | None:
-    request, start, end = scene.request, mention.start, mention.end
-    tokens = request.within(start, end)
+    request, end = scene.request, mention.end
+    tokens = request.within(mention.start, end)
     while tokens and not mention.weak and tokens[0].keys & field.name_keys:
         tokens = tokens[1:]  # "Customer Alan Poe"
-    if not tokens or all(token.keys & scene.profile.purpose.keys for token in tokens):
+    if all(token.keys & scene.profile.purpose.keys for token in tokens):
         return None
     start = tokens[0].start
-    before, after = next(request.before(start, 1), None), next(request.after(end, 1), None)
     score, label = scene.evidence(field, start, end), label_before(request, start)
-    personal = bool(field.keys & PEOPLE)
-    if label and not weight(field, label) and any(key[0] == "#" for key in label.keys) and score < 0.5:
+    if label and label.is_glossed and not weight(field, label) and score < 0.5:
         return None
+    found = _found(scene, start, end, "name")
     if mention.kind == "code":
-        return Offer(field, _found(scene, start, end, "name"), LITERAL, score - 0.5) if label and score >= 0.7 else None
-    if mention.weak:
-        owns = after is not None and "filler" in after.parts
-        if not personal or not (score >= 0.7 or owns):
-            return None
-        # 张三丰 is not the known 张三, though 张三 may also be followed by a verb.
-        longer = any(request.folded[start:cut] in field.known for cut in range(start + 2, end))
-        return Offer(field, _found(scene, start, end, "name"), DECLARED if longer else GUESSED, score + 0.5, longer)
-    placed = before is not None and "locative" in before.parts
-    score += 0.5 * (placed if "#place" in field.keys else personal and not placed)
-    score += 0.5 * (before is not None and "naming" in before.parts and "#name" in field.keys)
-    if score < 0.3 and (field.known or placed) and not field.required:
+        return Offer(field, found, LITERAL, score - 0.5) if score >= 0.7 else None
+    if not mention.weak:
+        marked = label is not None and weight(field, label) >= 0.7
+        return _capitalised(scene, field, found, score, marked=marked, guess=mention.guess)
+    owns = any(token.parts - {"pause"} for token in request.after(end, 1))
+    if not field.keys & PEOPLE or not (score >= 0.7 or owns):
         return None
+    # 张三丰 is not the known 张三, though 张三 may also be followed by a verb.
+    longer = any(request.folded[start:cut] in field.known for cut in range(start + 2, end))
+    return Offer(field, found, DECLARED if longer else GUESSED, score + 0.5, longer)
+
+
+def _capitalised(scene: Scene, field: Field, found: Found, score: float, *, marked: bool, guess: bool) -> Offer | None:
+    request, profile = scene.request, scene.profile
+    lead = frozenset[str]().union(*(token.parts for token in request.before(found.start, 1)))
+    personal, placed = bool(field.keys & PEOPLE), "locative" in lead
+    score += 0.5 * (placed if "#place" in field.keys else personal and not placed)
+    score += 0.5 * ("naming" in lead and "#name" in field.keys)
+    folded = request.folded[found.start : found.end]
+    if not personal and found.value.isupper() and folded in field.abbreviations:
+        return Offer(field, replace(found, value=field.abbreviations[folded]), GUESSED, score + 0.3, guess=True)
+    if score < 0.3 and (field.known or placed):
+        return None
+    if personal and " " in folded and folded not in field.known and not guess:
+        # "Alan Poe" is not the known "Alan".
+        if any(word in field.known for word in folded.split()):
+            return Offer(field, found, DECLARED, score, guess=not marked)
     # Beside a list, a name that only its position marks may be another spelling of a listed one.
-    marked = label is not None and weight(field, label) >= 0.7
-    sure = marked or (score >= 0.5 and (personal or not field.known) and not scene.profile.writes)
-    return Offer(field, _found(scene, start, end, "name"), GUESSED, score + 0.1, not sure or mention.guess)
+    alone = sum(other.shape == "text" for other in profile.fields) == 1
+    sure = marked or (not profile.writes and (personal or not field.known) and (score >= 0.5 or alone))
+    return Offer(field, found, GUESSED, score + 0.1, guess or not sure)
 
 
 def _introduced(scene: Scene, field: Field, label: Token, rest: tuple[Token, ...]) -> Offer | None:

@@ -18,6 +18,7 @@ from agent_reach.planning.arguments.reading import Cover, Span
 _PIECE = re.compile(rf"[{HAN}]+|\d+(?:[.,:]\d+)*|[^\W\d_{HAN}]+|'s\b|[,.;!?。\n]")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|[_.]")
 _NOT_PARTS = {"question", "endings", "plurals", "surname"}
+_HINTS = frozenset({"lacking"})
 _NONE: frozenset[str] = frozenset()
 
 
@@ -32,7 +33,11 @@ class Token(NamedTuple):
 
     @property
     def is_content(self) -> bool:
-        return not self.parts
+        return self.parts <= _HINTS
+
+    @property
+    def is_glossed(self) -> bool:
+        return any(key[0] == "#" for key in self.keys)
 
 
 def tokenize(folded: str, values: Iterable[Span] = (), cuts: Iterable[int] = ()) -> list[Token]:

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from agent_reach.language.text import has_han
 from agent_reach.planning.arguments.context import DENIALS
 from agent_reach.planning.arguments.finder import longest
-from agent_reach.planning.arguments.profile import Profile
+from agent_reach.planning.arguments.profile import PEOPLE, Profile
+from agent_reach.planning.arguments.quantities import units
 from agent_reach.planning.arguments.reading import Cover, Phrase, Reading, Span
 from agent_reach.planning.arguments.request import Request
 from agent_reach.planning.arguments.tokens import Token, is_filler
 
 _EXTREMES = frozenset({"highest", "lowest", "newest", "oldest"})
+_CONDITIONS = DENIALS | _EXTREMES | {"only", "state", "condition", "excepted", "qualifier"}
 
 
 def find_unread(request: Request, readings: Sequence[tuple[Profile, Reading]], span: Span) -> tuple[Phrase, ...]:
@@ -98,73 +100,97 @@ class _Audit:
                 yield token.start, token.end
 
     def conditions(self) -> Iterator[Span]:
+        """Negations, exceptions, filters and superlatives."""
         for token in self._tokens:
-            if not token.parts or "idiom" in token.parts or not self._is_open(token.start, token.end):
+            if not token.parts & _CONDITIONS or "idiom" in token.parts or not self._is_open(token.start, token.end):
                 continue
             if token.parts & (DENIALS | {"only", "state", "condition"}):
-                yield from self._governed(token)
-            elif "excepted" in token.parts:
-                yield token.start, token.end
-            elif extremes := token.parts & _EXTREMES:
-                if not any(extremes & p.wording.parts for p in self._profiles) and not self._labels(token):
-                    yield token.start, token.end
-            elif "qualifier" in token.parts and not any(_said(token, p.wording.keys) for p in self._profiles):
+                following = list(self._request.after(token.end, 6))
+                if not self._is_met(token, following):
+                    yield token.start, _scope_end(token, following)
+            elif token.parts & _EXTREMES:
+                yield from self._extreme(token)
+            elif not any(_said(token, profile.wording.keys) for profile in self._profiles) and not self._labels(token):
                 yield token.start, token.end
 
-    def _governed(self, token: Token) -> Iterator[Span]:
-        """A word such as "not" or "only", with the words that it governs."""
-        following = list(self._request.after(token.end, 6))
-        head = next((each for each in following if "filler" not in each.parts), None)
-        if head and self._is_worded(token.start, head.end) and not self._read.touches(head.start, head.end):
+    def _extreme(self, token: Token) -> Iterator[Span]:
+        """A superlative is read where a skill uses one of the same direction, about the same thing."""
+        request = self._request
+        following = [each for each in request.after(token.end, 4) if "filler" not in each.parts]
+        if "newest" in token.parts and has_han(token.text) and not any(map(self._is_own, following[:2])):
+            return  # "最近" also means "lately"
+        if self._labels(token):
             return
-        if not token.parts & DENIALS:
-            if "condition" in token.parts and "filler" not in token.parts and self._is_worded(token.start, token.end):
-                return
-            if head is None and "only" in token.parts:
-                head = next((each for each in self._request.before(token.start, 3) if "filler" not in each.parts), None)
-            if (
-                head
-                and any(self._read.touches(*each[:2]) for each in (head, *following[:3]))
-                and "filler" not in token.parts
-            ):
-                return
-            if (
-                head
-                and token.parts & {"only", "condition"}
-                and "filler" not in token.parts
-                and self._is_purpose(*head[:2])
-            ):
-                if "only" in token.parts:
-                    return
-            if "state" in token.parts and not any(
-                "attributive" in each.parts or self._is_own(each) for each in following[1:3]
-            ):
-                return
-        end = token.end
-        for each in following:
-            if end > token.end and (each.parts & {"opener", "only"} or "value" in each.parts and head is not each):
-                break
-            end = each.end
-            if "attributive" in each.parts:
-                break
-        yield token.start, end
+        if not any(token.parts & _EXTREMES & profile.wording.parts for profile in self._profiles):
+            yield token.start, token.end
+            return
+        for measure in request.before(token.start, 1) if has_han(token.text) else request.after(token.end, 1):
+            if measure.is_glossed and not any(measure.keys & profile.wording.keys for profile in self._profiles):
+                if measure.keys.intersection(units().values()) - {"#percent"} or not self._is_own(measure):
+                    yield min(token.start, measure.start), max(token.end, measure.end)
+
+    def _is_met(self, token: Token, following: list[Token]) -> bool:
+        """Whether a word such as "not" or "only" asks for nothing beyond what the skills do or have read."""
+        head = next((each for each in following if "filler" not in each.parts), None)
+        taken = any(self._read.touches(each.start, each.end) for each in following[:3])
+        if head and not taken and self._is_worded(token.start, head.end):
+            return True
+        lead = next(self._request.before(token.start, 1), None)
+        if token.parts & DENIALS:
+            told = lead is not None and "speaker" in lead.parts and "negation" in token.parts
+            story = bool(following) and following[0].is_content and not any(map(self._is_own, following))
+            return told and story and not any(self._read.touches(each.start, each.end) for each in following)
+        if "state" in token.parts:
+            modifies = any("attributive" in each.parts or self._is_own(each) for each in following[1:3])
+            return taken or not (modifies or (lead is not None and "only" in lead.parts))
+        if "only" in token.parts:
+            if head is None:
+                return lead is not None and (self._read.touches(lead.start, lead.end) or self._is_own(lead))
+            return taken or self._is_purpose(head.start, head.end)
+        return taken or any(_said(token, profile.purpose.keys) for profile in self._profiles)
 
     def modifiers(self) -> Iterator[Span]:
-        """An unknown word that narrows one of the skills' nouns: "urgent tickets", "线下的订单"."""
-        tokens = self._tokens
-        for index, token in enumerate(tokens[:-1]):
-            if not token.is_content or self._is_own(token) or not self._is_open(token.start, token.end):
-                continue
-            noun = tokens[index + 1]
-            if has_han(token.text):
-                linked = "attributive" in noun.parts
-                noun = tokens[index + 2] if linked and index + 2 < len(tokens) else noun
-                if len(token.text) < 2 or not (linked or any(key[0] == "#" for key in noun.keys)):
-                    continue
-            elif not index or "pause" in tokens[index - 1].parts or tokens[index - 1].text == "to":
-                continue  # a verb
-            if noun.is_content and any(noun.keys & profile.purpose.keys for profile in self._profiles):
-                yield token.start, token.end
+        """Unknown words that narrow one of the skills' nouns: "gift orders", "团购的订单", "orders with a voucher"."""
+        if any(field.shape in ("id", "pattern") and not field.keys & PEOPLE for field in self._fields):
+            return  # one thing is named, so there is nothing to narrow
+        for token in self._tokens:
+            if token.is_content and any(token.keys & profile.purpose.keys for profile in self._profiles):
+                yield from self._before_noun(token)
+                yield from self._after_noun(token)
+
+    def _is_unknown(self, token: Token) -> bool:
+        return token.is_content and len(token.text) > 1 and not self._is_own(token) and self._is_open(*token[:2])
+
+    def _before_noun(self, noun: Token) -> Iterator[Span]:
+        before = list(self._request.before(noun.start, 3))
+        linked = bool(before) and "attributive" in before[0].parts
+        word, lead = (*before[linked:], None, None)[:2]
+        if word is None or not self._is_unknown(word) or (has_han(noun.text) and not (linked or noun.is_glossed)):
+            return
+        is_verb = not linked and (lead is None or "preverb" in lead.parts)
+        hyphenated = lead is not None and self._request.folded[lead.end : word.start] == "-"
+        if not is_verb and not (hyphenated and lead and self._read.touches(lead.start, lead.end)):
+            yield lead.start if hyphenated and lead else word.start, word.end
+
+    def _after_noun(self, noun: Token) -> Iterator[Span]:
+        following = list(self._request.after(noun.end, 6))
+        if following and "narrowing" in following[0].parts:
+            words = [token for token in following[1:] if "filler" not in token.parts]
+            taken = any(self._read.touches(token.start, token.end) for token in following)
+            if words and not taken and self._is_unknown(words[0]):
+                yield following[0].start, words[0].end
+
+
+def _scope_end(token: Token, following: list[Token]) -> int:
+    """Where the words end that a "not" or an "only" governs."""
+    end = token.end
+    for each in following:
+        if end > token.end and each.parts & {"opener", "only"}:
+            break
+        end = each.end
+        if "attributive" in each.parts:
+            break
+    return end
 
 
 def _said(token: Token, keys: frozenset[str]) -> bool:

@@ -1,0 +1,68 @@
+"""Proper names that no skill lists, told by their capitals or by a Chinese surname."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from agent_reach.language.text import HAN, has_han
+from agent_reach.language.words import in_every_language
+from agent_reach.planning.arguments.mentions import Mention
+from agent_reach.planning.arguments.reading import Span
+from agent_reach.planning.arguments.tokens import Token, is_filler
+
+_LETTER = rf"[^\W\d_{HAN}]"
+_WORD = re.compile(rf"{_LETTER}+(?:[-'&/]{_LETTER}{{2,}})*")
+
+
+def find_names(text: str, folded: str, tokens: list[Token]) -> Iterator[Mention]:
+    for start, end in _capitalised(text, folded, tokens):
+        # A capital says nothing at the start of a sentence, unless the word owns something.
+        opens = folded[max(0, start - 4) : start].rstrip(" ")[-1:] in ("", ".", "!", "?", "\n")
+        owner = folded.startswith("'s", end) or has_han(folded[end : end + 1])
+        name = text[start:end]
+        if not opens or owner or " " in name:
+            yield Mention("name", start, end, name, name, guess=opens and " " in name and not owner)
+    yield from _surnamed(text, tokens)
+
+
+def _capitalised(text: str, folded: str, tokens: list[Token]) -> list[Span]:
+    found = list(_WORD.finditer(text))
+    if len(found) > 3 and not has_han(text) and not any(match[0][0].islower() for match in found):
+        return []
+    literal = {at for token in tokens if "value" in token.parts for at in range(token.start, token.end)}
+    runs: list[list[Span]] = []
+    for start, end in (match.span() for match in found):
+        opens = folded[max(0, start - 4) : start].rstrip(" ")[-1:] in ("", ".", "!", "?", "\n")
+        plain = is_filler(folded[start:end]) and (opens or end - start == 1 or "'" in folded[start:end])
+        if text[start].isupper() and start not in literal and not plain:
+            if runs and text[runs[-1][-1][1] : start] == " ":
+                runs[-1].append((start, end))
+            else:
+                runs.append([(start, end)])
+    return [(run[0][0], run[-1][1]) for run in runs if not all(is_filler(folded[start:end]) for start, end in run)]
+
+
+@cache
+def _surnames() -> tuple[str, ...]:
+    return tuple(in_every_language("grammar", "surname"))
+
+
+def _surnamed(text: str, tokens: list[Token]) -> Iterator[Mention]:
+    """A surname and one or two more characters, between words that are known. Other words look the same."""
+    for index, token in enumerate(tokens):
+        if not (token.text.startswith(_surnames()) and _unlisted(token, token.start)):
+            continue
+        if index and _unlisted(tokens[index - 1], token.start):
+            continue
+        end = token.end
+        for following in tokens[index + 1 : index + 4]:
+            if not _unlisted(following, end):
+                break
+            end = following.end
+        if 2 <= end - token.start <= 3:
+            name = text[token.start : end]
+            yield Mention("name", token.start, end, name, name, weak=True)
+
+
+def _unlisted(token: Token, touching: int) -> bool:
+    return token.is_content and not token.is_glossed and has_han(token.text) and touching in (token.start, token.end)
