@@ -116,8 +116,11 @@ class Checker:
     def accepts(self, value: Any) -> bool:
         return self._validator.is_valid(value)
 
-    def faults(self, value: Any) -> Iterator[str]:
+    def faults(self, value: Any, *, fields_only: bool = False) -> Iterator[str]:
+        """With `fields_only`, an incomplete object is checked for what it does hold."""
         for error in self._validator.iter_errors(value):
+            if fields_only and not error.instance_path:
+                continue
             message = error.message if len(error.message) <= 200 else f"{error.message[:100]} … {error.message[-100:]}"
             yield f"{_dotted(error.instance_path)}: {message}" if error.instance_path else message
 

@@ -1,8 +1,12 @@
 """The settings that code and `config/settings.yaml` share."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from agent_reach.contracts.model import Declared
+
+Approval = Literal["risky", "always", "never"]
 
 
 class RoutingSettings(Declared):

@@ -13,6 +13,7 @@ HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
 _HAN = re.compile(f"[{HAN}]")
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”|《[^》]*》')
 _WORD = re.compile(r"(?<![\w-])[A-Za-z][a-z']+(?![\w-])|(?<=\s)[a-z]+")
+_NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
 
 
 def has_han(text: str) -> bool:
@@ -51,3 +52,14 @@ def _simplifier() -> Any:
     import opencc
 
     return opencc.OpenCC("t2s")
+
+
+def split_name(name: str) -> list[str]:
+    """The folded words of an identifier: `CustomerID`, `customer-id` and `customer_id` give the same two."""
+    return [fold(word) for word in _NAME_PART.findall(name)]
+
+
+def in_language(text: str, language: Language) -> str | None:
+    """The part of a text that is in `language`, if any. A bilingual text is written "订单号 / order number"."""
+    parts = [part.strip() for part in text.split(" / ") if part.strip() and language_of(part) == language]
+    return " / ".join(parts) or None

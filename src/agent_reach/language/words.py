@@ -1,5 +1,6 @@
 """Loads a language's data files."""
 
+import re
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -20,3 +21,9 @@ def words(language: Language, topic: str) -> dict[str, Any]:
 def in_every_language(topic: str, key: str) -> list[Any]:
     """One list from each language's file, joined: a request may mix languages."""
     return [entry for language in LANGUAGES for entry in words(language, topic).get(key, ())]
+
+
+@cache
+def any_of(topic: str, key: str) -> re.Pattern[str]:
+    """A list of regular expressions from each language's file, as one. A Chinese character ends an English word."""
+    return re.compile("|".join(f"(?:{pattern})" for pattern in in_every_language(topic, key)), re.ASCII)

@@ -1,0 +1,36 @@
+# Each target does its own set-up. It needs Python 3.11 or later, and nothing else.
+PYTHON ?= python3
+UV := .tools/bin/uv
+BIN := .venv/bin
+
+.PHONY: demo install test lint wheel bench
+
+demo: install
+	$(BIN)/reach demo
+
+install: .venv/.installed
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Builds the wheel, installs it outside the checkout and runs the demo from there.
+wheel: $(UV)
+	UV=$(abspath $(UV)) PYTHON=$(PYTHON) sh .ci/wheel
+
+bench: install
+	$(UV) sync --locked --all-extras --inexact --group bench
+	$(BIN)/python -m benchmarks $(ONLY)
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/python -m pip install --quiet 'uv>=0.13,<0.14'
+
+.venv/.installed: $(UV) pyproject.toml uv.lock
+	$(UV) sync --locked --all-extras --inexact --python $(PYTHON)
+	touch $@

@@ -1,0 +1,3 @@
+from agent_reach.cli import main
+
+main()

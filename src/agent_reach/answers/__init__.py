@@ -1,0 +1,1 @@
+"""What people read: results, questions and refusals, in the language of the request."""

@@ -1,0 +1,134 @@
+"""The reply to a run whose steps have ended, or wait for approval."""
+
+import re
+from typing import Any
+
+from agent_reach.answers.layout import inline, labelled, laid_out, table
+from agent_reach.answers.replies import say, skill_label
+from agent_reach.contracts.plan import Step
+from agent_reach.contracts.references import Reference, UnresolvedError, ancestry, look_up, references_in, resolve
+from agent_reach.contracts.result import Outcome
+from agent_reach.contracts.run import Run
+from agent_reach.contracts.schema import fields_of
+from agent_reach.language.templates import render
+from agent_reach.registry.registry import Registry
+
+_AGGREGATES = re.compile(r"\|\s*(sum|length|count|max|min)\b")
+
+
+def final_answer(run: Run, registry: Registry) -> tuple[str, dict[int, str]]:
+    """The answer, and the fault of each template that could not be used for it."""
+    writer = _Writer(run, registry)
+    return "\n\n".join(writer.paragraphs()), writer.faults
+
+
+def proposal(run: Run, registry: Registry) -> str:
+    """What would run on approval, with every value that is known by now."""
+    writer = _Writer(run, registry)
+    troubles = [writer.trouble(writer.steps[o.step_id], o) for o in run.result.outcomes if o.status != "ok"]
+    lines = [writer.proposed(step) for step in writer.steps.values() if writer.can_still_run(step)]
+    return "\n".join([*filter(None, troubles), say(run.language, "needs_approval"), *lines])
+
+
+class _Writer:
+    def __init__(self, run: Run, registry: Registry) -> None:
+        assert run.result.plan is not None
+        self.language = run.language
+        self.steps = {step.step_id: step for step in run.result.plan.steps}
+        self.offers = {step_id: registry.offer_for(step) for step_id, step in self.steps.items()}
+        self.ancestors = ancestry(run.result.plan)
+        self.ended = {outcome.step_id: outcome for outcome in run.result.outcomes}
+        self.faults: dict[int, str] = {}
+
+    def paragraphs(self) -> list[str]:
+        # A step that only supplied another says nothing, unless it changed something or the other did not succeed.
+        supplying = set().union(*(self.ancestors[o.step_id] for o in self.ended.values() if o.status == "ok"))
+        paragraphs = []
+        for step_id, outcome in self.ended.items():
+            step = self.steps[step_id]
+            if outcome.status != "ok":
+                paragraphs.append(self.trouble(step, outcome))
+            elif step.clause or step_id not in supplying or self.offers[step_id].writes:
+                paragraphs.append(self._success(step, outcome))
+        return [paragraph for paragraph in paragraphs if paragraph]
+
+    def trouble(self, step: Step, outcome: Outcome) -> str:
+        language, title = self.language, self._title(step)
+        if outcome.status == "skipped":
+            earlier = [self.ended[ancestor].status for ancestor in self.ancestors[step.step_id]]
+            said_already = {"not_found", "needs_input"} & set(earlier) and not self.offers[step.step_id].writes
+            return "" if said_already else say(language, "skipped", title=title)
+        if outcome.status == "not_found":
+            subject = self._subject(step)
+            return outcome.message or say(language, "not_found", subject=subject or title)
+        if outcome.status == "needs_input":
+            question = outcome.message or say(language, "which_one", subject=self._subject(step) or title)
+            schema = self.offers[step.step_id].skill.output_schema
+            return f"{question}\n{table(outcome.choices, schema, language)}" if outcome.choices else question
+        return say(language, outcome.status, title=title, reason=outcome.message)
+
+    def can_still_run(self, step: Step) -> bool:
+        earlier = (self.ended.get(ancestor) for ancestor in self.ancestors[step.step_id])
+        return step.step_id not in self.ended and all(outcome is None or outcome.status == "ok" for outcome in earlier)
+
+    def proposed(self, step: Step) -> str:
+        def known(reference: Reference) -> Any:
+            try:
+                return look_up(reference, self.ended[reference.step_id].output)
+            except (KeyError, UnresolvedError):
+                return str(reference)
+
+        offer, language = self.offers[step.step_id], self.language
+        defaults = {n: f["default"] for n, f in fields_of(offer.skill.input_schema).items() if "default" in f}
+        arguments = resolve(step, known)
+        arguments |= {name: value for name, value in defaults.items() if name not in arguments}
+        title = self._titled(step, inline(arguments, offer.skill.input_schema, language))
+        return say(language, "proposed_write" if offer.writes else "proposed_read", number=step.step_id, title=title)
+
+    def _success(self, step: Step, outcome: Outcome) -> str:
+        skill, language = self.offers[step.step_id].skill, self.language
+        text = self._from_template(step, outcome)
+        if text is None and isinstance(outcome.output.get("answer"), str):
+            text = outcome.output["answer"]
+        if text is None:
+            body = laid_out(outcome.output, skill.output_schema, language) or say(language, "finished")
+            text = f"{self._title(step)}\n{body}"
+        if outcome.output.get("truncated") is True:
+            text += "\n" + say(language, "truncated")
+        return text
+
+    def _from_template(self, step: Step, outcome: Outcome) -> str | None:
+        template = self.offers[step.step_id].skill.answer
+        if isinstance(template, dict):
+            template = template.get(self.language)
+        if not template:
+            return None
+        if outcome.output.get("truncated") is True and _AGGREGATES.search(template):
+            self.faults[step.step_id] = "the answer template counts or sums rows, and the result was cut"
+            return None
+        values: dict[str, Any] = {"output": outcome.output, "args": outcome.arguments}
+        for step_id in [*sorted(self.ancestors[step.step_id]), step.step_id]:
+            skill, ended = self.offers[step_id].skill, self.ended[step_id]
+            values |= labelled(ended.arguments, skill.input_schema, self.language)
+            values |= labelled(ended.output, skill.output_schema, self.language)
+        try:
+            return render(template, values)
+        except Exception as error:  # a user's template may raise anything, and the step has already succeeded
+            self.faults[step.step_id] = f"the answer template failed: {error}"
+            return None
+
+    def _title(self, step: Step) -> str:
+        return self._titled(step, self._subject(step))
+
+    def _titled(self, step: Step, subject: str) -> str:
+        label = skill_label(self.offers[step.step_id].skill, self.language)
+        return say(self.language, "titled", label=label, subject=subject) if subject else label
+
+    def _subject(self, step: Step) -> str:
+        """What the step is about: the values that the person gave, to it or to the steps that supply it."""
+        parts = []
+        for step_id in [*sorted(self.ancestors[step.step_id]), step.step_id]:
+            source = self.steps[step_id]
+            given = {name: value for name, value in source.params.items() if not references_in(source, name)}
+            parts.append(inline(given, self.offers[step_id].skill.input_schema, self.language))
+        return say(self.language, "pause").join(dict.fromkeys(filter(None, parts)))

@@ -1,0 +1,80 @@
+"""The reply to a request that cannot run as it stands."""
+
+from collections.abc import Sequence
+
+from agent_reach.answers.layout import inline, labelled
+from agent_reach.answers.replies import field_label, listed, say, skill_label
+from agent_reach.contracts.agent import Offer
+from agent_reach.contracts.model import Language
+from agent_reach.contracts.plan import Plan
+from agent_reach.contracts.references import references_in
+from agent_reach.contracts.schema import Schema, fields_of
+from agent_reach.language.text import language_of
+from agent_reach.registry.registry import Registry
+
+_MOST_SHOWN = 8
+
+
+def no_route(nearest: Sequence[Offer], registry: Registry, language: Language) -> str:
+    offers = registry.offers if len(registry.offers) <= _MOST_SHOWN else dict.fromkeys([*nearest, *registry.offers])
+    if not offers:
+        return say(language, "no_skills")
+    lines = [f"- {_described(offer, language)}" for offer in list(offers)[:_MOST_SHOWN]]
+    if len(offers) > _MOST_SHOWN:
+        lines.append(say(language, "more_skills", count=len(offers) - _MOST_SHOWN))
+    return "\n".join([say(language, "no_route"), *lines])
+
+
+def ambiguous(candidates: Sequence[Offer], language: Language) -> str:
+    lines = [
+        f"{number}. {skill_label(offer.skill, language)} [{offer.agent_id}/{offer.name}]"
+        for number, offer in enumerate(candidates, 1)
+    ]
+    return "\n".join([say(language, "ambiguous"), *lines])
+
+
+def needs_input(plan: Plan, refused: dict[str, str], registry: Registry, language: Language) -> str:
+    """Names the words that could not be used, the values in doubt and the arguments still needed."""
+    lines = []
+    if plan.unread:
+        lines.append(
+            say(language, "unread", words=listed(language, [say(language, "quoted", text=t) for t in plan.unread]))
+        )
+    understood = []
+    for step in plan.steps:
+        skill = registry.offer_for(step).skill
+        fields, label = fields_of(skill.input_schema), skill_label(skill, language)
+        given = {name: value for name, value in step.params.items() if not references_in(step, name)}
+        subject = inline(given, skill.input_schema, language)
+        title = say(language, "titled", label=label, subject=subject) if subject else label
+        understood.append(title)
+        for name in (name for name in plan.doubts if name in fields):
+            lines.append(say(language, "doubt", field=_asked_for(name, fields[name], language)))
+        for name in (name for name in refused if name in fields):
+            lines.append(say(language, "refused", text=refused[name], field=_asked_for(name, fields[name], language)))
+        required = (skill.input_schema or {}).get("required", ())
+        if names := [name for name in required if name in plan.missing and name not in step.params]:
+            wanted = [_asked_for(name, fields.get(name, {}), language) for name in names]
+            lines.append(say(language, "missing", title=title, fields=listed(language, wanted)))
+    if not plan.certain:
+        lines.append(say(language, "understood", steps=say(language, "then").join(understood)))
+    return "\n".join(dict.fromkeys(lines))
+
+
+def _described(offer: Offer, language: Language) -> str:
+    label = skill_label(offer.skill, language)
+    example = next((example.text for example in offer.skill.examples if language_of(example.text) == language), None)
+    if example:
+        return say(language, "with_example", label=label, example=example)
+    if label == offer.name and offer.skill.description:
+        return say(language, "titled", label=label, subject=offer.skill.description)
+    return label
+
+
+def _asked_for(name: str, field: Schema, language: Language) -> str:
+    label = field_label(name, field, language)
+    notes = [name] if label != name else []
+    if 0 < len(field.get("enum", ())) <= _MOST_SHOWN:
+        notes.append(" / ".join(str(labelled(value, field, language)) for value in field["enum"]))
+    notes += [f"{sign} {field[key]}" for key, sign in (("minimum", "≥"), ("maximum", "≤")) if key in field]
+    return say(language, "titled", label=label, subject=say(language, "pause").join(notes)) if notes else label

@@ -1,0 +1,184 @@
+"""`ReachCenter`, the public face of the runtime."""
+
+import os
+from collections.abc import Mapping
+from contextlib import AsyncExitStack
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import ValidationError
+
+from agent_reach.center.options import Options
+from agent_reach.center.project_agents import ProjectAgents
+from agent_reach.contracts.agent import AgentNode
+from agent_reach.contracts.event import Event
+from agent_reach.contracts.explanation import Explanation
+from agent_reach.contracts.model import problems
+from agent_reach.contracts.plan import Plan
+from agent_reach.contracts.result import Match, Result
+from agent_reach.contracts.run import RunSummary
+from agent_reach.contracts.settings import Approval, Limits, RoutingSettings
+from agent_reach.contracts.user import User
+from agent_reach.errors import ConfigError, ReachError
+from agent_reach.registry.registry import Registry
+
+if TYPE_CHECKING:
+    from agent_reach.center.runtime import Runtime
+
+Person = User | Mapping[str, Any] | str | None
+"""A `User`, its fields, or just its id."""
+
+_started: list["ReachCenter"] = []
+
+
+class ReachCenter:
+    """Routes requests to registered agents, runs them, and keeps their traces."""
+
+    def __init__(
+        self,
+        *,
+        data_dir: str | os.PathLike[str] | None = None,
+        context_store_url: str | None = None,
+        router_model: str | os.PathLike[str] | None = None,
+        fallback_agent_id: str | None = None,
+        llm: Any = None,
+        approval: Approval = "risky",
+        routing: RoutingSettings | Mapping[str, Any] | None = None,
+        limits: Limits | Mapping[str, Any] | None = None,
+        timezone: str | None = None,
+    ) -> None:
+        for name, value in (("context_store_url", context_store_url), ("llm", llm)):
+            if value is not None:
+                raise ConfigError(f"{name}: this version does not support it. Leave it out.")
+        given = {
+            "data_dir": data_dir and os.fspath(data_dir),
+            "router_model": router_model and os.fspath(router_model),
+            "fallback_agent_id": fallback_agent_id,
+            "approval": approval,
+            "routing": routing,
+            "limits": limits,
+            "timezone": timezone,
+        }
+        try:
+            self._options = Options.model_validate({name: value for name, value in given.items() if value is not None})
+        except ValidationError as error:
+            raise ConfigError("; ".join(problems(error))) from None
+        self._registry = Registry()
+        self._project: ProjectAgents | None = None
+        self._runtime: Runtime | None = None
+        self._cleanup = AsyncExitStack()
+
+    @classmethod
+    def from_project(cls, path: str | os.PathLike[str], **overrides: Any) -> Self:
+        """A center for a project folder. `overrides` are keywords of `ReachCenter`, and win over its settings."""
+        from agent_reach.project.loader import load_project
+
+        project = load_project(os.fspath(path))
+        settings = {name: getattr(project.settings, name) for name in Options.model_fields if name != "data_dir"}
+        center = cls(**{"data_dir": project.data_dir, **settings, **overrides})
+        center._project = ProjectAgents(project, center.register)
+        return center
+
+    @property
+    def agents(self) -> list[AgentNode]:
+        return self._registry.agents
+
+    @property
+    def notices(self) -> list[str]:
+        """What the project's files asked for and did not get, such as an optional agent that was skipped."""
+        return self._project.notices if self._project else []
+
+    async def start(self) -> None:
+        if self._runtime is not None:
+            return
+        from agent_reach.center.runtime import Runtime
+
+        async with AsyncExitStack() as cleanup:
+            if self._project:
+                await self._project.start(cleanup)
+            self._runtime = await Runtime.open(self._options, cleanup)
+            self._cleanup = cleanup.pop_all()
+        _started.append(self)
+
+    async def close(self) -> None:
+        """Give up on the steps in flight, record their runs, and release the data folder."""
+        if self._runtime is not None:
+            self._runtime = None
+            _started.remove(self)
+            await self._cleanup.aclose()
+
+    async def __aenter__(self) -> Self:
+        await self.start()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def register(self, agent: AgentNode) -> None:
+        """Add an agent, or replace the one with its id. The next request is routed with the change."""
+        self._registry = self._registry.with_agent(agent)
+
+    async def match(self, text: str) -> Match:
+        """The skill for a request, taken whole. Runs nothing."""
+        return await self._parts.desk.match(text, self._registry)
+
+    async def plan(self, text: str, now: datetime | None = None) -> Plan:
+        """The best plan for a request, even when it is not `certain`. Runs nothing."""
+        return (await self.explain(text, now)).plan
+
+    async def explain(self, text: str, now: datetime | None = None) -> Explanation:
+        """The plan, with the scores behind it. Runs nothing."""
+        return await self._parts.desk.explain(text, now, self._registry)
+
+    async def route(self, user_input: str, context_id: str | None = None, user: Person = None) -> Result:
+        """Plan a request and run it, as far as it may go without a person."""
+        return await self._after(await self._parts.desk.route(user_input, context_id, _user(user), self._registry))
+
+    async def run(self, plan: Plan | Mapping[str, Any], context_id: str | None = None, user: Person = None) -> Result:
+        """Run a plan, skipping the router. One that is not valid raises `PlanError` before anything runs."""
+        return await self._after(await self._parts.desk.run(plan, context_id, _user(user), self._registry))
+
+    async def approve(self, run_id: str, by: Person = None, edits: Mapping[Any, Any] | None = None) -> Result:
+        """Run a waiting plan. `edits` is `{step_id: {argument: value}}`."""
+        return await self._after(await self._parts.runner.approve(run_id, self._registry, _user(by), edits))
+
+    async def reject(self, run_id: str, by: Person = None, reason: str | None = None) -> Result:
+        return await self._parts.runner.reject(run_id, _user(by), reason)
+
+    async def result(self, run_id: str) -> Result:
+        return await self._parts.runner.result(run_id)
+
+    async def events(self, run_id: str) -> list[Event]:
+        """The run's masked trace."""
+        return await self._parts.runs.events(run_id)
+
+    async def runs(self, limit: int = 20) -> list[RunSummary]:
+        """The latest runs, newest first."""
+        return await self._parts.runs.latest(limit)
+
+    @property
+    def _parts(self) -> "Runtime":
+        if self._runtime is None:
+            raise ReachError("The center is not started. Use `async with ReachCenter() as center`, or `start()`.")
+        return self._runtime
+
+    async def _after(self, result: Result) -> Result:
+        """A write may have added a known value, such as a customer whom the very next request names."""
+        if self._project and result.plan and self._runtime:
+            steps = (step for step in result.plan.steps if step.step_id in result.outputs)
+            if any(offer.writes for step in steps for offer in self._registry.named(step.skill)):
+                await self._project.refresh()
+        return result
+
+
+async def register_agent(agent: AgentNode) -> None:
+    """Register with the center that was started last."""
+    if not _started:
+        raise ReachError("No center is started. Call `await center.start()` first, or use `center.register(agent)`.")
+    await _started[-1].register(agent)
+
+
+def _user(person: Person) -> User | None:
+    if person is None or isinstance(person, User):
+        return person
+    return User(id=person) if isinstance(person, str) else User.model_validate(person)

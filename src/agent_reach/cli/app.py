@@ -1,0 +1,31 @@
+"""The list of commands."""
+
+import typer
+
+from agent_reach.cli import asking, inspecting, setup
+
+app = typer.Typer(
+    help="One front door for your agents, tools and data.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    setup.demo,
+    setup.init,
+    asking.ask,
+    asking.chat,
+    inspecting.explain,
+    asking.run,
+    asking.approve,
+    asking.reject,
+    inspecting.agents,
+    inspecting.runs,
+    inspecting.trace,
+):
+    app.command()(command)
+
+encoder = typer.Typer(help="The text encoder that routing uses.", no_args_is_help=True, rich_markup_mode=None)
+encoder.command()(setup.export)
+app.add_typer(encoder, name="encoder")

@@ -1,0 +1,50 @@
+"""What will run: steps, their arguments, and where each argument comes from."""
+
+from typing import Any, Literal
+from uuid import uuid4
+
+from pydantic import Field, model_validator
+
+from agent_reach.contracts.model import Declared, Model
+
+
+def new_id() -> str:
+    return uuid4().hex
+
+
+class Origin(Model):
+    kind: Literal["request", "step", "plan", "edit", "default"]
+    detail: str = ""
+    """The words of the request, the reference, or who made the edit."""
+
+
+class Step(Declared):
+    step_id: int = Field(ge=0)
+    skill: str
+    params: dict[str, Any] = {}
+    domain: str | None = None
+    agent_id: str | None = None
+    origins: dict[str, Origin] = {}
+    """A parameter that came from the request or from an edit is text, even if it looks like a reference."""
+    clause: str | None = None
+    """The words that asked for this step. A step that only supplies another has none."""
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _action_means_skill(cls, data: Any, validate: Any) -> Any:
+        if isinstance(data, dict) and "action" in data and "skill" not in data:
+            data = {"skill" if key == "action" else key: value for key, value in data.items()}
+        return validate(data)
+
+
+class Plan(Declared):
+    task_id: str = Field(default_factory=new_id)
+    goal: str = ""
+    steps: list[Step]
+    missing: list[str] = []
+    """Required arguments that were not found."""
+    certain: bool = True
+    unread: list[str] = []
+    """Words of the request that no step takes into account."""
+    doubts: list[str] = []
+    """Arguments whose value is a guess."""

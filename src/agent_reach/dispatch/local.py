@@ -1,0 +1,59 @@
+"""A Python handler in this process, in the one agent shape."""
+
+import copy
+import inspect
+import threading
+from functools import partial
+from typing import Any
+
+from agent_reach.contracts.agent import Handler
+from agent_reach.contracts.envelope import Envelope, Reply
+from agent_reach.contracts.values import as_json
+from agent_reach.threads import detached
+
+MAX_THREADS = 256
+"""For each agent. A hung thread cannot be taken back, so an agent that keeps hanging is refused more of them."""
+
+
+class LocalAgent:
+    def __init__(self, handler: Handler) -> None:
+        self.handler = handler
+        self._threads = threading.BoundedSemaphore(MAX_THREADS)
+
+    async def __call__(self, envelope: Envelope) -> Reply:
+        context = {
+            "context_id": envelope.context_id,
+            "trace_id": envelope.trace_id,
+            "skill": envelope.skill,
+            "user": envelope.user,
+            "idempotency_key": envelope.idempotency_key,
+        }
+        # The payload shares objects with earlier outputs, which other steps are still to read.
+        call = partial(self.handler, context, copy.deepcopy(envelope.payload))
+        try:
+            returned = call() if inspect.iscoroutinefunction(self.handler) else await detached(partial(self._in, call))
+            if inspect.isawaitable(returned):
+                returned = await returned
+        except (Exception, SystemExit) as error:
+            return Reply.failed(f"{type(error).__name__}: {error}".removesuffix(": "))
+        return _as_reply(returned)
+
+    def _in(self, call: "partial[Any]") -> Any:
+        if not self._threads.acquire(blocking=False):
+            return Reply.failed(f"{MAX_THREADS} earlier calls of this agent have not returned")
+        try:
+            return call()
+        finally:
+            self._threads.release()
+
+
+def _as_reply(returned: Any) -> Reply:
+    try:
+        if isinstance(returned, Reply):
+            return Reply.model_validate(as_json(dict(returned)))
+        output = as_json(returned)
+    except ValueError as error:
+        return Reply.failed(f"the handler's output is not JSON: {error}")
+    if not isinstance(output, dict):
+        return Reply.failed(f"the handler returned {type(returned).__name__}; it must return a dict")
+    return Reply.ok(output)

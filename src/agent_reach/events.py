@@ -1,0 +1,35 @@
+"""The trace. Every event is made here, so every event is masked."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from agent_reach.contracts.event import Event
+from agent_reach.masking import mask
+
+
+class Trace:
+    """Collects a run's events until the store takes them."""
+
+    def __init__(self, run_id: str, trace_id: str, *, first_seq: int = 0) -> None:
+        self.run_id = run_id
+        self.trace_id = trace_id
+        self._seq = first_seq
+        self._events: list[Event] = []
+
+    def emit(self, kind: str, data: dict[str, Any], *, step_id: int | None = None) -> None:
+        self._events.append(
+            Event(
+                run_id=self.run_id,
+                trace_id=self.trace_id,
+                seq=self._seq,
+                time=datetime.now(UTC),
+                kind=kind,
+                step_id=step_id,
+                data=mask(data),
+            )
+        )
+        self._seq += 1
+
+    def drain(self) -> list[Event]:
+        events, self._events = self._events, []
+        return events

@@ -1,0 +1,1 @@
+"""Runs a plan: scheduling, approval and the answer."""

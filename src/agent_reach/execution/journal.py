@@ -1,0 +1,33 @@
+"""Where the scheduler starts steps and learns that they ended."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Protocol
+
+from agent_reach.contracts.result import Outcome
+
+Work = Callable[[], Awaitable[Outcome]]
+
+
+class Journal(Protocol):
+    """The scheduler's only source of chance is `next_ended`. A journal that records its answers can replay a run."""
+
+    async def start(self, step_id: int, work: Work) -> None: ...
+
+    async def next_ended(self) -> Outcome: ...
+
+
+class MemoryJournal:
+    def __init__(self) -> None:
+        self._running: set[asyncio.Future[Outcome]] = set()
+        self._ended: asyncio.Queue[asyncio.Future[Outcome]] = asyncio.Queue()
+
+    async def start(self, step_id: int, work: Work) -> None:
+        task = asyncio.ensure_future(work())
+        self._running.add(task)
+        task.add_done_callback(self._ended.put_nowait)
+
+    async def next_ended(self) -> Outcome:
+        task = await self._ended.get()
+        self._running.discard(task)
+        return task.result()

@@ -1,0 +1,35 @@
+"""One coroutine that starts each step as soon as the steps it refers to have ended.
+
+It reads no clock, registry or random number, and starts ready steps in the order of their ids. Given the same
+order of endings it makes the same calls to the journal, which is what replay needs.
+"""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import partial
+from graphlib import TopologicalSorter
+
+from agent_reach.contracts.plan import Step
+from agent_reach.contracts.references import dependencies
+from agent_reach.contracts.result import Outcome
+from agent_reach.execution.journal import Journal
+
+Perform = Callable[[Step, Mapping[int, Outcome]], Awaitable[Outcome]]
+"""Runs a step, given the outcomes of the steps it refers to. Its faults are outcomes, not exceptions."""
+
+
+async def schedule(
+    steps: Sequence[Step], ended: Mapping[int, Outcome], journal: Journal, perform: Perform
+) -> dict[int, Outcome]:
+    """Run those of `steps` that have not `ended` yet, and give all the outcomes."""
+    outcomes = dict(ended)
+    waiting = {step.step_id: (step, dependencies(step)) for step in steps if step.step_id not in ended}
+    order = TopologicalSorter({step_id: needs - ended.keys() for step_id, (_, needs) in waiting.items()})
+    order.prepare()
+    while order.is_active():
+        for step_id in sorted(order.get_ready()):
+            step, needs = waiting[step_id]
+            await journal.start(step_id, partial(perform, step, {need: outcomes[need] for need in needs}))
+        outcome = await journal.next_ended()
+        outcomes[outcome.step_id] = outcome
+        order.done(outcome.step_id)
+    return outcomes

@@ -1,0 +1,57 @@
+"""Calls written out as numbered steps."""
+
+import json
+from collections.abc import Sequence
+from itertools import islice, product
+from typing import Any
+
+from agent_reach.contracts.plan import Origin, Step
+from agent_reach.contracts.references import Reference
+from agent_reach.planning.arguments import Found
+from agent_reach.planning.chaining import Call, Link
+
+Value = tuple[Any, Origin]
+
+
+class Assembly:
+    """Collects steps. The same call, wanted twice, is one step."""
+
+    def __init__(self, text: str, most_steps: int) -> None:
+        self._text = text
+        self._most_steps = most_steps
+        self._steps: dict[str, Step] = {}
+        self.doubts: list[str] = []
+
+    @property
+    def steps(self) -> list[Step]:
+        return list(self._steps.values())
+
+    def add(self, call: Call, clause: str | None = None) -> list[int]:
+        """Add the call's steps after those that supply them, and give their ids."""
+        choices = {
+            name: [v for value in values for v in self._values(value)] for name, values in call.arguments.items()
+        }
+        varying = [name for name, values in choices.items() if len(values) > 1]
+        self.doubts += [*call.doubts, *(varying if len(varying) > 1 else ())]  # which value goes with which?
+        combinations = islice(product(*choices.values()), self._most_steps + 1)  # one too many, for validation to see
+        return [self._step(call, dict(zip(choices, values, strict=True)), clause) for values in combinations]
+
+    def _values(self, value: Found | Link) -> Sequence[Value]:
+        if isinstance(value, Found):
+            return [(value.value, Origin(kind="request", detail=self._text[value.start : value.end]))]
+        references = [str(Reference(step_id, value.path)) for step_id in self.add(value.call)]
+        return [(reference, Origin(kind="step", detail=reference)) for reference in references]
+
+    def _step(self, call: Call, values: dict[str, Value], clause: str | None) -> int:
+        params = {name: value for name, (value, _) in values.items()}
+        key = json.dumps([call.offer.agent_id, call.offer.name, params], sort_keys=True)
+        known = self._steps.get(key)
+        self._steps[key] = Step(
+            step_id=known.step_id if known else len(self._steps) + 1,
+            skill=call.offer.name,
+            agent_id=call.offer.agent_id,
+            params=params,
+            origins={name: origin for name, (_, origin) in values.items()},
+            clause=clause or (known.clause if known else None),
+        )
+        return self._steps[key].step_id

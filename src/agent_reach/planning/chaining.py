@@ -1,0 +1,172 @@
+"""Gives a skill its arguments: from its clause, through skills that supply them, or from other clauses."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from agent_reach.contracts.agent import Offer
+from agent_reach.contracts.schema import Schema, fields_of
+from agent_reach.planning.arguments import Found, Reader, Reading, Request
+from agent_reach.planning.clauses import Span, points_back
+from agent_reach.planning.supply import Source, Supply, cannot_be_typed
+
+_LONGEST_CHAIN = 4
+_MOST_SUPPLIERS = 200
+"""Tried for one clause, however many skills share a field's name."""
+
+
+@dataclass(frozen=True)
+class Link:
+    call: "Call"
+    path: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    offer: Offer
+    reading: Reading
+    arguments: dict[str, tuple[Found | Link, ...]] = field(default_factory=dict)
+    """An argument with several values ("T10086 and T10087") makes a step for each."""
+    missing: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
+
+    def chain(self) -> list["Call"]:
+        """This call and those that supply it, suppliers first."""
+        links = [value for values in self.arguments.values() for value in values if isinstance(value, Link)]
+        return list(dict.fromkeys([*(call for link in links for call in link.call.chain()), self]))
+
+    def found(self) -> list[Found]:
+        values = (value for call in self.chain() for values in call.arguments.values() for value in values)
+        return [value for value in values if isinstance(value, Found)]
+
+
+class Chainer:
+    """Works on one request, a clause at a time."""
+
+    def __init__(self, request: Request, reader: Reader, supply: Supply) -> None:
+        self._request = request
+        self._reader = reader
+        self._supply = supply
+        self._readings: dict[tuple[Offer, Span], Reading] = {}
+        self._budget = 0
+
+    def read(self, offer: Offer, span: Span) -> Reading:
+        if (offer, span) not in self._readings:
+            self._readings[offer, span] = self._reader.read(self._request, offer.skill, span)
+        return self._readings[offer, span]
+
+    def call(self, offer: Offer, span: Span, earlier: Sequence[Call] = (), others: Sequence[Span] = ()) -> Call:
+        """`earlier` are the calls for the clauses before this one, and `others` the other clauses, nearest first."""
+        self._budget = _MOST_SUPPLIERS
+        call = self._from_clause(offer, span, (), ())
+        leans = not call.arguments or points_back(self._request.text[slice(*span)])
+        arguments, doubts = dict(call.arguments), list(call.doubts)
+        for name, wanted in _inputs(offer).items():
+            if name in arguments or not (name in call.missing or leans or cannot_be_typed(wanted)):
+                continue
+            if values := self._inherited(offer, name, wanted, earlier):
+                arguments[name] = values
+            elif name in call.missing or not arguments:
+                lenders = (self._from_clause(offer, other, (), ()) for other in others)
+                if lender := next((lender for lender in lenders if name in lender.arguments), None):
+                    arguments[name] = lender.arguments[name]
+                    doubts += [name] if name in lender.doubts else []
+        missing = tuple(name for name in call.missing if name not in arguments)
+        return self._with_records(replace(call, arguments=arguments, missing=missing, doubts=tuple(doubts)), span)
+
+    def _from_clause(self, offer: Offer, span: Span, above: tuple[Offer, ...], taken: tuple[Found, ...]) -> Call:
+        reading = self.read(offer, span)
+        arguments: dict[str, tuple[Found | Link, ...]] = {
+            name: (found, *reading.others.get(name, ()))
+            for name, found in reading.values.items()
+            if not _overlaps(found, taken)
+        }
+        required = _required(offer)
+        for name, wanted in sorted(_inputs(offer).items(), key=lambda item: item[0] not in required):
+            own = arguments.get(name, ())
+            if own and not _is_guess(reading, name):
+                continue
+            # A word that only its position marks as this argument yields to a supplier that knows the word.
+            rest = {other: values for other, values in arguments.items() if other != name}
+            spent = (*taken, *Call(offer, reading, rest).found())
+            link = self._best_supplier(name, wanted, span, (*above, offer), spent)
+            if link and (not own or any(found.how != "text" for found in link.call.found())):
+                arguments[name] = (link,)
+        typed = {name for name, values in arguments.items() if isinstance(values[0], Found)}
+        missing = tuple(name for name in required if name not in arguments)
+        return Call(offer, reading, arguments, missing, tuple(name for name in reading.doubts if name in typed))
+
+    def _best_supplier(
+        self, name: str, wanted: Schema, span: Span, above: tuple[Offer, ...], taken: tuple[Found, ...]
+    ) -> Link | None:
+        """A complete chain that starts from a value in the clause: nothing is looked up on a hunch."""
+        links = []
+        for source in self._usable(name, wanted, above):
+            if self._budget <= 0:
+                break
+            self._budget -= 1
+            call = self._from_clause(source.offer, span, above, taken)
+            if not call.missing and not call.reading.refused and call.found():
+                links.append(Link(call, source.path))
+        return min(links, key=_cost, default=None)
+
+    def _usable(self, name: str, wanted: Schema, above: tuple[Offer, ...]) -> Iterator[Source]:
+        if len(above) < _LONGEST_CHAIN:
+            for source in self._supply.sources(name, wanted):
+                if not source.offer.writes and source.offer not in above and name not in _required(source.offer):
+                    yield source
+
+    def _inherited(self, offer: Offer, name: str, wanted: Schema, earlier: Sequence[Call]) -> tuple[Found | Link, ...]:
+        """What the nearest earlier clause was given, or gives, for this argument."""
+        sources = self._supply.sources(name, wanted)
+        for call in (call for goal in reversed(earlier) for call in reversed(goal.chain())):
+            if source := next((source for source in sources if source.offer is call.offer), None):
+                given = call.arguments.get(name, ())
+                if not given or cannot_be_typed(wanted):
+                    return (Link(call, source.path),)
+            values = call.arguments.get(name, ())
+            if values and all(_accepts(offer, name, value) for value in values):
+                return values
+        return ()
+
+    def _with_records(self, call: Call, span: Span, above: tuple[Offer, ...] = ()) -> Call:
+        """Ask for what a person can give: not a sum's rows, but the customer whose orders they are."""
+        above, arguments = (*above, call.offer), dict(call.arguments)
+        for name in call.missing:
+            wanted = _inputs(call.offer).get(name, {})
+            sources = list(self._usable(name, wanted, above)) if cannot_be_typed(wanted) else []
+            if sources:
+                supplier = self._with_records(self._from_clause(sources[0].offer, span, above, ()), span, above)
+                guessed = len(sources) > 1 and not supplier.missing
+                arguments[name] = (Link(supplier, sources[0].path),)
+                call = replace(call, doubts=(*call.doubts, name)) if guessed else call
+        return replace(call, arguments=arguments, missing=tuple(n for n in call.missing if n not in arguments))
+
+
+def _inputs(offer: Offer) -> dict[str, Schema]:
+    return fields_of(offer.skill.input_schema)
+
+
+def _required(offer: Offer) -> list[str]:
+    fields = _inputs(offer)
+    return [n for n in (offer.skill.input_schema or {}).get("required", ()) if "default" not in fields.get(n, {})]
+
+
+def _is_guess(reading: Reading, name: str) -> bool:
+    return reading.values[name].how == "text"
+
+
+def _accepts(offer: Offer, name: str, value: Found | Link) -> bool:
+    given: dict[str, Any] = {name: value.value} if isinstance(value, Found) else {}
+    return next(offer.inputs.faults(given, fields_only=True), None) is None
+
+
+def _overlaps(found: Found, taken: Sequence[Found]) -> bool:
+    return any(found.start < other.end and other.start < found.end for other in taken)
+
+
+def _cost(link: Link) -> tuple[bool, int, int]:
+    """Prefer the chain that is sure of its values, then the one that reads more of the clause, then the shorter."""
+    calls, found = link.call.chain(), link.call.found()
+    guesses = any(call.doubts for call in calls) or all(value.how == "text" for value in found)
+    return guesses, -sum(value.end - value.start for value in found), len(calls)

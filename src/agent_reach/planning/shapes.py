@@ -1,0 +1,56 @@
+"""What an output schema holds, and whether it can fill an input."""
+
+from collections.abc import Iterator, Sequence
+
+from agent_reach.contracts.schema import Schema, fields_of, types_of
+from agent_reach.errors import PlanError, suggest
+
+_DEEPEST = 3
+
+
+def field_at(schema: Schema | None, path: Sequence[str]) -> Schema:
+    """The schema of what `path` names: empty where the output does not say, an error where it says otherwise."""
+    field = schema or {}
+    for depth, part in enumerate(path):
+        fields, types = fields_of(field), types_of(field)
+        where = ".".join(path[:depth]) or "its output"
+        if part in fields:
+            field = fields[part]
+        elif "array" in types and part.isdecimal():
+            field = field.get("items", {})
+        elif types and "object" not in types:
+            remedy = f"; name an item, as in {where}.0.{part}" if "array" in types else ""
+            raise PlanError(f"{where} is of type {' or '.join(sorted(types))} and has no field {part!r}{remedy}")
+        elif fields and not field.get("additionalProperties"):
+            raise PlanError(f"{where} has no field {part!r}: {suggest(part, fields)}")
+        else:
+            return {}
+    return field
+
+
+def fits(given: Schema, wanted: Schema) -> bool:
+    """False only when no value of the one can be a value of the other."""
+    have, want = types_of(given) - {"null"}, types_of(wanted)
+    if not have or not want:
+        return True
+    numbers = {"integer", "number"}
+    if not (have & want or (have & numbers and want & numbers)):
+        return False
+    return "array" not in have & want or fits(given.get("items", {}), wanted.get("items", {}))
+
+
+def holds_records_for(given: Schema, wanted: Schema) -> bool:
+    """A list of records that has every column which the wanted list's records need."""
+    items, columns = wanted.get("items", {}), fields_of(given.get("items"))
+    fields = fields_of(items)
+    needed = items.get("required") or list(fields)
+    return bool(needed) and all(name in columns and fits(columns[name], fields.get(name, {})) for name in needed)
+
+
+def single_values(schema: Schema | None, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Schema]]:
+    """Each field that an output holds once, shallowest first. Items of lists are not among them."""
+    fields = fields_of(schema)
+    yield from (((*path, name), field) for name, field in fields.items())
+    if len(path) < _DEEPEST:
+        for name, field in fields.items():
+            yield from single_values(field, (*path, name))

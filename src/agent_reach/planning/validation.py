@@ -1,0 +1,96 @@
+"""Every plan passes here before it runs, whoever wrote it."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from pydantic import ValidationError
+
+from agent_reach.contracts.agent import Offer
+from agent_reach.contracts.model import problems
+from agent_reach.contracts.plan import Plan, Step
+from agent_reach.contracts.references import dependencies, malformed_in, references_in, whole_reference
+from agent_reach.contracts.schema import Schema, fields_of, types_of
+from agent_reach.contracts.settings import Limits
+from agent_reach.contracts.values import as_json
+from agent_reach.errors import PlanError, suggest
+from agent_reach.planning.shapes import field_at, fits
+from agent_reach.registry.registry import Registry
+
+
+def parse(data: Plan | Mapping[str, Any]) -> Plan:
+    try:
+        return Plan.model_validate(as_json(data))
+    except ValidationError as error:
+        raise _refusal(problems(error)) from None
+    except ValueError as error:
+        raise _refusal([f"it is not JSON: {error}"]) from None
+
+
+def validate(plan: Plan, registry: Registry, limits: Limits) -> Plan:
+    """The plan with each step pinned to its agent, or a `PlanError` that lists every fault."""
+    if not 0 < len(plan.steps) <= limits.max_plan_steps:
+        raise _refusal([f"it has {len(plan.steps)} steps, and must have from 1 to {limits.max_plan_steps}"])
+    ids = Counter(step.step_id for step in plan.steps)
+    faults = [f"step {step_id}: {count} steps have this id" for step_id, count in ids.items() if count > 1]
+    offers: dict[int, Offer | None] = dict.fromkeys(ids)
+    for step in plan.steps:
+        try:
+            offers[step.step_id] = registry.offer_for(step)
+        except PlanError as error:
+            faults.append(f"step {step.step_id}: {error}")
+    for step in plan.steps:
+        faults += [f"step {step.step_id}: {fault}" for fault in _argument_faults(step, offers)]
+    try:
+        TopologicalSorter({step.step_id: dependencies(step) for step in plan.steps}).prepare()
+    except CycleError as error:
+        faults.append("a cycle of references: " + " → ".join(f"step {step_id}" for step_id in error.args[1]))
+    if faults:
+        raise _refusal(faults)
+    if all(step.agent_id for step in plan.steps):
+        return plan
+    steps = [step.model_copy(update={"agent_id": registry.offer_for(step).agent_id}) for step in plan.steps]
+    return plan.model_copy(update={"steps": steps})
+
+
+def _argument_faults(step: Step, offers: Mapping[int, Offer | None]) -> Iterator[str]:
+    offer = offers[step.step_id]
+    schema = (offer.skill.input_schema if offer else None) or {}
+    fields = fields_of(schema)
+    for name in step.params:
+        if schema and name not in fields and name != "user_input" and not schema.get("additionalProperties"):
+            yield f"{step.skill} has no argument {name!r}: {suggest(name, fields)}"
+        yield from (f"{name}: {fault}" for fault in _reference_faults(step, name, fields.get(name, {}), offers))
+    for name in schema.get("required", ()):
+        if name not in step.params and "default" not in fields.get(name, {}):
+            yield f"{step.skill} needs the argument {name!r}"
+    if offer:
+        literal = {name: value for name, value in step.params.items() if not references_in(step, name)}
+        yield from offer.inputs.faults(literal, fields_only=True)
+
+
+def _reference_faults(step: Step, name: str, wanted: Schema, offers: Mapping[int, Offer | None]) -> Iterator[str]:
+    for text in malformed_in(step, name):
+        yield f"{text!r} is not a reference; write it as {{{{step_1.field}}}}"
+    for reference in references_in(step, name):
+        if reference.step_id not in offers:
+            yield f"{reference} refers to step {reference.step_id}, which is not in the plan"
+            continue
+        source = offers[reference.step_id]
+        try:
+            given = field_at(source.skill.output_schema if source else None, reference.path)
+        except PlanError as error:
+            yield f"{reference} refers to step {reference.step_id}, but {error}"
+            continue
+        if whole_reference(step.params[name]) and not fits(given, wanted):
+            yield f"{reference} is of type {_named(given)}, and the argument takes {_named(wanted)}"
+
+
+def _named(field: Schema) -> str:
+    items = f" of {_named(field['items'])}" if types_of(field.get("items", {})) else ""
+    return " or ".join(sorted(types_of(field))) + items
+
+
+def _refusal(faults: list[str]) -> PlanError:
+    return PlanError("The plan was refused:" + "".join(f"\n- {fault}" for fault in faults))

@@ -1,0 +1,1 @@
+"""Who is there: the agents, and the skills that they offer."""

@@ -1,0 +1,79 @@
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from agent_reach.contracts.agent import AgentNode, Offer
+from agent_reach.contracts.plan import Step
+from agent_reach.contracts.skill import Skill
+from agent_reach.errors import ConfigError, PlanError, suggest
+from agent_reach.language.templates import check_template
+from agent_reach.registry.effects import writes
+
+_ANYTHING = Skill(name="fallback", description="")
+
+
+class Registry:
+    """An immutable set of agents. A change makes a new one, so a request sees the same skills from start to end."""
+
+    def __init__(self, entries: dict[str, tuple[AgentNode, tuple[Offer, ...]]] | None = None) -> None:
+        self._entries = entries or {}
+
+    def with_agent(self, agent: AgentNode) -> "Registry":
+        """Add the agent, or replace the one with its id."""
+        offers = tuple(_offer(agent, skill) for skill in agent.skills)
+        return Registry(self._entries | {agent.agent_id: (agent, offers)})
+
+    @property
+    def agents(self) -> list[AgentNode]:
+        return [agent for agent, _ in self._entries.values()]
+
+    @cached_property
+    def offers(self) -> list[Offer]:
+        return [offer for _, offers in self._entries.values() for offer in offers]
+
+    def agent(self, agent_id: str) -> AgentNode:
+        return self._entries[agent_id][0]
+
+    def named(self, skill: str) -> list[Offer]:
+        return self._by_name.get(skill, [])
+
+    def offer_for(self, step: Step) -> Offer:
+        named = self.named(step.skill)
+        if not named:
+            raise PlanError(f"unknown skill {step.skill!r}: {suggest(step.skill, (o.name for o in self.offers))}")
+        chosen = [o for o in named if step.agent_id in (None, o.agent_id) and step.domain in (None, o.domain)]
+        if len(chosen) == 1:
+            return chosen[0]
+        if not chosen:
+            raise PlanError(f"{step.skill!r} is not in that agent or domain; it is offered by {_owners(named)}")
+        raise PlanError(f"{step.skill!r} is offered by {_owners(chosen)}; pick one with `agent_id` or `domain`")
+
+    def catch_all(self, agent_id: str | None) -> Offer | None:
+        """The skill through which a fallback agent can take any request: it needs no argument and changes nothing."""
+        if agent_id not in self._entries:
+            return None
+        offers = self._entries[agent_id][1] or [o for o in self._by_name[_ANYTHING.name] if o.agent_id == agent_id]
+        able = [offer for offer in offers if not offer.writes and offer.inputs.accepts({})]
+        return min(able, key=lambda offer: offer.skill.input_schema is not None, default=None)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Offer]]:
+        by_name = defaultdict(list)
+        for agent, offers in self._entries.values():
+            for offer in offers or [_offer(agent, _ANYTHING)]:
+                by_name[offer.name].append(offer)
+        return dict(by_name)
+
+
+def _offer(agent: AgentNode, skill: Skill) -> Offer:
+    templates = skill.answer.values() if isinstance(skill.answer, dict) else [skill.answer] if skill.answer else []
+    for template in templates:
+        try:
+            check_template(template)
+        except ValueError as error:
+            raise ConfigError(f"agent {agent.agent_id!r}, skill {skill.name!r}, answer: {error}") from None
+    return Offer(agent.agent_id, skill, skill.domain or agent.domain or agent.agent_id, writes(skill))
+
+
+def _owners(offers: Iterable[Offer]) -> str:
+    return ", ".join(f"{offer.agent_id} (domain {offer.domain})" for offer in offers)

@@ -1,0 +1,108 @@
+"""Opens the data folder's database, brings it up to date, and runs transactions off the event loop."""
+
+import asyncio
+import json
+import sqlite3
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Self, TypeVar
+
+from filelock import FileLock
+from sqlalchemy import URL, Connection, create_engine, event, inspect
+from sqlalchemy.exc import DBAPIError
+
+from agent_reach.errors import StoreError
+
+T = TypeVar("T")
+
+_MIGRATIONS = Path(__file__).parent / "migrations"
+_LOCK_WAIT_S = 10
+
+
+class Database:
+    """One connection on one thread: SQLite has a single writer anyway."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / "reach.db"
+        self._thread = ThreadPoolExecutor(1, "reach-store")
+        self._connection: Connection
+
+    @classmethod
+    async def open(cls, folder: Path) -> Self:
+        database = cls(folder)
+        try:
+            await database._call(database._open)
+        except BaseException:
+            database._thread.shutdown(wait=False)
+            raise
+        return database
+
+    async def read(self, work: Callable[[Connection], T]) -> T:
+        return await self._call(partial(self._transaction, "BEGIN", work))
+
+    async def write(self, work: Callable[[Connection], T]) -> T:
+        # A deferred transaction that reads first fails at once, without waiting, if another process wrote meanwhile.
+        return await self._call(partial(self._transaction, "BEGIN IMMEDIATE", work))
+
+    async def close(self) -> None:
+        await self._call(self._close)
+        self._thread.shutdown()
+
+    async def _call(self, call: Callable[[], T]) -> T:
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._thread, call)
+        except (DBAPIError, sqlite3.Error, OSError) as error:
+            cause = getattr(error, "orig", error)
+            raise StoreError(
+                f"{self._path}: {cause}. Check that the folder is writable, that the disk has room, "
+                "and that no other program holds the file."
+            ) from error
+
+    def _transaction(self, begin: str, work: Callable[[Connection], T]) -> T:
+        with self._connection.begin():
+            self._connection.exec_driver_sql(begin)
+            return work(self._connection)
+
+    def _open(self) -> None:
+        self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        engine = create_engine(
+            URL.create("sqlite", database=str(self._path)),
+            connect_args={"timeout": _LOCK_WAIT_S, "isolation_level": None},
+            json_serializer=partial(json.dumps, ensure_ascii=False),
+            hide_parameters=True,
+        )
+        event.listen(engine, "connect", _configure)
+        # Switching a new file to WAL does not wait for a busy database, so first openings take turns.
+        with FileLock(self._path.with_suffix(".lock"), timeout=6 * _LOCK_WAIT_S):
+            self._connection = engine.connect()
+            try:
+                self._transaction("BEGIN IMMEDIATE", self._migrate)
+            except BaseException:
+                self._close()
+                raise
+
+    def _migrate(self, connection: Connection) -> None:
+        known = sorted(path.name.partition("_")[0] for path in (_MIGRATIONS / "versions").glob("*.py"))
+        current = None
+        if inspect(connection).has_table("alembic_version"):
+            current = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+        if current == known[-1]:
+            return  # importing Alembic would cost every command a third of a second
+        if current is not None and current not in known:
+            raise StoreError(f"{self._path} was written by a newer Agent-Reach (format {current}). Upgrade to open it.")
+        from alembic import command
+        from alembic.config import Config
+
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+        command.upgrade(config, "head")
+
+    def _close(self) -> None:
+        self._connection.close()
+        self._connection.engine.dispose()
+
+
+def _configure(connection: sqlite3.Connection, _record: object) -> None:
+    connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON;")

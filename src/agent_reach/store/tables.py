@@ -1,0 +1,27 @@
+"""The tables as they are today. A change here needs a migration; a test compares the two."""
+
+from sqlalchemy import JSON, Column, DateTime, ForeignKey, Integer, MetaData, String, Table, Text
+
+metadata = MetaData()
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("run_id", String(64), primary_key=True),
+    Column("created_at", DateTime(timezone=True), nullable=False, index=True),
+    Column("status", String(32), nullable=False),
+    Column("masked_request", Text, nullable=False),
+    Column("record", Text, nullable=False),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("run_id", String(64), ForeignKey("runs.run_id", ondelete="CASCADE"), primary_key=True),
+    Column("seq", Integer, primary_key=True),
+    Column("trace_id", String(64), nullable=False),
+    Column("time", DateTime(timezone=True), nullable=False),
+    Column("kind", String(32), nullable=False),
+    Column("step_id", Integer),
+    Column("data", JSON, nullable=False),
+)
