@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from agent_reach.planning.arguments import offers as kinds
+from agent_reach.planning.arguments import declared, measures
 from agent_reach.planning.arguments.context import are_listed, denial
 from agent_reach.planning.arguments.offers import DECLARED, LITERAL, MARKED, Offer, Scene
 from agent_reach.planning.arguments.profile import Field
@@ -15,14 +15,14 @@ _LEAD = 0.2
 """How much more evidence than its rival an offer needs, to be no guess."""
 
 _SOURCES: dict[str, Callable[[Scene, Field], Iterator[Offer]]] = {
-    "pattern": kinds.pattern_offers,
-    "id": kinds.id_offers,
-    "number": kinds.number_offers,
-    "date": kinds.moment_offers,
-    "time": kinds.moment_offers,
-    "flag": kinds.flag_offers,
-    "email": kinds.address_offers,
-    "url": kinds.address_offers,
+    "pattern": declared.pattern_offers,
+    "id": declared.id_offers,
+    "number": measures.number_offers,
+    "date": measures.moment_offers,
+    "time": measures.moment_offers,
+    "flag": declared.flag_offers,
+    "email": declared.address_offers,
+    "url": declared.address_offers,
     "text": text_offers,
 }
 
@@ -42,13 +42,13 @@ def bind(scene: Scene) -> Reading:
 
 def _offers(scene: Scene, field: Field) -> Iterator[Offer]:
     if field.known:
-        yield from kinds.known_offers(scene, field)
+        yield from declared.known_offers(scene, field)
     if field.shape in _SOURCES:
         yield from _SOURCES[field.shape](scene, field)
 
 
 def _turn(group: list[Offer]) -> tuple[float, ...]:
-    """Declared values go longest first. Among equals, the clearest case goes first, and leaves the rest fewer options."""
+    """Declared values go longest first. Then the clearest case goes first, and leaves the rest fewer options."""
     best = group[0]
     length = best.found.end - best.found.start if best.rank <= DECLARED else 0
     return best.rank, -length, -best.score, best.found.start
@@ -73,8 +73,10 @@ class _Taken:
         self._cover.add(start, end)
         chosen = [best]
         if best.side:
-            partners = (o for o in rest if o.side not in (None, best.side) and o.field is not best.field)
-            chosen += [partner for partner in list(partners)[:1] if best.score - partner.score < 1.5]
+            partners = (each for each in rest if each.side not in (None, best.side) and each.field is not best.field)
+            chosen += list(partners)[:1]
+        if best.paired and (len(chosen) == 1 or (best.found.how == "number" and best.score - chosen[1].score > 1)):
+            self._doubts.add(best.field.name)
         for rival in rest:
             free = not self._offers[rival.field] and all(rival.field is not offer.field for offer in chosen)
             close = rival.rank == best.rank and standing[id(best)] - standing[id(rival)] < _LEAD
@@ -94,7 +96,7 @@ class _Taken:
         return offer.score - 0.5 * (not offer.field.is_array)
 
     def _qualifies_a_place(self, offer: Offer) -> bool:
-        """Takes the second part of "Portland, OR" as read. A longer name might be another place, so it is a doubt."""
+        """Reads the "OR" of "Portland, OR" as part of the place. A longer name might be another place: a doubt."""
         start, end, text = offer.found.start, offer.found.end, self._scene.request.text
         if offer.found.how != "name" or not text.endswith(", ", 0, start):
             return False
@@ -115,10 +117,11 @@ class _Taken:
 
     def reading(self) -> Reading:
         values, others, refused, spans = {}, {}, {}, list(self._qualifiers)
-        for field in self._scene.profile.fields:
+        for field in (field for field in self._scene.profile.fields if self._offers.get(field)):
             offers = self._affirmed(field)
             if not (accepted := [offer for offer in offers if not offer.refused]):
-                refused |= {field.name: offer.found for offer in offers[:1]}
+                if offers:
+                    refused[field.name] = offers[0].found
                 continue
             used = accepted if field.is_array else self._one_list(field, accepted)
             distinct = list({repr(offer.found.value): offer.found for offer in reversed(used)}.values())

@@ -1,5 +1,7 @@
 """What the words around a value say about it."""
 
+from collections.abc import Sequence
+
 from agent_reach.language.text import has_han
 from agent_reach.planning.arguments.profile import Field
 from agent_reach.planning.arguments.request import Request
@@ -11,32 +13,34 @@ DENIALS = frozenset({"negation", "exception"})
 
 
 def weight(field: Field, token: Token) -> float:
-    return max((field.cues.get(key, 0.0) for key in token.keys), default=0.0)
+    shared = field.keys & token.keys
+    return max(map(field.cues.__getitem__, shared)) if shared else 0.0
 
 
 def evidence(request: Request, field: Field, start: int, end: int) -> float:
     """How strongly the neighbouring words point at a field: about 1 for its name just before the value."""
-    before, after = list(request.before(start, 5)), list(request.after(end, 3))
+    before, after = request.before(start, 5), request.after(end, 3)
     score = max(_nearness(field, before), 0.9 * _nearness(field, after))
-    score += 0.4 * any((-1, token.text) in field.contexts for token in before[:1])
-    score += 0.15 * any((1, token.text) in field.contexts for token in after[:1])
-    if field.role:
-        said = next((token.parts & _MOVES for token in _leading(before) if token.parts & _MOVES), None)
-        if said:
+    if before and (-1, before[0].text) in field.contexts:
+        score += 0.4
+    if after and (1, after[0].text) in field.contexts:
+        score += 0.15
+    if field.role and field.shape != "number":
+        if said := next((token.parts & _MOVES for token in _leading(before) if token.parts & _MOVES), None):
             score += 1.0 if said & _ROLES[field.role] else -1.0
         elif after and "target" in after[0].parts and field.role == "origin":
             score += 0.6
     return score
 
 
-def _leading(before: list[Token]) -> list[Token]:
+def _leading(before: Sequence[Token]) -> Sequence[Token]:
     """The words that introduce a value: "to", "to the", "to account"."""
-    if len(before) > 1 and (before[0].parts == {"filler"} or any(key[0] == "#" for key in before[0].keys)):
+    if len(before) > 1 and (before[0].parts == {"filler"} or before[0].is_glossed):
         return before[:2]
     return before[:1]
 
 
-def _nearness(field: Field, tokens: list[Token]) -> float:
+def _nearness(field: Field, tokens: Sequence[Token]) -> float:
     best, closeness = 0.0, 1.0
     for token in tokens:
         if "value" in token.parts:
@@ -54,7 +58,7 @@ def label_before(request: Request, start: int) -> Token | None:
     return None
 
 
-def denial(request: Request, field: Field | None, start: int, end: int) -> Token | None:
+def denial(request: Request, field: Field, start: int, end: int) -> Token | None:
     """The negation or exception that governs a value, if any."""
     content = 0
     for token in request.before(start, 6):
@@ -62,10 +66,11 @@ def denial(request: Request, field: Field | None, start: int, end: int) -> Token
             return token
         if "only" in token.parts or "opener" in token.parts:
             break
-        content += token.is_content and not (field and weight(field, token))
-        if content > 1 or "value" in token.parts:
+        content += token.is_content and not weight(field, token)
+        # "Not located in Oslo" denies the city, but "haven't received T1" does not deny the order.
+        if content > (field.shape not in ("id", "pattern")) or "value" in token.parts:
             break
-    following = list(request.after(end, 3))
+    following = request.after(end, 3)
     for place, token in enumerate(following):
         if "excepted" in token.parts and ("negation" not in token.parts or place == len(following) - 1):
             return token

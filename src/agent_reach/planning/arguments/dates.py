@@ -1,85 +1,49 @@
-"""Dates, periods and times of day, relative to a given moment. The rules are data, in `dates.toml`."""
+"""Dates, periods and times of day, relative to a given moment."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, timedelta
 from functools import cache
 from typing import Any
 
-from agent_reach.language.text import has_han
-from agent_reach.language.words import LANGUAGES, in_every_language, words
+from agent_reach.language.words import in_every_language
+from agent_reach.planning.arguments.date_rules import Slots, match_rules
 from agent_reach.planning.arguments.mentions import Mention
-from agent_reach.planning.arguments.numerals import any_of, worth
+from agent_reach.planning.arguments.numerals import any_of
 from agent_reach.planning.arguments.reading import Cover
 
-_SLOT = re.compile(r"(?<!\(\?)<([a-z_]+)>")
 _MONTHS = {"month": 1, "quarter": 3, "half": 6, "year": 12}
-_Slots = dict[str, Any]
 _Period = tuple[date, date, str]
 
 
 def find_moments(folded: str, today: date) -> list[Mention]:
-    found = [mention for mention in _matches(folded, today) if mention]
-    cover, kept = Cover(len(folded)), []
-    for mention in sorted(found, key=lambda mention: mention.start - mention.end):
-        # "明晚8点" and "this evening at 8" share a word between the date and the time.
-        if mention.kind == "time" and not cover.holds(mention.start, mention.end):
-            clash = cover.touches(mention.start + 1, mention.end)
-        else:
-            clash = cover.touches(mention.start, mention.end - has_han(folded[mention.end - 1]))
-        if not clash:
-            cover.add(mention.start, mention.end)
-            kept.append(mention)
-    return [_bounded(folded, each) for each in _ranges(folded, sorted(kept, key=lambda each: each.start))]
-
-
-def _matches(folded: str, today: date) -> Iterator[Mention | None]:
-    for language in LANGUAGES:
-        if language == "zh" and not has_han(folded):
-            continue
-        for kind, rule, tables in _rules(language):
-            for match in rule.finditer(folded):
-                slots = {}
-                for group, text in match.groupdict().items():
-                    if text is not None:
-                        name = group.rstrip("0123456789")
-                        slots[name] = tables[name][text] if name in tables else int(worth(text))
-                yield _time(match, slots) if kind == "times" else _date(match, slots, today)
-
-
-@cache
-def _rules(language: Any) -> list[tuple[str, re.Pattern[str], dict[str, Any]]]:
-    data = words(language, "dates")
-    tables = {name: value for name, value in data.items() if isinstance(value, dict)}
-    numbers = words(language, "numbers")
-    digits = list(numbers["digits"])
-    if has_han(digits[0]):
-        ten = "".join(word for word, scale in numbers["scales"].items() if scale == 10)
-        spelt = f"[{''.join(digits)}{ten}]{{1,3}}"
-        year = f"(?:19|20)[0-9]{{2}}|[{''.join(digits)}]{{4}}"
-    else:
-        spelt, year = any_of(digits), "(?:19|20)[0-9]{2}"
-
-    def slot(match: re.Match[str]) -> str:
-        name = match[1]
-        if name in tables:
-            body = "|".join(map(re.escape, sorted(tables[name], key=len, reverse=True)))
-        else:
-            body = year if name == "year" else f"[0-9]{{1,3}}(?![0-9])|{spelt}"
-        return f"(?P<{name}{match.start()}>{body})"
-
-    before = "(?<![0-9])" if has_han(digits[0]) else r"(?<![a-z0-9])(?<![a-z0-9][-_])(?<![0-9][.:/])"
-    after = "" if has_han(digits[0]) else "(?![a-z0-9])"
-    return [
-        (kind, re.compile(f"{before}(?:{_SLOT.sub(slot, rule)}){after}"), tables)
-        for kind in ("dates", "times")
-        for rule in data[kind]
+    found = [
+        mention
+        for kind, match, slots in match_rules(folded)
+        if (mention := _time(match, slots) if kind == "times" else _date(match, slots, today))
     ]
+    if not found:
+        return []
+    days = _longest([each for each in found if each.kind == "date"], len(folded))
+    # In "明晚8点" and "tonight at 8", one word belongs to both the date and the time. The date keeps it.
+    ends = {at: day.end for day in days for at in range(day.start, day.end)}
+    times = [replace(each, start=ends.get(each.start, each.start)) for each in found if each.kind == "time"]
+    kept = _longest(days + [each for each in times if each.start < each.end], len(folded))
+    return [_bounded(folded, each) for each in _ranges(folded, kept)]
 
 
-def _time(match: re.Match[str], slots: _Slots) -> Mention | None:
-    hour, part = slots.get("hour", slots.get("clock", 0)), slots.get("part")
+def _longest(moments: list[Mention], length: int) -> list[Mention]:
+    cover, kept = Cover(length), []
+    for moment in sorted(moments, key=lambda moment: (moment.start - moment.end, moment.guess)):
+        if not cover.touches(moment.start, moment.end):
+            cover.add(moment.start, moment.end)
+            kept.append(moment)
+    return sorted(kept, key=lambda moment: moment.start)
+
+
+def _time(match: re.Match[str], slots: Slots) -> Mention | None:
+    hour: int = slots["hour" if "hour" in slots else "clock"]
+    part = slots.get("part")
     if hour > 24 or slots.get("minute", 0) > 59 or match[0] in _listed("idioms"):
         return None
     guess = part is None and 1 <= slots.get("hour", 0) <= 11 and ":" not in match[0]
@@ -92,7 +56,7 @@ def _time(match: re.Match[str], slots: _Slots) -> Mention | None:
     return Mention("time", *match.span(), clock, clock, guess=guess)
 
 
-def _date(match: re.Match[str], slots: _Slots, today: date) -> Mention | None:
+def _date(match: re.Match[str], slots: Slots, today: date) -> Mention | None:
     guess = False
     if "either" in slots:
         one, other = slots["either"], slots["other"]
@@ -109,7 +73,7 @@ def _date(match: re.Match[str], slots: _Slots, today: date) -> Mention | None:
     return Mention("date", *match.span(), first, last, unit, slots.keys() == {"day"}, guess, yearless)
 
 
-def _relative(slots: _Slots, today: date) -> _Period | None:
+def _relative(slots: Slots, today: date) -> _Period | None:
     if "today" in slots:
         return _around(today + timedelta(slots["today"]), "day")
     if "weekday" in slots:
@@ -126,12 +90,14 @@ def _relative(slots: _Slots, today: date) -> _Period | None:
     return _around(_moved(today, slots.get("later", 0) - slots.get("ago", 0), unit), "day")
 
 
-def _named(slots: _Slots, today: date) -> _Period:
+def _named(slots: Slots, today: date) -> _Period:
     shift = slots.get("shift", 0)
     year = slots.get("year", today.year + shift)
     for unit in ("quarter", "half"):
         if unit in slots:
             return _around(date(year, slots[unit] * _MONTHS[unit], 1), unit)
+    if "last_day" in slots:
+        return date(year, slots["month"], slots["day"]), date(year, slots["month"], slots["last_day"]), "range"
     if "month" in slots:
         return _around(date(year, slots["month"], slots.get("day", 1)), "day" if "day" in slots else "month")
     if "day" in slots:

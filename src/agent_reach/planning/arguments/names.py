@@ -17,7 +17,7 @@ _WORD = re.compile(rf"{_LETTER}+(?:[-'&/]{_LETTER}{{2,}})*")
 def find_names(text: str, folded: str, tokens: list[Token]) -> Iterator[Mention]:
     for start, end in _capitalised(text, folded, tokens):
         # A capital says nothing at the start of a sentence, unless the word owns something.
-        opens = folded[max(0, start - 4) : start].rstrip(" ")[-1:] in ("", ".", "!", "?", "\n")
+        opens = _opens(folded, start)
         owner = folded.startswith("'s", end) or has_han(folded[end : end + 1])
         name = text[start:end]
         if not opens or owner or " " in name:
@@ -25,16 +25,21 @@ def find_names(text: str, folded: str, tokens: list[Token]) -> Iterator[Mention]
     yield from _surnamed(text, tokens)
 
 
+def _opens(folded: str, start: int) -> bool:
+    return folded[max(0, start - 4) : start].rstrip(" ")[-1:] in ("", ".", "!", "?", "\n")
+
+
 def _capitalised(text: str, folded: str, tokens: list[Token]) -> list[Span]:
     found = list(_WORD.finditer(text))
+    if not any(match[0][0].isupper() for match in found):
+        return []
     if len(found) > 3 and not has_han(text) and not any(match[0][0].islower() for match in found):
         return []
     literal = {at for token in tokens if "value" in token.parts for at in range(token.start, token.end)}
     runs: list[list[Span]] = []
-    for start, end in (match.span() for match in found):
-        opens = folded[max(0, start - 4) : start].rstrip(" ")[-1:] in ("", ".", "!", "?", "\n")
-        plain = is_filler(folded[start:end]) and (opens or end - start == 1 or "'" in folded[start:end])
-        if text[start].isupper() and start not in literal and not plain:
+    for start, end in (match.span() for match in found if match[0][0].isupper()):
+        plain = is_filler(folded[start:end]) and (_opens(folded, start) or end - start == 1 or "'" in folded[start:end])
+        if start not in literal and not plain:
             if runs and text[runs[-1][-1][1] : start] == " ":
                 runs[-1].append((start, end))
             else:
@@ -54,8 +59,10 @@ def _surnamed(text: str, tokens: list[Token]) -> Iterator[Mention]:
             continue
         if index and _unlisted(tokens[index - 1], token.start):
             continue
-        end = token.end
-        for following in tokens[index + 1 : index + 4]:
+        end, rest = token.end, tokens[index + 1 : index + 4]
+        if len(token.text) == 1 and len(rest) == 3 and rest[2].start == end + 2 and "attributive" in rest[2].parts:
+            end = rest[1].end if _unlisted(rest[1], end + 1) else end  # the 有 of 李有才 is no verb
+        for following in rest:
             if not _unlisted(following, end):
                 break
             end = following.end

@@ -36,9 +36,10 @@ def numeral() -> str:
     han_point = any_of(filter(has_han, points))
     tens = any_of(word for word, worth in digits.items() if worth >= 20)
     small = rf"(?:{tens}[ -]{digit}|{digit})"
+    suffix = any_of(table("numbers", "suffixes"))
     joint = any_of(in_every_language("numbers", "and"))
     return (
-        rf"(?:{_DIGITS}(?:(?:{han_scale}{{1,2}}(?:[0-9](?![0-9]))?){{1,3}}| {scale}|{any_of(table('numbers', 'suffixes'))})?"
+        rf"(?:{_DIGITS}(?:(?:{han_scale}{{1,2}}(?:[0-9](?![0-9]))?){{1,3}}| {scale}|{suffix})?"
         rf"|(?:{han_digit}|{han_ten})(?:{han_digit}|{han_scale}){{0,20}}(?:{han_point}{han_digit}{{1,6}}{han_scale}?)?"
         rf"|{any_of(in_every_language('numbers', 'half'))}"
         rf"|(?:{small}|a(?= {scale}))(?: {scale}(?:(?: {joint})? {small})?){{0,5}}(?: {point}(?: {digit}){{1,6}})?)"

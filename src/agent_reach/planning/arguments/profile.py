@@ -18,6 +18,11 @@ from agent_reach.planning.arguments.tokens import Token, keys_of, tokenize, toke
 Shape = Literal["choice", "pattern", "id", "number", "date", "time", "flag", "email", "url", "text", "other"]
 
 PEOPLE = frozenset({"#customer", "#user", "#employee", "#contact"})
+THINGS = PEOPLE | {
+    *("#order", "#invoice", "#ticket", "#tracking", "#account", "#product", "#contract", "#project", "#task"),
+    *("#device", "#coupon", "#refund", "#payment", "#booking", "#flight", "#room", "#phone"),
+}
+"""The glossary's keys for what has an id of its own."""
 PROSE = frozenset({"#reason", "#title", "#note", "#query", "#address"})
 _GENERIC = frozenset({"#id", "#name", "#low", "#high"})
 _FORMATS: dict[Any, Shape] = {"date": "date", "date-time": "date", "time": "time", "email": "email", "uri": "url"}

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import lru_cache
 
 from agent_reach.contracts.skill import Skill
 from agent_reach.planning.arguments.binding import bind
@@ -15,6 +16,7 @@ from agent_reach.planning.arguments.patterns import compiled
 from agent_reach.planning.arguments.profile import Field, Profile
 from agent_reach.planning.arguments.reading import Cover, Found, Phrase, Reading, Span
 from agent_reach.planning.arguments.request import Request, scan
+from agent_reach.planning.arguments.tokens import is_filler
 from agent_reach.planning.arguments.unread import find_unread
 
 _RIVAL_PATTERNS = 16
@@ -31,6 +33,12 @@ def _profile(skill: Skill) -> Profile:
     return profile
 
 
+@lru_cache(maxsize=1)
+def _finder(known: frozenset[str]) -> Finder:
+    """Most changes to a registry leave its known values as they were."""
+    return Finder(known)
+
+
 class Reader:
     """Build one for each state of the registry. Its methods block, do no I/O, and may be called from any thread."""
 
@@ -45,7 +53,7 @@ class Reader:
             source, listed = field.schema.get("pattern"), self._patterns[field.name]
             if isinstance(source, str) and source not in listed and len(listed) < _RIVAL_PATTERNS:
                 listed.append(source)
-        self._known = Finder(known)
+        self._known = _finder(frozenset(known))
 
     def scan(self, text: str, now: datetime) -> Request:
         """The work that is the same for every skill. `now` is in the project's time zone."""
@@ -64,8 +72,8 @@ class Reader:
             field.name: found
             for field in scene.profile.fields
             if field.name not in reading.values
-            for found in self._meant_for_another(scene, field, used)
-            if not denial(request, field, found.start, found.end)
+            for found in self._meant_for_another(scene, field)
+            if not used.touches(found.start, found.end) and not denial(request, field, found.start, found.end)
         }
         return replace(reading, refused=refused | reading.refused) if refused else reading
 
@@ -76,26 +84,21 @@ class Reader:
         profiles = [(_profile(skill), reading) for skill, reading in readings]
         return find_unread(request, profiles, span or (0, len(request.text)))
 
-    def _meant_for_another(self, scene: Scene, field: Field, used: Cover) -> Iterator[Found]:
+    def _meant_for_another(self, scene: Scene, field: Field) -> Iterator[Found]:
         """Values that an argument of the same name takes in another skill, and this one does not."""
         request = scene.request
-        if field.closed:
+        if field.closed and request.hits:
             for start, end, key in longest(request.hits, len(request.text)):
-                foreign = key in self._choices.get(field.name, ()) and key not in field.known and len(key) > 1
-                if foreign and scene.holds(start, end) and not used.touches(start, end):
-                    if key not in scene.profile.wording.text:
-                        yield Found(request.text[start:end], start, end, "known value")
+                foreign = key in self._choices.get(field.name, ()) and key not in field.known
+                plain = len(key) > 1 and not is_filler(key) and scene.holds(start, end)
+                if foreign and plain and key not in scene.profile.wording.text:
+                    yield Found(request.text[start:end], start, end, "known value")
         elif field.shape == "pattern" and field.pattern:
-            rivals = [
-                rival for rival in map(compiled, self._patterns.get(field.name, ())) if rival and not rival.is_loose
-            ]
             for mention in scene.of_kind("code", "number"):
-                start, end = mention.start, mention.end
+                start, end, written = mention.start, mention.end, request.text[mention.start : mention.end]
                 plain = mention.kind == "code" or scene.evidence(field, start, end) >= 0.7
-                if (
-                    plain
-                    and not used.touches(start, end)
-                    and not field.pattern.spell(written := request.text[start:end])
-                ):
-                    if value := next(filter(None, (rival.spell(written) for rival in rivals)), None):
+                if plain and not field.pattern.spell(written):
+                    rivals = map(compiled, self._patterns.get(field.name, ()))
+                    spellings = (rival.spell(written) for rival in rivals if rival and not rival.is_loose)
+                    if value := next(filter(None, spellings), None):
                         yield Found(value, start, end, "pattern")

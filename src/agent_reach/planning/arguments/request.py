@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from operator import itemgetter
 
 from agent_reach.language.text import fold
 from agent_reach.planning.arguments.dates import find_moments
@@ -24,6 +25,7 @@ _ADDRESSES: dict[Kind, re.Pattern[str]] = {
     "url": re.compile(r"https?://[!#-+\--~]*[a-z0-9/]"),
     "email": re.compile(r"(?<![a-z0-9._+-])[a-z0-9._+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)+"),
 }
+_START, _END = itemgetter(0), itemgetter(1)
 _CODE = re.compile(r"[a-z0-9]+(?:[-_][a-z0-9]+)*")
 
 
@@ -38,25 +40,31 @@ class Request:
     hits: tuple[Hit, ...]
     """Every skill's known values, overlaps included."""
 
-    def before(self, position: int, count: int) -> Iterator[Token]:
+    def previous(self, position: int) -> Token | None:
+        return next(iter(self.before(position, 1)), None)
+
+    def following(self, position: int) -> Token | None:
+        return next(iter(self.after(position, 1)), None)
+
+    def before(self, position: int, count: int) -> tuple[Token, ...]:
         """The tokens that end by a position, nearest first, back to the last punctuation."""
-        index = bisect_right(self.tokens, position, key=lambda token: token.end)
+        index = bisect_right(self.tokens, position, key=_END)
         return _until_pause(self.tokens[max(0, index - count) : index][::-1])
 
-    def after(self, position: int, count: int) -> Iterator[Token]:
-        index = bisect_left(self.tokens, position, key=lambda token: token.start)
+    def after(self, position: int, count: int) -> tuple[Token, ...]:
+        index = bisect_left(self.tokens, position, key=_START)
         return _until_pause(self.tokens[index : index + count])
 
     def within(self, start: int, end: int) -> tuple[Token, ...]:
-        first = bisect_left(self.tokens, start, key=lambda token: token.start)
-        return self.tokens[first : bisect_right(self.tokens, end, key=lambda token: token.end)]
+        first = bisect_left(self.tokens, start, key=_START)
+        return self.tokens[first : bisect_right(self.tokens, end, key=_END)]
 
 
-def _until_pause(tokens: tuple[Token, ...]) -> Iterator[Token]:
-    for token in tokens:
+def _until_pause(tokens: tuple[Token, ...]) -> tuple[Token, ...]:
+    for index, token in enumerate(tokens):
         if "pause" in token.parts:
-            return
-        yield token
+            return tokens[:index]
+    return tokens
 
 
 def scan(text: str, now: datetime, known: Finder) -> Request:
@@ -104,21 +112,26 @@ def _literals(text: str, folded: str, now: datetime) -> list[Mention]:
     moments = find_moments(_blanked(folded, found), now.date())
     # "The last 30 days" is a period to one skill and a number of days to another.
     rest = _blanked(folded, found + [moment for moment in moments if moment.unit != "stretch"])
+    candidates = [match for match in _CODE.finditer(rest) if any(map(str.isdigit, match[0]))]
+    rest = _blanked(rest, codes := [_mention("code", text, *each.span()) for each in candidates if _is_serial(each[0])])
     quantities, counted = list(find_quantities(rest)), Cover(len(text))
     for quantity in quantities:
         if quantity.unit or not quantity.guess:
             counted.add(quantity.start, quantity.end)
-    codes = [
-        _mention("code", text, *match.span())
-        for match in _CODE.finditer(rest)
-        if any(map(str.isdigit, match[0])) and not counted.holds(*match.span())
-    ]
-    if codes:
-        quantities = list(find_quantities(_blanked(rest, codes)))
-    return found + moments + codes + quantities
+    unclear = (each.span() for each in candidates if not _is_serial(each[0]))
+    if more := [_mention("code", text, *span) for span in unclear if not counted.holds(*span)]:
+        quantities = list(find_quantities(_blanked(rest, more)))
+    return found + moments + codes + more + quantities
+
+
+def _is_serial(code: str) -> bool:
+    """Whether it cannot be a quantity, as "5k" and "10-20" can."""
+    return (code[0].isalpha() and not code.partition("-")[0].isalpha()) or code.count("-") > 2
 
 
 def _blanked(folded: str, mentions: list[Mention]) -> str:
+    if not mentions:
+        return folded
     characters = list(folded)
     for mention in mentions:
         characters[mention.start : mention.end] = "\0" * (mention.end - mention.start)
@@ -144,7 +157,8 @@ def text_end(tokens: tuple[Token, ...] | list[Token], first: int) -> int:
 def _reasons(text: str, tokens: list[Token]) -> Iterator[Mention]:
     stop = 0
     for index, token in enumerate(tokens):
-        if "because" in token.parts and index >= stop:
+        causal = "causal" in token.parts and any("subject" in each.parts for each in tokens[index + 1 : index + 2])
+        if (causal or "because" in token.parts) and index >= stop:
             stop = text_end(tokens, index + 1)
             end = tokens[stop].start if stop < len(tokens) else len(text)
             if reason := text[token.end : end].strip(" :：,，"):

@@ -93,9 +93,9 @@ def _names(scene: Scene, field: Field) -> Iterator[Offer]:
             yield offer
     tokens = scene.request.within(*scene.span)
     for index, token in enumerate(tokens[:-1]):
-        if token.keys & field.keys or field.role in token.parts or "locative" in token.parts:
-            if offer := _introduced(scene, field, token, tokens[index + 1 : index + 9]):
-                yield offer
+        leads = token.keys & field.keys or field.role in token.parts or "locative" in token.parts
+        if leads and (offer := _introduced(scene, field, token, tokens[index + 1 : index + 9])):
+            yield offer
     if not field.known and (field.required or "#place" in field.keys):
         yield from _left_over(scene, field, tokens)
 
@@ -148,10 +148,8 @@ def _capitalised(scene: Scene, field: Field, found: Found, score: float, *, mark
         return Offer(field, replace(found, value=field.abbreviations[folded]), GUESSED, score + 0.3, guess=True)
     if score < 0.3 and (field.known or placed):
         return None
-    if personal and " " in folded and folded not in field.known and not guess:
-        # "Alan Poe" is not the known "Alan".
-        if any(word in field.known for word in folded.split()):
-            return Offer(field, found, DECLARED, score, guess=not marked)
+    if personal and folded not in field.known and not guess and any(word in field.known for word in folded.split()):
+        return Offer(field, found, DECLARED, score, guess=not marked)  # "Alan Poe" is not the known "Alan"
     # Beside a list, a name that only its position marks may be another spelling of a listed one.
     alone = sum(other.shape == "text" for other in profile.fields) == 1
     sure = marked or (not profile.writes and (personal or not field.known) and (score >= 0.5 or alone))

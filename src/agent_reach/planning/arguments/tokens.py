@@ -1,6 +1,6 @@
 """Cuts a folded text into words that know their part in a request and their meaning across languages.
 
-Chinese needs no dictionary here: what lies between the listed words stays one token, compared by its pairs of characters.
+Chinese needs no dictionary: what lies between listed words stays one token, compared by its pairs of characters.
 """
 
 import re
@@ -18,7 +18,7 @@ from agent_reach.planning.arguments.reading import Cover, Span
 _PIECE = re.compile(rf"[{HAN}]+|\d+(?:[.,:]\d+)*|[^\W\d_{HAN}]+|'s\b|[,.;!?。\n]")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|[_.]")
 _NOT_PARTS = {"question", "endings", "plurals", "surname"}
-_HINTS = frozenset({"lacking"})
+_HINTS = frozenset({"lacking", "causal"})
 _NONE: frozenset[str] = frozenset()
 
 

@@ -1,6 +1,7 @@
 """Finds the words that set a condition which no skill of a plan has taken."""
 
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile, takewhile
 
 from agent_reach.language.text import has_han
 from agent_reach.planning.arguments.context import DENIALS
@@ -36,6 +37,8 @@ class _Audit:
         self._tokens = request.within(*span)
         self._read = Cover(len(request.text))
         self._fields = [f for profile, reading in readings for f in profile.fields if f.name in reading.values]
+        self._names_one = any(f.shape in ("id", "pattern") and not f.keys & PEOPLE for f in self._fields)
+        """The request is about one thing, named by its id, so a description of that thing narrows nothing."""
         for _, reading in readings:
             found = (*reading.values.values(), *(each for listed in reading.others.values() for each in listed))
             for start, end in reading.spans or [(each.start, each.end) for each in found]:
@@ -83,20 +86,19 @@ class _Audit:
         return any(_said(token, field.keys) for field in self._fields)
 
     def _name(self, start: int, end: int, *, weak: bool) -> Iterator[Span]:
+        request, tokens = self._request, self._request.within(start, end)
         if weak:
-            following = next(self._request.after(end, 1), None)
-            label = next(self._request.before(start, 1), None)
-            placed = (following and "attributive" in following.parts) or (
-                label and any(k[0] == "#" for k in label.keys)
-            )
-            if placed and self._is_open(start, end) and not self._is_purpose(start, end):
-                if not any(self._is_own(token) for token in self._request.within(start, end)):
-                    yield start, end
+            following, label = request.following(end), request.previous(start)
+            placed = (following and "attributive" in following.parts) or (label and label.keys & PEOPLE)
+            if placed and self._is_open(start, end) and not any(map(self._is_own, tokens)):
+                yield start, end
             return
-        for token in self._request.within(start, end):
+        if any("greeting" in token.parts for token in request.before(start, 1)):
+            return
+        for token in tokens:
             named = any(token.keys & field.keys for profile in self._profiles for field in profile.fields)
-            meant = any(key[0] == "#" for key in token.keys) and self._is_own(token)
-            if self._is_open(token.start, token.end) and not (named or meant or self._is_purpose(*token[:2])):
+            meant = named or (token.is_glossed and self._is_own(token)) or self._is_purpose(token.start, token.end)
+            if self._is_open(token.start, token.end) and not meant:
                 yield token.start, token.end
 
     def conditions(self) -> Iterator[Span]:
@@ -104,14 +106,27 @@ class _Audit:
         for token in self._tokens:
             if not token.parts & _CONDITIONS or "idiom" in token.parts or not self._is_open(token.start, token.end):
                 continue
+            if self._describes_the_one(token):
+                continue
             if token.parts & (DENIALS | {"only", "state", "condition"}):
-                following = list(self._request.after(token.end, 6))
+                following = self._request.after(token.end, 6)
                 if not self._is_met(token, following):
                     yield token.start, _scope_end(token, following)
             elif token.parts & _EXTREMES:
                 yield from self._extreme(token)
             elif not any(_said(token, profile.wording.keys) for profile in self._profiles) and not self._labels(token):
                 yield token.start, token.end
+
+    def _describes_the_one(self, token: Token) -> bool:
+        """ "Is T1 paid?" and "T1还没到" set no condition. "Paid invoices of T1" and "T1未发货的商品" do."""
+        if not self._names_one or not token.parts & {"qualifier", "state", "unmet"}:
+            return False
+        following = self._request.after(token.end, 3)
+        if any(each.parts & {"attributive", "condition"} for each in following):
+            return False
+        if any(profile.writes for profile in self._profiles) and "unmet" not in token.parts:
+            return False
+        return "qualifier" not in token.parts or not any(each.is_content for each in following[:1])
 
     def _extreme(self, token: Token) -> Iterator[Span]:
         """A superlative is read where a skill uses one of the same direction, about the same thing."""
@@ -124,18 +139,18 @@ class _Audit:
         if not any(token.parts & _EXTREMES & profile.wording.parts for profile in self._profiles):
             yield token.start, token.end
             return
-        for measure in request.before(token.start, 1) if has_han(token.text) else request.after(token.end, 1):
-            if measure.is_glossed and not any(measure.keys & profile.wording.keys for profile in self._profiles):
-                if measure.keys.intersection(units().values()) - {"#percent"} or not self._is_own(measure):
-                    yield min(token.start, measure.start), max(token.end, measure.end)
+        measure = request.previous(token.start) if has_han(token.text) else request.following(token.end)
+        measured = measure and measure.keys.intersection(units().values())
+        if measure and measured and not any(measure.keys & profile.wording.keys for profile in self._profiles):
+            yield min(token.start, measure.start), max(token.end, measure.end)
 
-    def _is_met(self, token: Token, following: list[Token]) -> bool:
+    def _is_met(self, token: Token, following: Sequence[Token]) -> bool:
         """Whether a word such as "not" or "only" asks for nothing beyond what the skills do or have read."""
         head = next((each for each in following if "filler" not in each.parts), None)
         taken = any(self._read.touches(each.start, each.end) for each in following[:3])
         if head and not taken and self._is_worded(token.start, head.end):
             return True
-        lead = next(self._request.before(token.start, 1), None)
+        lead = self._request.previous(token.start)
         if token.parts & DENIALS:
             told = lead is not None and "speaker" in lead.parts and "negation" in token.parts
             story = bool(following) and following[0].is_content and not any(map(self._is_own, following))
@@ -151,8 +166,8 @@ class _Audit:
 
     def modifiers(self) -> Iterator[Span]:
         """Unknown words that narrow one of the skills' nouns: "gift orders", "团购的订单", "orders with a voucher"."""
-        if any(field.shape in ("id", "pattern") and not field.keys & PEOPLE for field in self._fields):
-            return  # one thing is named, so there is nothing to narrow
+        if self._names_one:
+            return
         for token in self._tokens:
             if token.is_content and any(token.keys & profile.purpose.keys for profile in self._profiles):
                 yield from self._before_noun(token)
@@ -162,7 +177,7 @@ class _Audit:
         return token.is_content and len(token.text) > 1 and not self._is_own(token) and self._is_open(*token[:2])
 
     def _before_noun(self, noun: Token) -> Iterator[Span]:
-        before = list(self._request.before(noun.start, 3))
+        before = self._request.before(noun.start, 3)
         linked = bool(before) and "attributive" in before[0].parts
         word, lead = (*before[linked:], None, None)[:2]
         if word is None or not self._is_unknown(word) or (has_han(noun.text) and not (linked or noun.is_glossed)):
@@ -173,15 +188,20 @@ class _Audit:
             yield lead.start if hyphenated and lead else word.start, word.end
 
     def _after_noun(self, noun: Token) -> Iterator[Span]:
-        following = list(self._request.after(noun.end, 6))
-        if following and "narrowing" in following[0].parts:
-            words = [token for token in following[1:] if "filler" not in token.parts]
-            taken = any(self._read.touches(token.start, token.end) for token in following)
-            if words and not taken and self._is_unknown(words[0]):
-                yield following[0].start, words[0].end
+        following = self._request.after(noun.end, 6)
+        if not following or not following[0].parts & {"narrowing", "owning"}:
+            return
+        rest = list(
+            dropwhile(lambda token: "filler" in token.parts and "narrowing" in following[0].parts, following[1:])
+        )
+        if rest and self._is_unknown(rest[0]):
+            # In "buses that leave from Oslo" the unknown word only leads up to a value.
+            lead = list(dropwhile(lambda token: token.parts & {"origin", "target", "locative"}, rest[1:]))
+            if not any(self._read.touches(token.start, token.end) for token in lead[:1]):
+                yield following[0].start, list(takewhile(self._is_unknown, rest))[-1].end
 
 
-def _scope_end(token: Token, following: list[Token]) -> int:
+def _scope_end(token: Token, following: Sequence[Token]) -> int:
     """Where the words end that a "not" or an "only" governs."""
     end = token.end
     for each in following:
