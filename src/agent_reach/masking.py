@@ -23,6 +23,7 @@ _EMAIL = rf"(?<![{_LOCAL}])(?:[A-Za-z]')?[{_LOCAL}]++@(?:[A-Za-z0-9À-ɏ-]++\.)+
 
 _GAP = r"(?:[ ]?-[ ]?|[ ]{1,2}|\.)"
 _CHINA = rf"(?:\(?(?:\+[ ]?|00)?86\)?{_GAP}?)"
+_MOBILE = r"1[3-9]\d{9}"
 _AREA = r"(?:10|2\d|[3-9]\d\d)"
 _PROVINCE = r"(?:1[1-5]|2[1-3]|3[1-7]|4[1-6]|5[0-4]|6[1-5]|71|8[1-3])"
 _MONTH_DAY = r"(?:0[1-9]|1[0-2])[ -]?(?:0[1-9]|[12]\d|3[01])"
@@ -34,7 +35,11 @@ _NUMBER = rf"""
       | (?:0x)?(?=\d*+[a-f])[0-9a-f]{{12,}}+(?![A-Za-z])
     )
   | (?=[\d(+])
-    (?:(?=[(+])(?<!\d) | (?<![0-9A-Z¥￥$€£])(?<![0-9A-Z][-_])(?<!\d\.))  # not the tail of a code or an amount
+    (?:
+        (?=[(+])(?<!\d)
+      | (?<![0-9A-Z¥￥$€£])(?<![0-9A-Z][-_])(?<!\d\.)                        # not the tail of a code or an amount,
+      | (?={_MOBILE}(?!\d))(?:(?<=[1-9]\.)(?<!\d{{3}}\.) | (?<=\b{_MOBILE}-))  # unless it is an item in a list
+    )
     (?:
         (?P<id>
             {_PROVINCE}\d{{4}}[ -]?(?:19|20)\d\d[ -]?{_MONTH_DAY}[ -]?\d{{3}}[\dXx]
@@ -121,7 +126,7 @@ def _numbers(text: str) -> Iterator[_Span]:
             if length:
                 yield start, position, "card"
         elif found.lastgroup != "opaque":
-            stray_bracket = text[start] == "(" and ")" not in found[0]
+            stray_bracket = text[start] == "(" and found[0].count("(") > found[0].count(")")
             yield start + stray_bracket, position, str(found.lastgroup)
 
 

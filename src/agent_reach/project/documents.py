@@ -9,6 +9,7 @@ from ruamel.yaml.constructor import DuplicateKeyError, SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 _SUFFIXES = (".yaml", ".yml", ".json")
+_QUOTING = "quote text that holds ': ' or starts with a brace"
 
 
 class _Constructor(SafeConstructor):
@@ -40,6 +41,8 @@ def read_document(path: Path) -> dict[str, Any]:
     try:
         data = (_parse_json if path.suffix.lower() == ".json" else _parse_yaml)(text) if text.strip() else None
         json.dumps(data, default=_refuse)
+    except TypeError:
+        raise ValueError(f"invalid YAML: a mapping or list is used as a key; {_QUOTING}") from None
     except RecursionError:
         raise ValueError("it is nested too deeply; flatten it") from None
     if data is not None and not isinstance(data, dict):
@@ -79,9 +82,7 @@ def _parse_yaml(text: str) -> Any:
         opened = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
         raise ValueError(
             f"line {error.problem_mark.line + 1}: invalid YAML: {error.problem}{opened}; "
-            "check the indentation, and quote text that holds ': ' or starts with a brace"
+            f"check the indentation, and {_QUOTING}"
         ) from None
     except YAMLError:
         raise ValueError("invalid YAML: it holds a control character; save it as plain UTF-8 text") from None
-    except TypeError:
-        raise ValueError("invalid YAML: a mapping is used as a key; quote text that starts with a brace") from None

@@ -45,7 +45,7 @@ class HttpClient:
             raise ToolError(f"cannot connect to {host}: {error}") from None
         except httpx2.RequestError as error:
             doubt = MAY_HAVE_HAPPENED if writes else ""
-            raise ToolError(f"the exchange with {host} broke off ({error or type(error).__name__}){doubt}") from None
+            raise ToolError(f"the exchange with {host} broke off ({error!r}){doubt}") from None
 
     async def close(self) -> None:
         client, self._client = self._client, None

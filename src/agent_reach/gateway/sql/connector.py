@@ -7,7 +7,7 @@ from typing import Any
 from agent_reach.contracts.envelope import Reply
 from agent_reach.gateway.sql.database import Database, Table
 from agent_reach.gateway.sql.statement import Statement
-from agent_reach.gateway.tool import Call
+from agent_reach.gateway.tool import Call, ToolError
 
 _CHOICES = 5
 
@@ -46,14 +46,24 @@ class SqlConnector:
         if self.statement.writes or not self.statement.has_star:
             return []
         empty = replace(self.statement, text=f"SELECT * FROM ({self.statement.text}) probe WHERE 1 = 0")
-        return self._names(await self.database.run(empty, {}, rows=1, timeout_s=timeout_s))
+        names = self._names(await self.database.run(empty, {}, rows=1, timeout_s=timeout_s))
+        return [name for name in names if ":" not in name]  # in a subquery, SQLite calls a second `id` `id:1`
 
     def _records(self, table: Table) -> list[dict[str, Any]]:
         names = self._names(table)
-        return [dict(zip(names, row, strict=True)) for row in table.rows]
+        return [_record(names, row) for row in table.rows]
 
     def _names(self, table: Table) -> list[str]:
         """As the statement spells them, like the schema: databases change the case of a column's name."""
         written = self.statement.columns
         spelling = {name.lower(): name for name in written}
         return [name if name in written else spelling.get(name.lower(), name) for name in table.columns]
+
+
+def _record(names: list[str], row: list[Any]) -> dict[str, Any]:
+    record: dict[str, Any] = {}
+    for name, value in zip(names, row, strict=True):
+        if name in record and record[name] != value:
+            raise ToolError(f"two different columns are called {name!r}; list the columns, and rename one with AS")
+        record[name] = value
+    return record

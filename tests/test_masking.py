@@ -1,0 +1,91 @@
+import json
+import random
+import uuid
+from datetime import datetime, timedelta
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agent_reach.masking import mask
+
+PERSONAL = {
+    "phone": [
+        *("13800138000", "138 0013 8000", "138-0013-8000", "138.0013.8000", "1380 013 8000", "１３８００１３８０００"),
+        *("+8613800138000", "+86 138 0013 8000", "(+86) 13800138000", "0086-13800138000", "＋８６ 138－0013－8000"),
+        *("010-12345678", "01062345678", "(010) 6234 5678", "（0755）8234567", "0571 8823 4567", "+86 10 6234 5678"),
+        *("+1 (415) 555-0132", "415-555-0132", "(415) 555-0132", "+44 20 7946 0958", "+33 1 23 45 67 89"),
+        *("+44 (0)20 7946 0958", "0044 20 7946 0958", "+852 2123 4567", "400-820-8820", "07700 900123"),
+    ],
+    "id": ["11010519491231002X", "11010519491231002x", "440524198001010014", "110105 19491231 002X"],
+    "card": ["4111111111111111", "4111 1111 1111 1111", "5555-5555-5555-4444", "3782 822463 10005", "6200000000000005"],
+    "email": ["alice@example.com", "a.b+c@mail.example.com.cn", "13800138000@example.com", "alice＠example．com"],
+}
+CASES = [(kind, value) for kind, values in PERSONAL.items() for value in values]
+
+
+@pytest.mark.parametrize(("kind", "value"), CASES)
+def test_the_whole_value_becomes_its_kind(kind, value):
+    for sentence in ("{}", "电话{}谢谢", "It is {}.", "联系：{}，或（{}）", "a={}&b", "'{}'", "{}\n2"):
+        assert mask(sentence.replace("{}", value)) == sentence.replace("{}", f"[{kind}]")
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("13800138000/13900139000 13700137000", "[phone]/[phone] [phone]"),
+        ("13800138000-13900139000", "[phone]-[phone]"),
+        ("1.13800138000 2.13900139000", "1.[phone] 2.[phone]"),
+        ("tel13800138000 TEL:13800138000", "tel[phone] TEL:[phone]"),
+        ("2024 4111 1111 1111 1111 12/30", "2024 [card] 12/30"),
+        ("卡号6205 5000 0000 0000 004", "卡号[card]"),
+        ("旧证110105491231002", "旧证[id]"),
+    ],
+)
+def test_values_are_told_from_their_neighbours(text, masked):
+    assert mask(text) == masked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("T10086", "T13800138000", "ORD-13800138000", "20240501-13800138000", "202405011230450001"),
+        *("13800138000.50", "¥15000000000", "15000000000元", "1,380,013,800.00", "+12345678.90", "0.13800138000"),
+        *("2024-05-01 12:30:45.123456+08:00", "1714566645", "1714566645123", "135 2024-01-15", "192.168.100.200"),
+        *("4111111111111112", "ab13800138000cdef0123456", "12345678-1234-4234-8234-a13800138000", "@alice", "3@4.50"),
+    ],
+)
+def test_other_numbers_stay_whole(text):
+    assert mask(f"见 {text} 。") == f"见 {text} 。"
+
+
+def test_generated_ids_amounts_and_times_stay_whole():
+    rng = random.Random(0)
+    for _ in range(2000):
+        moment = datetime(2020, 1, 1) + timedelta(seconds=rng.randrange(3 * 10**8))
+        values = [
+            str(uuid.UUID(int=rng.getrandbits(128))),
+            *(f"{rng.getrandbits(128):032x}", f"{rng.getrandbits(128):032X}", f"{rng.uniform(0, 1e11):.2f}"),
+            *(str(moment), int(moment.timestamp() * 1000), f"{moment:%Y%m%d%H%M%S}{rng.randrange(100):02}"),
+            *(f"{moment:%y%m%d}{rng.randrange(10**10):010}", str(rng.random())),
+        ]
+        assert mask(values) == values
+
+
+def test_nested_values_keys_and_integers_are_masked_in_a_copy():
+    value = {"to": [{"tel": 13800138000, "card": 4111111111111111}], "a@example.com": 1, "b@example.com": 2.5}
+    before = json.dumps(value)
+    assert mask(value) == {"to": [{"tel": "[phone]", "card": "[card]"}], "[email]": 1, "[email] 3": 2.5}
+    assert json.dumps(value) == before
+
+
+@pytest.mark.parametrize("unit", ["1", "1 ", "a", "a@", "a.", "(", "+1", "1111-", "ab1", "a'", "@a.1"])
+def test_a_long_run_of_near_misses_is_got_through(unit):
+    assert mask(f"@{unit * 50_000}，13800138000").endswith("，[phone]")
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.from_regex(r"1[3-9][0-9]{9}", fullmatch=True), st.sampled_from(["", " ", "-"]), st.text("电话 ，。:ab\n"))
+def test_no_mobile_number_survives(number, gap, words):
+    typed = gap.join([number[:3], number[3:7], number[7:]])
+    assert mask(f"{words}号{typed}，{words}") == f"{words}号[phone]，{words}"
