@@ -97,7 +97,7 @@ def look_up(reference: Reference, output: Mapping[str, Any]) -> Any:
 
 
 def _parsed(found: re.Match[str]) -> Reference:
-    return Reference(int(found[1]), tuple(_PART.findall(found[2])))
+    return Reference(int(found[1]), tuple(_PART.findall(found[2].rstrip())))
 
 
 def _is_text(step: Step, name: str) -> bool:

@@ -20,7 +20,7 @@ def writes(skill: Skill) -> bool:
     if _any_of("confirming").search(description) or _orders_a_change(description):
         return True
     if _any_of("reading").search(name):
-        return _orders_a_change(name)
+        return _any_of("changing").match(name) is not None or _orders_a_change(name)
     if _any_of("changing").search(name):
         return True
     # "refund" or "支付" may be a noun, and is one once the description has said that it looks something up.

@@ -1,0 +1,89 @@
+"""What the runtime adds to a request, an import and a fan of steps, and the memory that it needs."""
+
+import asyncio
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from agent_reach import AgentNode, ReachCenter, Skill
+from agent_reach.cli.setup import EXAMPLE
+from agent_reach.embedding.encoders import load_encoders
+from benchmarks.figure import Figure
+
+ROUNDS = 300
+REQUESTS = {"Chinese": "帮我查一下订单T{}现在到哪了", "English": "Where is order T{} at the moment?"}
+
+
+def measure():
+    yield from asyncio.run(one_step())
+    yield imports()
+    yield asyncio.run(fan())
+    yield memory()
+
+
+async def one_step():
+    """A whole request to the example shop: routing, arguments, SQL, answer, masked trace and its commit."""
+    figures, encoders = [], load_encoders(None)
+    with tempfile.TemporaryDirectory() as scratch:
+        async with ReachCenter.from_project(shutil.copytree(EXAMPLE, Path(scratch, "shop"))) as center:
+            for language, template in REQUESTS.items():
+                bare, whole = [], []
+                for number in range(ROUNDS):
+                    # No text repeats, so that no cache can help.
+                    text = template.format(10075 + number % 12) + " " * (number // 12)
+                    started = time.perf_counter()
+                    encoders.encode(text)
+                    encoded = time.perf_counter()
+                    result = await center.route(text)
+                    whole.append(time.perf_counter() - encoded)
+                    bare.append(encoded - started)
+                    assert result.outputs, result.final_answer
+                name = f"one-step request / bare encoding, {language}"
+                figures.append(ratio(name, whole, bare, most=2))
+    return figures
+
+
+def imports():
+    def seconds(module):
+        code = f"import time; started = time.perf_counter(); import {module}; print(time.perf_counter() - started)"
+        return float(subprocess.check_output([sys.executable, "-c", code]))
+
+    ours, theirs = zip(*((seconds("agent_reach"), seconds("langgraph.graph")) for _ in range(9)), strict=True)
+    return ratio("import agent_reach / import langgraph.graph", ours, theirs, most=1 / 3)
+
+
+async def fan():
+    def wait(context, payload):
+        time.sleep(0.2)
+        return {}
+
+    async def seconds(count):
+        started = time.perf_counter()
+        result = await center.run({"steps": [{"step_id": number, "skill": "wait"} for number in range(count)]})
+        assert len(result.outputs) == count
+        return time.perf_counter() - started
+
+    async with ReachCenter() as center:
+        await center.register(AgentNode(agent_id="a", handler=wait, skills=[Skill(name="wait", description="Waits")]))
+        ten, one = zip(*[(await seconds(10), await seconds(1)) for _ in range(7)], strict=True)
+    return ratio("ten independent 200 ms steps / one", ten, one, most=1.2)
+
+
+def memory():
+    """The demo's peak. Its parent is a bare interpreter, because a child's peak starts from its parent's size."""
+    code = (
+        "import resource, subprocess, sys;"
+        "subprocess.run([sys.executable, '-m', 'agent_reach', 'demo'], check=True, stdout=subprocess.DEVNULL);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    peak = int(subprocess.check_output([sys.executable, "-c", code])) * (1 if sys.platform == "darwin" else 1024)
+    return Figure("peak memory of reach demo, MB", peak / 1e6, most=800)
+
+
+def ratio(name, ours, baseline, most):
+    detail = f"{median(ours) * 1000:.1f} ms / {median(baseline) * 1000:.1f} ms"
+    return Figure(name, median(ours) / median(baseline), most=most, detail=detail)

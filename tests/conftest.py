@@ -1,0 +1,51 @@
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+from hypothesis import settings
+
+from agent_reach import AgentNode, ReachCenter, Skill
+from agent_reach.cli.setup import EXAMPLE
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+async def center():
+    async with ReachCenter() as started:
+        yield started
+
+
+@pytest.fixture
+def offer(center):
+    """Registers a handler as the only skill of an agent of its own."""
+
+    async def register(name, handler, *, description="", on=center, agent=None, **skill):
+        skills = [Skill(name=name, description=description or name, **skill)]
+        await on.register(AgentNode(agent_id=f"{name}_agent", handler=handler, skills=skills, **agent or {}))
+
+    return register
+
+
+@pytest.fixture
+def shop_folder(tmp_path):
+    return shutil.copytree(EXAMPLE, tmp_path / "shop")
+
+
+@pytest.fixture
+async def shop(shop_folder):
+    async with ReachCenter.from_project(shop_folder) as started:
+        yield started
+
+
+@pytest.fixture
+def sql(shop_folder):
+    """Queries the shop's database directly, to check answers against."""
+
+    def query(statement, *values):
+        with closing(sqlite3.connect(shop_folder / ".reach/shop.db")) as connection, connection:
+            return connection.execute(statement, values).fetchall()
+
+    return query
