@@ -29,7 +29,7 @@ class Routing:
     candidates: tuple[Scored, ...]
     """Best first. What the probabilities of all skills leave of 1 is the chance that none fits."""
     domains: tuple[tuple[str, float], ...]
-    """The domains that were searched, in the order of their best skills, each with the probability of all its skills."""
+    """The domains searched, in the order of their best skills, each with the probability of all its skills."""
     dropped: tuple[Offer, ...]
 
 

@@ -4,29 +4,37 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.settings import RoutingSettings
 from agent_reach.embedding.encoders import Encoders
+from agent_reach.routing.corpus import Profile
 from agent_reach.routing.decision import Catalogue, Routing, Scored
 from agent_reach.routing.scorer import Scorer
 
 __all__ = ["Router", "Routing", "Scored"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Router:
     """Immutable, and safe to share between threads. A changed registry gets a new router."""
 
     _catalogue: Catalogue
     _scorer: Scorer | None
+    _class_of: NDArray[np.intp]
 
     @classmethod
     def fit(cls, offers: Sequence[Offer], encoders: Encoders, settings: RoutingSettings) -> Self:
-        scorer = Scorer.fit([offer.skill for offer in offers], encoders) if offers else None
-        return cls(Catalogue(offers, settings), scorer)
+        profiles = [Profile.of(offer.skill) for offer in offers]
+        # Sorted, so that the order of registration changes neither the scores nor the key of the saved fit.
+        classes = {profile: number for number, profile in enumerate(sorted(set(profiles)))}
+        scorer = Scorer.fit(list(classes), encoders) if offers else None
+        return cls(Catalogue(offers, settings), scorer, np.array([classes[profile] for profile in profiles], np.intp))
 
     def route(self, text: str, admits: Callable[[Offer], bool] = lambda offer: True) -> Routing:
         """`admits` drops the skills that the request contradicts. It is asked best first, and as seldom as can be."""
         if self._scorer is None:
             return Routing("no_route", (), (), ())
-        return self._catalogue.decide(self._scorer.log_odds(text), admits)
+        return self._catalogue.decide(self._scorer.log_odds(text)[self._class_of], admits)

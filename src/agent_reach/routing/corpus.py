@@ -1,0 +1,66 @@
+"""The texts that the router learns from."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Literal, Self
+
+from agent_reach.contracts.skill import Skill
+from agent_reach.language.words import LANGUAGES
+
+Role = Literal["text", "name", "not_for", "background"]
+NOBODY = -1
+
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
+_WORD = re.compile(r"[a-z]{3}|[^\x00-\x7f]")
+
+
+@dataclass(frozen=True, order=True)
+class Profile:
+    """All that routing reads of a skill. Skills with equal profiles are one class, and so tie exactly."""
+
+    name: str
+    texts: tuple[str, ...]
+    not_for: tuple[str, ...]
+
+    @classmethod
+    def of(cls, skill: Skill) -> Self:
+        name = _as_words(skill.name)
+        texts = _distinct([skill.description, *(example.text for example in skill.examples)]) or (name or skill.name,)
+        says_more = _WORD.search(name) and name != _as_words(texts[0])
+        return cls(name if says_more else "", texts, _distinct(skill.not_for))
+
+
+@dataclass(frozen=True)
+class Row:
+    text: str
+    role: Role
+    skill: int = NOBODY
+
+
+def rows_of(profiles: Sequence[Profile]) -> list[Row]:
+    rows = []
+    for number, profile in enumerate(profiles):
+        rows += [Row(text, "text", number) for text in profile.texts]
+        rows += [Row(profile.name, "name", number)] if profile.name else []
+        rows += [Row(text, "not_for", number) for text in profile.not_for]
+    return rows + [Row(text, "background") for text in background()]
+
+
+@cache
+def background() -> tuple[str, ...]:
+    """Requests about nothing in particular, in every language."""
+    folder = files("agent_reach.routing") / "background"
+    contents = ((folder / f"{language}.toml").read_text(encoding="utf-8") for language in LANGUAGES)
+    return tuple(text for content in contents for text in tomllib.loads(content)["requests"])
+
+
+def _as_words(name: str) -> str:
+    return _WORD_BREAK.sub(" ", name).lower().strip()
+
+
+def _distinct(texts: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(text.strip() for text in texts if text.strip()))
