@@ -59,12 +59,11 @@ class _Taken:
         self._scene = scene
         self._cover = Cover(len(scene.request.text))
         self._offers: dict[Field, list[Offer]] = defaultdict(list)
-        self._qualifiers: list[Span] = []
         self._doubts: set[str] = set()
 
     def choose(self, group: list[Offer]) -> None:
         start, end = group[0].found.start, group[0].found.end
-        if self._cover.touches(start, end) or self._qualifies_a_place(group[0]):
+        if self._cover.touches(start, end):
             return
         standing = {id(offer): self._standing(offer) for offer in group}
         best, *rest = sorted(group, key=lambda offer: (offer.rank, -standing[id(offer)]))
@@ -95,28 +94,8 @@ class _Taken:
             return offer.score + 0.5
         return offer.score - 0.5 * (not offer.field.is_array)
 
-    def _qualifies_a_place(self, offer: Offer) -> bool:
-        """Reads the "OR" of "Portland, OR" as part of the place. A longer name might be another place: a doubt."""
-        start, end, text = offer.found.start, offer.found.end, self._scene.request.text
-        if offer.found.how != "name" or not text.endswith(", ", 0, start):
-            return False
-        for field, offers in self._offers.items():
-            if (
-                "#place" in field.keys
-                and not field.is_array
-                and any(each.found.end == start - 2 for each in offers[-3:])
-            ):
-                if any("joiner" in token.parts for token in self._scene.request.after(end, 1)) and end - start > 2:
-                    return False
-                self._cover.add(start, end)
-                self._qualifiers.append((start, end))
-                if end - start > 2:
-                    self._doubts.add(field.name)
-                return True
-        return False
-
     def reading(self) -> Reading:
-        values, others, refused, spans = {}, {}, {}, list(self._qualifiers)
+        values, others, refused, spans = {}, {}, {}, []
         for field in (field for field in self._scene.profile.fields if self._offers.get(field)):
             offers = self._affirmed(field)
             if not (accepted := [offer for offer in offers if not offer.refused]):

@@ -79,6 +79,11 @@ def denial(request: Request, field: Field, start: int, end: int) -> Token | None
     return None
 
 
+def is_region_code(request: Request, start: int, end: int) -> bool:
+    """Whether a name is like the "OR" of "Portland, OR": two letters after a known value and a comma."""
+    return end - start == 2 and request.text.endswith(", ", 0, start) and start - 2 in request.known_ends
+
+
 def are_listed(request: Request, field: Field, end: int, start: int) -> bool:
     """Whether two values are items of one list: only "and", a comma or the field's own name lies between them."""
     if start - end > 30:

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from decimal import Decimal
+from fractions import Fraction
 from functools import cache
 from typing import Any
 
-from agent_reach.language.text import has_han
 from agent_reach.language.words import LANGUAGES, in_every_language, words
 
 _DIGITS = r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,6}(?![0-9])|[0-9]{1,30})(?:\.[0-9]{1,12})?"
@@ -21,6 +20,11 @@ def any_of(phrases: Iterable[str]) -> str:
     return f"(?:{'|'.join(options) or '(?!)'})"
 
 
+def _is_han(numeral: str) -> bool:
+    """Unicode files 〇 under punctuation, so the usual test misses it."""
+    return not numeral.isascii()
+
+
 def table(topic: str, name: str) -> dict[str, Any]:
     return {key: value for language in LANGUAGES for key, value in words(language, topic).get(name, {}).items()}
 
@@ -30,10 +34,10 @@ def numeral() -> str:
     """The regular expression for one numeral."""
     digits, scales = table("numbers", "digits"), table("numbers", "scales")
     points = in_every_language("numbers", "point")
-    han_digit, han_scale = (f"[{''.join(filter(has_han, listed))}]" for listed in (digits, scales))
-    digit, scale, point = (any_of(w for w in listed if not has_han(w)) for listed in (digits, scales, points))
+    han_digit, han_scale = (f"[{''.join(filter(_is_han, listed))}]" for listed in (digits, scales))
+    digit, scale, point = (any_of(w for w in listed if not _is_han(w)) for listed in (digits, scales, points))
     han_ten = any_of(word for word, worth in scales.items() if worth == 10)
-    han_point = any_of(filter(has_han, points))
+    han_point = any_of(filter(_is_han, points))
     tens = any_of(word for word, worth in digits.items() if worth >= 20)
     small = rf"(?:{tens}[ -]{digit}|{digit})"
     suffix = any_of(table("numbers", "suffixes"))
@@ -53,36 +57,36 @@ def _pieces() -> tuple[re.Pattern[str], dict[str, int], dict[str, int], list[str
     return re.compile(f"{_DIGITS}|{any_of([*digits, *scales, *points])}"), digits, scales, points
 
 
-def worth(text: str) -> Decimal:
+def worth(text: str) -> Fraction:
     """The value of a text that `numeral()` matches."""
     if text in in_every_language("numbers", "half"):
-        return Decimal("0.5")
+        return Fraction("0.5")
     pattern, digits, scales, points = _pieces()
-    total, current = Decimal(0), Decimal(0)
-    place: Decimal | None = None
+    total, current = Fraction(0), Fraction(0)
+    place: Fraction | None = None
     pieces = pattern.findall(text)
     for piece in pieces:
         if piece in points:
-            place = Decimal(1)
+            place = Fraction(1)
         elif piece in scales:
-            total, current, place = _scaled(total, current, scales[piece]), Decimal(0), None
+            total, current, place = _scaled(total, current, scales[piece]), Fraction(0), None
         elif place is not None:
             place /= 10
             current += place * digits[piece]
         elif piece in digits:
-            current = current * (10 if has_han(piece) else 1) + digits[piece]
+            current = current * (10 if _is_han(piece) else 1) + digits[piece]
         else:
-            current = Decimal(piece.replace(",", ""))
-    if len(pieces) > 2 and has_han(pieces[-2]) and pieces[-2] in scales and current < 10:
+            current = Fraction(piece.replace(",", ""))
+    if len(pieces) > 2 and _is_han(pieces[-2]) and pieces[-2] in scales and current < 10:
         current *= scales[pieces[-2]] // 10  # 一百五 is 150, and 两万三 is 23,000
     return total + current
 
 
-def _scaled(total: Decimal, current: Decimal, scale: int) -> Decimal:
+def _scaled(total: Fraction, current: Fraction, scale: int) -> Fraction:
     """A scale multiplies everything smaller that stands before it."""
     smaller = total % scale
     return total - smaller + ((smaller + current) or 1) * scale
 
 
-def as_json(number: Decimal) -> int | float:
-    return int(number) if number == number.to_integral_value() else float(number)
+def as_json(number: Fraction) -> int | float:
+    return int(number) if number.denominator == 1 else float(number)

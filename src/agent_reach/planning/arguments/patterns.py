@@ -25,7 +25,7 @@ class Pattern:
             rf"(?:(?<![a-z0-9]|[a-z0-9][-_]|[0-9][.])|(?![a-z0-9]))(?:{bare})(?:(?![a-z0-9]|[-_][a-z0-9]|[.][0-9])|(?<![a-z0-9]))",
             flags | regex.IGNORECASE,
         )
-        self.is_loose = any(self._fits(text) for text in _PROSE)
+        self.is_loose = any(self.spell(text) == text for text in _PROSE)
         """Whether ordinary words fit it, so that a match alone says nothing."""
 
     def find(self, folded: str, start: int, end: int) -> list[Span]:
@@ -38,9 +38,14 @@ class Pattern:
 
     def spell(self, written: str) -> str | None:
         """The text in the case and width that the pattern wants, or `None` if it does not fit."""
+        with suppress(TimeoutError):
+            return self._respelt(written)
+        return None
+
+    def _respelt(self, written: str) -> str | None:
         narrow = unicodedata.normalize("NFKC", written)
-        for spelling in (written, narrow, narrow.upper(), narrow.lower()):
-            if spelling == unicodedata.normalize("NFKC", spelling) and self._fits(spelling):
+        for spelling in dict.fromkeys((narrow, narrow.upper(), narrow.lower())):
+            if self._fits(spelling):
                 return spelling
         spelt = ""
         for character in narrow[:100]:
@@ -53,9 +58,7 @@ class Pattern:
         return written if self._fits(written) else None
 
     def _fits(self, text: str, *, partial: bool = False) -> bool:
-        with suppress(TimeoutError):
-            return self._exact.fullmatch(text, partial=partial, timeout=_TIMEOUT) is not None
-        return False
+        return self._exact.fullmatch(text, partial=partial, timeout=_TIMEOUT) is not None
 
 
 @lru_cache(maxsize=4096)

@@ -27,6 +27,10 @@ PROSE = frozenset({"#reason", "#title", "#note", "#query", "#address"})
 _GENERIC = frozenset({"#id", "#name", "#low", "#high"})
 _FORMATS: dict[Any, Shape] = {"date": "date", "date-time": "date", "time": "time", "email": "email", "uri": "url"}
 _BY_NAME: dict[str, Shape] = {"#date": "date", "#time": "time", "#email": "email", "#url": "url", "#phone": "id"}
+_LIMITS = {
+    *("type", "enum", "pattern", "minLength", "maxLength"),
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+}
 _BRACKETED = re.compile(r"[(:]([^():]{1,6})(?:\)|$)")
 
 
@@ -41,6 +45,7 @@ class Field:
         self.types = types_of(self.schema) - {"null"}
         self.description = str(outer.get("description") or self.schema.get("description") or outer.get("title", ""))
         self.closed = "enum" in self.schema
+        self.coded = self.closed or (("labels" in self.schema or "labels" in outer) and "examples" not in self.schema)
         self.known = dict(self._known_values(outer))
 
     def _known_values(self, outer: Schema) -> Iterator[tuple[str, Any]]:
@@ -58,8 +63,10 @@ class Field:
             labels = {match["code"]: [match["name"]] for match in found}
         declared = {label_key(value): value for value in listed} if labels else {}
         for code, names in labels.items():
-            for key in filter(None, (fold(name).strip() for name in names)):
-                yield key, declared[code] if code in declared else self._typed(code)
+            value = declared.get(label_key(code), self._typed(label_key(code)))
+            for name in names if isinstance(names, list) else [names]:
+                if key := fold(str(name)).strip():
+                    yield key, value
 
     def _typed(self, code: str) -> Any:
         if "boolean" in self.types:
@@ -176,7 +183,7 @@ class Field:
 
     @cached_property
     def _checker(self) -> Checker:
-        return Checker({key: value for key, value in self.schema.items() if key not in ("examples", "labels", "$ref")})
+        return Checker({key: value for key, value in self.schema.items() if key in _LIMITS})
 
     def accepts(self, value: Any) -> bool:
         return self._checker.accepts(value)

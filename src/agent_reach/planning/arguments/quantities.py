@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from decimal import Decimal
+from fractions import Fraction
 from functools import cache
 
 from agent_reach.language.text import has_han
@@ -76,9 +76,9 @@ def _mention(match: re.Match[str]) -> Mention | None:
     return Mention("number", match.start(), match.end(), ends[0], ends[1], unit, weak, guess=low > high)
 
 
-def _shared_scale(low: Decimal, high: Decimal, second: str) -> Decimal:
+def _shared_scale(low: Fraction, high: Fraction, second: str) -> Fraction:
     """In "3到5万" the scale belongs to both ends."""
     for word, scale in (table("numbers", "scales") | table("numbers", "suffixes")).items():
         if scale > 10 and second.endswith(word) and low * scale <= high:
-            return Decimal(low * scale)
+            return Fraction(low * scale)
     return low

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
+from itertools import islice
 
 from agent_reach.contracts.skill import Skill
 from agent_reach.planning.arguments.binding import bind
@@ -19,8 +20,8 @@ from agent_reach.planning.arguments.request import Request, scan
 from agent_reach.planning.arguments.tokens import is_filler
 from agent_reach.planning.arguments.unread import find_unread
 
-_RIVAL_PATTERNS = 16
-"""How many other patterns of one argument name are tried. More would make reading slow with the registry's size."""
+_RIVALS = 16
+"""How many codes are tried against how many other skills' patterns, so that the cost has a limit."""
 
 _PROFILES: dict[int, Profile] = {}
 
@@ -45,13 +46,15 @@ class Reader:
     def __init__(self, skills: Sequence[Skill]) -> None:
         known: set[str] = set()
         self._choices: dict[str, set[str]] = defaultdict(set)
+        self._states: set[str] = set()
         self._patterns: dict[str, list[str]] = defaultdict(list)
         for field in (field for skill in skills for field in _profile(skill).fields):
             known.update(field.known)
-            if field.closed:
+            if field.coded:
+                self._states.update(field.known)
                 self._choices[field.name].update(field.known)
             source, listed = field.schema.get("pattern"), self._patterns[field.name]
-            if isinstance(source, str) and source not in listed and len(listed) < _RIVAL_PATTERNS:
+            if isinstance(source, str) and source not in listed and len(listed) < _RIVALS:
                 listed.append(source)
         self._known = _finder(frozenset(known))
 
@@ -71,7 +74,7 @@ class Reader:
         refused = {
             field.name: found
             for field in scene.profile.fields
-            if field.name not in reading.values
+            if field.name not in reading.values and (field.closed or field.pattern)
             for found in self._meant_for_another(scene, field)
             if not used.touches(found.start, found.end) and not denial(request, field, found.start, found.end)
         }
@@ -82,7 +85,7 @@ class Reader:
     ) -> tuple[Phrase, ...]:
         """The meaningful words that none of these skills read or accounts for."""
         profiles = [(_profile(skill), reading) for skill, reading in readings]
-        return find_unread(request, profiles, span or (0, len(request.text)))
+        return find_unread(request, profiles, span or (0, len(request.text)), self._states)
 
     def _meant_for_another(self, scene: Scene, field: Field) -> Iterator[Found]:
         """Values that an argument of the same name takes in another skill, and this one does not."""
@@ -94,10 +97,10 @@ class Reader:
                 if foreign and plain and key not in scene.profile.wording.text:
                     yield Found(request.text[start:end], start, end, "known value")
         elif field.shape == "pattern" and field.pattern:
-            for mention in scene.of_kind("code", "number"):
+            for mention in islice(scene.of_kind("code", "number"), _RIVALS):
                 start, end, written = mention.start, mention.end, request.text[mention.start : mention.end]
                 plain = mention.kind == "code" or scene.evidence(field, start, end) >= 0.7
-                if plain and not field.pattern.spell(written):
+                if plain and len(self._patterns.get(field.name, ())) > 1 and not field.pattern.spell(written):
                     rivals = map(compiled, self._patterns.get(field.name, ()))
                     spellings = (rival.spell(written) for rival in rivals if rival and not rival.is_loose)
                     if value := next(filter(None, spellings), None):

@@ -39,6 +39,7 @@ class Request:
     mentions: tuple[Mention, ...]
     hits: tuple[Hit, ...]
     """Every skill's known values, overlaps included."""
+    known_ends: frozenset[int]
 
     def previous(self, position: int) -> Token | None:
         return next(iter(self.before(position, 1)), None)
@@ -80,7 +81,15 @@ def scan(text: str, now: datetime, known: Finder) -> Request:
     mentions = [*literals, *quotes, *find_names(text, folded, tokens)]
     mentions.extend(_reasons(text, tokens))
     protected = {(each.start, each.end) for each in mentions if not each.weak} | {hit[:2] for hit in named}
-    return Request(text, _merged(protected), folded, tuple(tokens), tuple(mentions), tuple(hits))
+    return Request(
+        text,
+        _merged(protected),
+        folded,
+        tuple(tokens),
+        tuple(mentions),
+        tuple(hits),
+        frozenset(hit.end for hit in named),
+    )
 
 
 def _merged(spans: set[Span]) -> tuple[Span, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from agent_reach.language.text import has_han
-from agent_reach.planning.arguments.context import label_before, weight
+from agent_reach.planning.arguments.context import is_region_code, label_before, weight
 from agent_reach.planning.arguments.mentions import Mention
 from agent_reach.planning.arguments.offers import DECLARED, GUESSED, LEFT_OVER, LITERAL, MARKED, Offer, Scene
 from agent_reach.planning.arguments.profile import PEOPLE, PROSE, Field
@@ -117,7 +117,7 @@ def _name(scene: Scene, field: Field, mention: Mention) -> Offer | None:
     tokens = request.within(mention.start, end)
     while tokens and not mention.weak and tokens[0].keys & field.name_keys:
         tokens = tokens[1:]  # "Customer Alan Poe"
-    if all(token.keys & scene.profile.purpose.keys for token in tokens):
+    if all(token.keys & scene.profile.purpose.keys for token in tokens) or is_region_code(request, mention.start, end):
         return None
     start = tokens[0].start
     score, label = scene.evidence(field, start, end), label_before(request, start)

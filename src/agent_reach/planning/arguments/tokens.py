@@ -18,6 +18,7 @@ from agent_reach.planning.arguments.reading import Cover, Span
 _PIECE = re.compile(rf"[{HAN}]+|\d+(?:[.,:]\d+)*|[^\W\d_{HAN}]+|'s\b|[,.;!?。\n]")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|[_.]")
 _NOT_PARTS = {"question", "endings", "plurals", "surname"}
+_VALUE, _QUESTION = frozenset({"value"}), frozenset({"idiom", "whether"})
 _HINTS = frozenset({"lacking", "causal"})
 _NONE: frozenset[str] = frozenset()
 
@@ -45,11 +46,11 @@ def tokenize(folded: str, values: Iterable[Span] = (), cuts: Iterable[int] = ())
     finder, entries = _lexicon()
     fixed, cover = [], Cover(len(folded))
     asked = (match.span() for match in _questions().finditer(folded))
-    for part, spans in (("value", values), ("idiom", asked)):
+    for parts, spans in ((_VALUE, values), (_QUESTION, asked)):
         for start, end in spans:
             if not cover.touches(start, end):
                 cover.add(start, end)
-                fixed.append(Token(start, end, folded[start:end], frozenset({part}), _NONE))
+                fixed.append(Token(start, end, folded[start:end], parts, _NONE))
     free = (hit for hit in finder.find(folded) if not cover.touches(hit.start, hit.end))
     for start, end, key in longest(free, len(folded)):
         parts, keys = entries[key]

@@ -1,10 +1,10 @@
 """Finds the words that set a condition which no skill of a plan has taken."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import dropwhile, takewhile
 
 from agent_reach.language.text import has_han
-from agent_reach.planning.arguments.context import DENIALS
+from agent_reach.planning.arguments.context import DENIALS, is_region_code
 from agent_reach.planning.arguments.finder import longest
 from agent_reach.planning.arguments.profile import PEOPLE, Profile
 from agent_reach.planning.arguments.quantities import units
@@ -16,12 +16,15 @@ _EXTREMES = frozenset({"highest", "lowest", "newest", "oldest"})
 _CONDITIONS = DENIALS | _EXTREMES | {"only", "state", "condition", "excepted", "qualifier"}
 
 
-def find_unread(request: Request, readings: Sequence[tuple[Profile, Reading]], span: Span) -> tuple[Phrase, ...]:
+def find_unread(
+    request: Request, readings: Sequence[tuple[Profile, Reading]], span: Span, states: Container[str]
+) -> tuple[Phrase, ...]:
+    """`states` are the known values that are a field's choices or labels, as opposed to names."""
     if any(profile.takes_whole for profile, _ in readings):
         return ()
     audit = _Audit(request, readings, span)
     merged: list[Span] = []
-    for start, end in sorted((*audit.values(), *audit.conditions(), *audit.modifiers())):
+    for start, end in sorted((*audit.literals(), *audit.known_values(states), *audit.conditions(), *audit.modifiers())):
         start, end = max(start, span[0]), min(end, span[1])
         if merged and not request.text[merged[-1][1] : start].strip():
             merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
@@ -63,7 +66,7 @@ class _Audit:
     def _is_worded(self, start: int, end: int) -> bool:
         return any(self._request.folded[start:end] in profile.wording.text for profile in self._profiles)
 
-    def values(self) -> Iterator[Span]:
+    def literals(self) -> Iterator[Span]:
         request = self._request
         for mention in request.mentions:
             start, end = mention.start, mention.end
@@ -73,14 +76,27 @@ class _Audit:
                 described = not request.folded[start:end].isdigit() and self._is_purpose(start, end)
                 if self._is_open(start, end) and not described:
                     yield start, end
+
+    def known_values(self, states: Container[str]) -> Iterator[Span]:
+        request = self._request
         for start, end, key in longest(request.hits, len(request.text)):
-            if self._span[0] <= start < self._span[1] and len(key) > 1 and not is_filler(key):
-                rest = [token for token in request.within(start, end) if self._is_open(token.start, token.end)]
-                if not all(
-                    "filler" in token.parts or self._is_purpose(token.start, token.end) or self._labels(token)
-                    for token in rest
-                ):
-                    yield start, end
+            if not self._span[0] <= start < self._span[1] or len(key) == 1 or is_filler(key):
+                continue
+            if key in states and self._is_asked_about(start, end):
+                continue
+            rest = (token for token in request.within(start, end) if self._is_open(token.start, token.end))
+            if not all("filler" in each.parts or self._is_purpose(*each[:2]) or self._labels(each) for each in rest):
+                yield start, end
+
+    def _is_asked_about(self, start: int, end: int) -> bool:
+        """ "Has T1 shipped?" and "T1还没发货" ask about one thing's state. "T1已发货的商品" narrows."""
+        if not self._names_one or any(profile.writes for profile in self._profiles):
+            return False
+        before, after = self._request.before(start, 12), self._request.after(end, 6)
+        if after and (after[0].is_content or "attributive" in after[0].parts):
+            return False
+        opens = bool(before) and "auxiliary" in before[-1].parts
+        return opens or any(token.parts & {"whether", "unmet", "idiom"} for token in (*before, *after))
 
     def _labels(self, token: Token) -> bool:
         return any(_said(token, field.keys) for field in self._fields)
@@ -94,6 +110,8 @@ class _Audit:
                 yield start, end
             return
         if any("greeting" in token.parts for token in request.before(start, 1)):
+            return
+        if is_region_code(request, start, end) and any("#place" in field.keys for field in self._fields):
             return
         for token in tokens:
             named = any(token.keys & field.keys for profile in self._profiles for field in profile.fields)
@@ -169,7 +187,12 @@ class _Audit:
         if self._names_one:
             return
         for token in self._tokens:
-            if token.is_content and any(token.keys & profile.purpose.keys for profile in self._profiles):
+            measure = token.keys.intersection(units().values())  # "unit price" names a measure, and narrows nothing
+            if (
+                token.is_content
+                and not measure
+                and any(token.keys & profile.purpose.keys for profile in self._profiles)
+            ):
                 yield from self._before_noun(token)
                 yield from self._after_noun(token)
 
