@@ -24,7 +24,7 @@ wheel: $(UV)
 	UV=$(abspath $(UV)) PYTHON=$(PYTHON) sh .ci/wheel
 
 bench: install
-	$(UV) sync --locked --all-extras --inexact --group bench
+	$(UV) sync --locked --all-extras --inexact --compile-bytecode --group bench
 	$(BIN)/python -m benchmarks $(ONLY)
 
 $(UV):
@@ -32,5 +32,5 @@ $(UV):
 	.tools/bin/python -m pip install --quiet 'uv>=0.13,<0.14'
 
 .venv/.installed: $(UV) pyproject.toml uv.lock
-	$(UV) sync --locked --all-extras --inexact --python $(PYTHON)
+	$(UV) sync --locked --all-extras --inexact --compile-bytecode --python $(PYTHON)
 	touch $@

@@ -1,6 +1,7 @@
 """What the runtime adds to a request, an import and a fan of steps, and the memory that it needs."""
 
 import asyncio
+import os
 import shutil
 import subprocess
 import sys
@@ -48,9 +49,12 @@ async def one_step():
 
 
 def imports():
+    """In a fresh process, with bytecode cached for both."""
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+
     def seconds(module):
         code = f"import time; started = time.perf_counter(); import {module}; print(time.perf_counter() - started)"
-        return float(subprocess.check_output([sys.executable, "-c", code]))
+        return float(subprocess.check_output([sys.executable, "-c", code], env=environment))
 
     ours, theirs = zip(*((seconds("agent_reach"), seconds("langgraph.graph")) for _ in range(9)), strict=True)
     return ratio("import agent_reach / import langgraph.graph", ours, theirs, most=1 / 3)

@@ -139,7 +139,7 @@ async def test_the_trace_shows_scores_arguments_origins_and_outputs(center, offe
     ("options", "words"),
     [
         ({"approval": "sometimes"}, "risky"),
-        ({"timezone": "Mars/Base"}, "IANA"),
+        ({"timezone": "Mars/Base"}, "unknown time zone"),
         ({"limits": {"sql_row": 1}}, "sql_rows"),
     ],
 )

@@ -224,7 +224,7 @@ async def test_processes_that_start_together_share_one_seeding(write):
 
 WORDS = st.sampled_from(
     [
-        *("type", "properties", "items", "required", "default", "enum", "labels", "values_from", "rows"),
+        *("type", "properties", "items", "required", "default", "enum", "labels", "values_from", "rows", "anyOf"),
         *("id", "string", "array", "object", "name", "description", "input_schema", "main", "file", "url", ""),
     ]
 )

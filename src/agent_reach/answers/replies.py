@@ -20,7 +20,9 @@ def listed(language: Language, items: list[str]) -> str:
 
 
 def skill_label(skill: Skill, language: Language) -> str:
-    return (in_language(skill.description, language) or skill.name).rstrip(".。")
+    """Its name is English, so an English description serves a Chinese reply at least as well."""
+    label = in_language(skill.description, language) or in_language(skill.description, "en") or skill.name
+    return label.rstrip(".。")
 
 
 def field_label(name: str, field: Schema, language: Language) -> str:

@@ -4,11 +4,11 @@ import os
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import ValidationError
 
-from agent_reach.center.options import Options
 from agent_reach.center.project_agents import ProjectAgents
 from agent_reach.contracts.agent import AgentNode
 from agent_reach.contracts.event import Event
@@ -17,7 +17,7 @@ from agent_reach.contracts.model import problems
 from agent_reach.contracts.plan import Plan
 from agent_reach.contracts.result import Match, Result
 from agent_reach.contracts.run import RunSummary
-from agent_reach.contracts.settings import Approval, Limits, RoutingSettings
+from agent_reach.contracts.settings import Approval, CenterSettings, Limits, RoutingSettings
 from agent_reach.contracts.user import User
 from agent_reach.errors import ConfigError, ReachError
 from agent_reach.registry.registry import Registry
@@ -51,7 +51,6 @@ class ReachCenter:
             if value is not None:
                 raise ConfigError(f"{name}: this version does not support it. Leave it out.")
         given = {
-            "data_dir": data_dir and os.fspath(data_dir),
             "router_model": router_model and os.fspath(router_model),
             "fallback_agent_id": fallback_agent_id,
             "approval": approval,
@@ -60,9 +59,12 @@ class ReachCenter:
             "timezone": timezone,
         }
         try:
-            self._options = Options.model_validate({name: value for name, value in given.items() if value is not None})
+            self._settings = CenterSettings.model_validate(
+                {name: value for name, value in given.items() if value is not None}
+            )
         except ValidationError as error:
             raise ConfigError("; ".join(problems(error))) from None
+        self._data_dir = Path(data_dir).resolve() if data_dir else None
         self._registry = Registry()
         self._project: ProjectAgents | None = None
         self._runtime: Runtime | None = None
@@ -74,7 +76,7 @@ class ReachCenter:
         from agent_reach.project.loader import load_project
 
         project = load_project(os.fspath(path))
-        settings = {name: getattr(project.settings, name) for name in Options.model_fields if name != "data_dir"}
+        settings = {name: getattr(project.settings, name) for name in CenterSettings.model_fields}
         center = cls(**{"data_dir": project.data_dir, **settings, **overrides})
         center._project = ProjectAgents(project, center.register)
         return center
@@ -96,7 +98,7 @@ class ReachCenter:
         async with AsyncExitStack() as cleanup:
             if self._project:
                 await self._project.start(cleanup)
-            self._runtime = await Runtime.open(self._options, cleanup)
+            self._runtime = await Runtime.open(self._settings, self._data_dir, cleanup)
             self._cleanup = cleanup.pop_all()
         _started.append(self)
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from agent_reach.answers import questions
 from agent_reach.answers.replies import say
-from agent_reach.center.options import Options
 from agent_reach.center.planners import Planners
 from agent_reach.contracts.explanation import Explanation
 from agent_reach.contracts.plan import Plan, Step, new_id
 from agent_reach.contracts.result import Match, Result, Status
 from agent_reach.contracts.run import Run
+from agent_reach.contracts.settings import CenterSettings
 from agent_reach.contracts.user import User
 from agent_reach.errors import PlanError, RequestError
 from agent_reach.events import Trace
@@ -28,13 +28,13 @@ _WORTH_OFFERING = 0.05
 
 
 class Desk:
-    def __init__(self, options: Options, planners: Planners, runner: Runner) -> None:
-        self._options = options
+    def __init__(self, settings: CenterSettings, planners: Planners, runner: Runner) -> None:
+        self._settings = settings
         self._planners = planners
         self._runner = runner
 
     async def match(self, text: str, registry: Registry) -> Match:
-        text, now = self._checked(text), self._options.local(None)
+        text, now = self._checked(text), self._settings.local(None)
         routing = await self._planners.use(registry, lambda planner: planner.match(text, now))
         candidates = [(scored.offer.name, scored.probability) for scored in routing.candidates]
         return Match(skill=candidates[0][0] if routing.verdict == "routed" else None, candidates=candidates)
@@ -54,7 +54,7 @@ class Desk:
         for route in understanding.routes():
             trace.emit("route", route.model_dump())
         plan = understanding.plan
-        if understanding.verdict == "no_route" and (catch_all := registry.catch_all(self._options.fallback_agent_id)):
+        if understanding.verdict == "no_route" and (catch_all := registry.catch_all(self._settings.fallback_agent_id)):
             trace.emit("fallback", {"agent_id": catch_all.agent_id})
             plan = Plan(goal=text, steps=[Step(step_id=1, skill=catch_all.name, agent_id=catch_all.agent_id)])
         elif understanding.verdict != "routed":
@@ -64,7 +64,7 @@ class Desk:
             question = questions.needs_input(plan, understanding.refused, registry, run.language)
             return await self._runner.conclude(run, trace, Status.NEEDS_INPUT, question, plan=plan)
         try:
-            plan = validate(plan, registry, self._options.limits)
+            plan = validate(plan, registry, self._settings.limits)
         except PlanError as error:
             answer = say(run.language, "unplannable", reason=error)
             return await self._runner.conclude(run, trace, Status.FAILED, answer, plan=plan)
@@ -73,7 +73,7 @@ class Desk:
     async def run(
         self, given: Plan | Mapping[str, Any], context_id: str | None, user: User | None, registry: Registry
     ) -> Result:
-        plan = validate(parse(given), registry, self._options.limits)
+        plan = validate(parse(given), registry, self._settings.limits)
         plan = plan.model_copy(update={"certain": True, "missing": [], "unread": [], "doubts": []})
         run, trace = _opened(plan.goal, context_id, user)
         trace.emit("plan", plan.model_dump(exclude={"task_id", "goal"}, exclude_none=True))
@@ -92,13 +92,13 @@ class Desk:
         return await self._runner.conclude(run, trace, Status.NO_ROUTE, answer, candidates=candidates)
 
     async def _understand(self, text: str, now: datetime | None, registry: Registry) -> "Understanding":
-        local = self._options.local(now)
+        local = self._settings.local(now)
         return await self._planners.use(registry, lambda planner: planner.understand(text, local))
 
     def _checked(self, text: str) -> str:
         if not isinstance(text, str):
             raise TypeError(f"A request is a str, not {type(text).__name__}.")
-        if len(text) > (limit := self._options.limits.max_request_chars):
+        if len(text) > (limit := self._settings.limits.max_request_chars):
             raise RequestError(say(language_of(text[:200]), "long_request", length=len(text), limit=limit))
         if not text.strip():
             raise RequestError(f"{say('en', 'empty_request')} {say('zh', 'empty_request')}")

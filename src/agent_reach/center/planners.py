@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
-from agent_reach.center.options import Options
+from agent_reach.contracts.settings import CenterSettings
 from agent_reach.registry.registry import Registry
 from agent_reach.threads import detached
 
@@ -18,8 +18,8 @@ T = TypeVar("T")
 
 
 class Planners:
-    def __init__(self, options: Options) -> None:
-        self._options = options
+    def __init__(self, settings: CenterSettings) -> None:
+        self._settings = settings
         self._latest: tuple[Registry, asyncio.Task[Planner]] | None = None
         # Not the loop's default executor: the host's own blocked calls there must not hold up routing.
         self._threads = ThreadPoolExecutor(min(8, os.cpu_count() or 1), "reach-plan")
@@ -41,8 +41,8 @@ class Planners:
         from agent_reach.planning.planner import Planner
         from agent_reach.routing.router import Router
 
-        router = Router.fit(registry.offers, load_encoders(self._options.router_model), self._options.routing)
-        return Planner(registry.offers, router, self._options.limits)
+        router = Router.fit(registry.offers, load_encoders(self._settings.router_model), self._settings.routing)
+        return Planner(registry.offers, router, self._settings.limits)
 
 
 def _failed(task: "asyncio.Task[Planner]") -> bool:

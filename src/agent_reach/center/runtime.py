@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Self
 
 from agent_reach.center.desk import Desk
-from agent_reach.center.options import Options
 from agent_reach.center.planners import Planners
+from agent_reach.contracts.settings import CenterSettings
 from agent_reach.execution.runner import Runner
 from agent_reach.store.database import Database
 from agent_reach.store.runs import RunStore
@@ -21,12 +21,12 @@ class Runtime:
     runs: RunStore
 
     @classmethod
-    async def open(cls, options: Options, cleanup: AsyncExitStack) -> Self:
-        folder = options.data_dir or Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reach-")))
+    async def open(cls, settings: CenterSettings, data_dir: Path | None, cleanup: AsyncExitStack) -> Self:
+        folder = data_dir or Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reach-")))
         database = await Database.open(folder)
         cleanup.push_async_callback(database.close)
-        runs, planners = RunStore(database), Planners(options)
+        runs, planners = RunStore(database), Planners(settings)
         cleanup.callback(planners.close)
-        runner = Runner(runs, options.approval, options.limits)
+        runner = Runner(runs, settings.approval, settings.limits)
         cleanup.push_async_callback(runner.close)
-        return cls(Desk(options, planners, runner), runner, runs)
+        return cls(Desk(settings, planners, runner), runner, runs)

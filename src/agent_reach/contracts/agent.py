@@ -21,6 +21,7 @@ class AgentNode(Declared):
     skills: list[Skill]
     handler: Handler
     name: str | None = None
+    description: str | None = None
     version: str = "1"
     domain: str | None = None
     timeout_ms: int = Field(default=15_000, gt=0)

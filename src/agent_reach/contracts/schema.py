@@ -55,12 +55,11 @@ def _expand_field(field: Any, path: str) -> Any:
     if not isinstance(field, dict):
         raise ValueError(f'{where}write a type such as "string", or a schema such as {{"type": "string"}}')
     field = dict(field)
-    for keyword in field.keys() - _KEYWORDS:
-        if meant := get_close_matches(str(keyword), _KEYWORDS, n=1, cutoff=0.8):
-            raise ValueError(f"{where}unknown keyword {keyword!r}: did you mean {meant[0]!r}?")
-    for name in types_of(field):
-        if name not in _TYPES:
-            raise ValueError(f"{where}unknown type {name!r}: {suggest(name, _TYPES)}")
+    for keyword in field.keys() & {"anyOf", "oneOf", "allOf"}:
+        if not isinstance(field[keyword], list):
+            raise ValueError(f"{where}{keyword} must be a list of schemas")
+        field[keyword] = [_expand_field(option, path) for option in field[keyword]]
+    _check_words(field, where)
     if isinstance(listed := field.get("properties"), dict):
         field["properties"] = {str(k): _expand_field(v, f"{path}.{k}".lstrip(".")) for k, v in listed.items()}
     if "items" in field:
@@ -68,6 +67,16 @@ def _expand_field(field: Any, path: str) -> Any:
     if "labels" in field:
         field["labels"] = _expand_labels(field["labels"], where)
     return field
+
+
+def _check_words(field: Schema, where: str) -> None:
+    """JSON Schema ignores a keyword that it does not know, which would hide a misspelt one."""
+    for keyword in field.keys() - _KEYWORDS:
+        if meant := get_close_matches(str(keyword), _KEYWORDS, n=1, cutoff=0.8):
+            raise ValueError(f"{where}unknown keyword {keyword!r}: did you mean {meant[0]!r}?")
+    for name in types_of(field):
+        if name not in _TYPES:
+            raise ValueError(f"{where}unknown type {name!r}: {suggest(name, _TYPES)}")
 
 
 def _expand_labels(labels: Any, where: str) -> dict[str, list[str]]:
@@ -88,7 +97,7 @@ def types_of(field: Mapping[str, Any]) -> set[str]:
     """The JSON types that a field allows; empty when it does not say."""
     declared = field.get("type", [])
     names = {str(name) for name in declared} if isinstance(declared, list) else {str(declared)}
-    options = [types_of(option) for option in (*field.get("anyOf", ()), *field.get("oneOf", ())) if option is not True]
+    options = [types_of(option) for option in (*field.get("anyOf", ()), *field.get("oneOf", ()))]
     return names or (set().union(*options) if all(options) else set())
 
 

@@ -1,10 +1,13 @@
 """The settings that code and `config/settings.yaml` share."""
 
+from datetime import datetime
 from typing import Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from agent_reach.contracts.model import Declared
+from agent_reach.errors import suggest
 
 Approval = Literal["risky", "always", "never"]
 
@@ -27,3 +30,27 @@ class Limits(Declared):
     run_deadline_s: float = Field(default=120, gt=0)
     sql_rows: int = Field(default=200, ge=1)
     http_reply_bytes: int = Field(default=10_000_000, ge=1)
+
+
+class CenterSettings(Declared):
+    routing: RoutingSettings = Field(default_factory=RoutingSettings)
+    limits: Limits = Field(default_factory=Limits)
+    timezone: str | None = None
+    approval: Approval = "risky"
+    fallback_agent_id: str | None = None
+    router_model: str | None = None
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str | None) -> str | None:
+        try:
+            return ZoneInfo(name).key if name else None
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError(f"unknown time zone {name!r}: {suggest(str(name), available_timezones())}") from None
+
+    def local(self, now: datetime | None) -> datetime:
+        """`now`, or the present, on the project's clock. A naive time is taken to be on it already."""
+        zone = ZoneInfo(self.timezone) if self.timezone else None
+        if now is None:
+            return datetime.now(zone).astimezone(zone)
+        return now.astimezone(zone) if zone and now.tzinfo else now

@@ -15,7 +15,14 @@ def as_json(value: Any) -> Any:
         raise ValueError(str(error)) from None
 
 
+def exact(number: Decimal) -> int | float | str:
+    """A number where JSON can hold it, else text with all its digits."""
+    if not number.is_finite():
+        return str(number)
+    if number == number.to_integral_value():
+        return int(number)
+    return float(number) if Decimal(repr(float(number))) == number else format(number, "f")
+
+
 def _plain(value: Any) -> Any:
-    if isinstance(value, Decimal):
-        return float(value) if Decimal(repr(float(value))) == value else str(value)
-    return to_jsonable_python(value)
+    return exact(value) if isinstance(value, Decimal) else to_jsonable_python(value)

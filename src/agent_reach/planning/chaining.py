@@ -84,13 +84,13 @@ class Chainer:
         required = _required(offer)
         for name, wanted in sorted(_inputs(offer).items(), key=lambda item: item[0] not in required):
             own = arguments.get(name, ())
-            if own and not _is_guess(reading, name):
+            if own and is_firm(reading.values[name]) and name not in reading.doubts:
                 continue
             # A word that only its position marks as this argument yields to a supplier that knows the word.
             rest = {other: values for other, values in arguments.items() if other != name}
             spent = (*taken, *Call(offer, reading, rest).found())
             link = self._best_supplier(name, wanted, span, (*above, offer), spent)
-            if link and (not own or any(found.how != "text" for found in link.call.found())):
+            if link and (not own or any(map(is_firm, link.call.found()))):
                 arguments[name] = (link,)
         typed = {name for name, values in arguments.items() if isinstance(values[0], Found)}
         missing = tuple(name for name in required if name not in arguments)
@@ -152,8 +152,9 @@ def _required(offer: Offer) -> list[str]:
     return [n for n in (offer.skill.input_schema or {}).get("required", ()) if "default" not in fields.get(n, {})]
 
 
-def _is_guess(reading: Reading, name: str) -> bool:
-    return reading.values[name].how == "text"
+def is_firm(found: Found) -> bool:
+    """Recognised by what it is, not merely by where it stands."""
+    return found.how in ("pattern", "known value")
 
 
 def _accepts(offer: Offer, name: str, value: Found | Link) -> bool:
@@ -168,5 +169,5 @@ def _overlaps(found: Found, taken: Sequence[Found]) -> bool:
 def _cost(link: Link) -> tuple[bool, int, int]:
     """Prefer the chain that is sure of its values, then the one that reads more of the clause, then the shorter."""
     calls, found = link.call.chain(), link.call.found()
-    guesses = any(call.doubts for call in calls) or all(value.how == "text" for value in found)
+    guesses = any(call.doubts for call in calls) or not any(map(is_firm, found))
     return guesses, -sum(value.end - value.start for value in found), len(calls)

@@ -10,13 +10,16 @@ from agent_reach.contracts.plan import Plan
 from agent_reach.contracts.settings import Limits
 from agent_reach.planning.arguments import Reader
 from agent_reach.planning.assembly import Assembly
-from agent_reach.planning.chaining import Call, Chainer
+from agent_reach.planning.chaining import Call, Chainer, is_firm
 from agent_reach.planning.clauses import Piece, Span, pieces
 from agent_reach.planning.supply import Supply
 from agent_reach.routing.router import Router, Routing
 
 _MOST_PIECES = 12
 """Routed one by one. A longer text, such as a pasted e-mail, is cut only where a connective announces a request."""
+
+_ONE_OF_TWO = 0.75
+"""The schemas may choose between two skills only when it is this likely that one of them is right."""
 
 
 @dataclass(frozen=True)
@@ -102,12 +105,16 @@ class _Draft:
         return self._clauses[span]
 
     def _settled(self, routing: Routing, span: Span) -> Routing:
-        """Two skills are no rivals when the plan for one has the other as a step."""
+        """Break a tie by the schemas: one skill's plan has the other as a step, or alone can use a value given."""
         if routing.verdict != "ambiguous" or len(routing.candidates) < 2:
             return routing
         first, second, *rest = routing.candidates
+        if first.probability + second.probability < _ONE_OF_TWO:
+            return routing
         for goal, rival in ((first, second), (second, first)):
-            if not goal.offer.writes and rival.offer in [c.offer for c in self._chainer.call(goal.offer, span).chain()]:
+            ours, theirs = (self._chainer.call(scored.offer, span) for scored in (goal, rival))
+            contains = rival.offer in [call.offer for call in ours.chain()]
+            if not goal.offer.writes and (contains or _recognised(ours) > _recognised(theirs)):
                 return replace(routing, verdict="routed", candidates=(goal, rival, *rest))
         return routing
 
@@ -187,8 +194,14 @@ class _Draft:
             values = {name: found for name, found in reading.values.items() if found in used}
             if values or call in goal.chain():
                 others = {name: more for name, more in reading.others.items() if name in values}
-                readings.append((call.offer.skill, replace(reading, values=values, others=others)))
+                unused = [found for name, found in reading.values.items() if name not in values]
+                spans = tuple(s for s in reading.spans if not any(f.start < s[1] and s[0] < f.end for f in unused))
+                readings.append((call.offer.skill, replace(reading, values=values, others=others, spans=spans)))
         return [phrase.text for phrase in self._planner.reader.unread(self.request, readings, span)]
+
+
+def _recognised(call: Call) -> set[int]:
+    return {position for found in call.found() if is_firm(found) for position in range(found.start, found.end)}
 
 
 def _joined_up_to_connectives(parts: Sequence[Piece]) -> list[Piece]:

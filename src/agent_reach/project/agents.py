@@ -91,6 +91,7 @@ def _build(
         skills=[],
         handler=agent_handler(callable_tools, handler),
         name=file.name,
+        description=file.description,
         domain=file.domain,
         timeout_ms=file.timeout_ms or max(waits),
         fallback_agent_id=file.fallback_agent_id,

@@ -2,13 +2,11 @@
 
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from agent_reach.contracts.model import Declared
-from agent_reach.contracts.settings import Approval, Limits, RoutingSettings
-from agent_reach.errors import suggest
+from agent_reach.contracts.settings import CenterSettings
 from agent_reach.gateway.http.credentials import Credential
 
 
@@ -24,23 +22,9 @@ class DatabaseSettings(Declared):
         return {"url": data} if isinstance(data, str) else data
 
 
-class Settings(Declared):
+class Settings(CenterSettings):
     databases: dict[str, DatabaseSettings] = {}
     credentials: dict[str, Credential] = {}
-    routing: RoutingSettings = Field(default_factory=RoutingSettings)
-    limits: Limits = Field(default_factory=Limits)
-    timezone: str | None = None
-    approval: Approval = "risky"
-    fallback_agent_id: str | None = None
-    router_model: str | None = None
-
-    @field_validator("timezone")
-    @classmethod
-    def _known_zone(cls, name: str | None) -> str | None:
-        try:
-            return ZoneInfo(name).key if name else None
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise ValueError(f"unknown time zone {name!r}: {suggest(str(name), available_timezones())}") from None
 
 
 def locate_model(name: str | None, root: Path) -> str | None:

@@ -32,4 +32,4 @@ skills:
     output_schema: {total: number, count: integer}
     answer:
       zh: "{{ customer_name | default(customer_id) }}的 {{ count }} 笔订单合计 {{ total | money }} 元。"
-      en: "The {{ count }} orders of {{ customer_name | default(customer_id) }} come to ¥{{ total | money }}."
+      en: "{{ customer_name | default(customer_id) }} has spent ¥{{ total | money }} on {{ count }} recent order(s)."

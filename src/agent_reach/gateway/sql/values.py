@@ -7,6 +7,7 @@ from datetime import date, time
 from decimal import Decimal
 from typing import Any
 
+from agent_reach.contracts.values import exact
 from agent_reach.gateway.sql.statement import Bind
 
 
@@ -24,7 +25,7 @@ def to_json(value: Any) -> Any:
         case float():
             return value if math.isfinite(value) else str(value)
         case Decimal():
-            return _exact(value)
+            return exact(value)
         case date() | time():
             return value.isoformat()
         case bytes() | memoryview():
@@ -34,11 +35,3 @@ def to_json(value: Any) -> Any:
         case dict():
             return {str(key): to_json(item) for key, item in value.items()}
     return str(value)
-
-
-def _exact(number: Decimal) -> int | float | str:
-    if not number.is_finite():
-        return str(number)
-    if number == number.to_integral_value():
-        return int(number)
-    return float(number) if Decimal(repr(float(number))) == number else format(number, "f")
