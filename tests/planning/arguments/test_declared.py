@@ -47,6 +47,7 @@ def test_a_bare_id_goes_to_the_field_that_the_skill_is_about(read, text):
     ("text", "values"),
     [
         ("工单INC-2024-001处理得怎么样", {"ticket_no": "INC-2024-001"}),
+        ("ticket 12-34", {"ticket_no": "12-34"}),
         ("status of ticket #4521", {"ticket_no": "4521"}),
         ("发票F77对应的工单W3", {"invoice_id": "F77", "ticket_no": "W3"}),
         ("tracking number 1Z999AA10", {"tracking_number": "1Z999AA10"}),

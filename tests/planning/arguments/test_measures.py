@@ -150,3 +150,9 @@ def test_a_time_is_read_beside_its_date(read, text, clock):
 def test_a_date_and_a_time_make_one_instant(read):
     outcome = read("明天下午3点", {"at": {"type": "string", "format": "date-time"}})
     assert outcome.values == {"at": "2025-06-19T15:00:00"}
+
+
+def test_an_open_period_runs_to_today_where_its_end_is_required(read):
+    outcome = read("今年以来", {"type": "object", "properties": PERIOD, "required": list(PERIOD)})
+    assert outcome.values == {"start_date": "2025-01-01", "end_date": "2025-06-18"}
+    assert outcome.certain

@@ -15,6 +15,8 @@ LEADER = "查询市场份额最高的竞争对手"
         ("Ann Lee's shipped orders", "shipped"),
         ("Ann Lee's orders with a voucher", "with a voucher"),
         ("Ann Lee's oldest order", "oldest"),
+        ("张三最近一笔订单", "最近一笔"),
+        ("华东地区张三的订单", "华东"),
         ("张三上个月的订单", "上个月"),
         ("张三已取消的订单", "已取消的"),
         ("张三退货的订单", "退货"),
@@ -72,3 +74,8 @@ def test_only_the_skills_own_superlative_is_read(read, text, unread):
 
 def test_a_skill_with_no_schema_takes_the_request_whole(read):
     assert read("not T1, only March", None).certain
+
+
+def test_a_word_glued_to_a_known_value_is_unread(read):
+    outcome = read("星云手表Pro的价格", {"product": {"examples": ["星云手表"]}}, "Check a product's price")
+    assert outcome.unread == ["Pro"]

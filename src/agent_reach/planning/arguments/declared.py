@@ -65,7 +65,9 @@ def id_offers(scene: Scene, field: Field) -> Iterator[Offer]:
         written = mention.value if mention.kind == "quote" else scene.request.text[start:end]
         written = unicodedata.normalize("NFKC", written)
         score = scene.evidence(field, start, end)
-        if mention.kind == "number" and not (written.isdigit() and (score >= 0.5 or len(written) >= 4)):
+        digits = written.isdigit() and (score >= 0.5 or len(written) >= 4)
+        hyphenated = score >= 0.9 and all(part.isdigit() for part in written.split("-"))
+        if mention.kind == "number" and not (digits or hyphenated):
             continue
         if (mention.kind == "quote" and score < 0.5) or scene.names_another(field, start):
             continue

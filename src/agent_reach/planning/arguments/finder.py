@@ -25,19 +25,19 @@ class Finder:
         """Every occurrence, overlaps included, that is not part of a longer word. A noun may be in the plural."""
         hits = []
         for index, start, end in self._automaton.find_matches_as_indexes(folded, overlapping=True):
-            if start and _joined(folded, start):
+            if is_joined(folded, start):
                 continue
             key = self._phrases[index]
             for plural in self._plurals if len(key) > 2 and key[-1].isalpha() else ("",):
-                if folded.startswith(plural, end) and not _joined(folded, end + len(plural)):
+                if folded.startswith(plural, end) and not is_joined(folded, end + len(plural)):
                     hits.append(Hit(start, end + len(plural), key))
                     break
         return hits
 
 
-def _joined(text: str, at: int) -> bool:
+def is_joined(text: str, at: int) -> bool:
     """Whether the characters on both sides of a position belong to one word of a script that uses spaces."""
-    if at >= len(text):
+    if not 0 < at < len(text):
         return False
     left, right = text[at - 1], text[at]
     return left < "\u2e80" and right < "\u2e80" and left.isalnum() and right.isalnum()

@@ -1,6 +1,7 @@
 """Offers for numbers, dates and times, and for the two ends of their ranges."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from agent_reach.language.words import in_every_language
 from agent_reach.planning.arguments.context import weight
@@ -87,6 +88,14 @@ def _instants(scene: Scene, field: Field, day: Mention, score: float) -> Iterato
     yield from _ends(scene, field, day, score, guess=field.role is None)
 
 
+def _end(scene: Scene, field: Field, mention: Mention, side: str) -> Any:
+    """ "Since March" runs to today, for a skill that cannot do without an end."""
+    value, today = getattr(mention, side), scene.request.today
+    if value is None and mention.kind == "date" and side == "high" and field.required and not scene.profile.writes:
+        return today if mention.low < today else None
+    return value
+
+
 def _ends(scene: Scene, field: Field, mention: Mention, score: float, guess: bool) -> Iterator[Offer]:
     """A range gives each end to the field for that end. A single value may go to any field, or to both ends."""
     paired = not mention.is_single and None not in (mention.low, mention.high)
@@ -95,7 +104,7 @@ def _ends(scene: Scene, field: Field, mention: Mention, score: float, guess: boo
         if paired:
             return
         value, guess = mention.value, guess or not mention.is_single
-    elif (value := getattr(mention, side)) is None:
+    elif (value := _end(scene, field, mention, side)) is None:
         return
     elif mention.is_single:
         # One day is a whole period, unless the period is something to be booked.

@@ -11,6 +11,7 @@ from agent_reach.contracts.schema import Checker, Schema, fields_of, label_key, 
 from agent_reach.contracts.skill import Example, Skill
 from agent_reach.language.text import fold
 from agent_reach.language.words import in_every_language
+from agent_reach.planning.arguments.finder import is_joined
 from agent_reach.planning.arguments.patterns import Pattern, compiled
 from agent_reach.planning.arguments.quantities import find_quantities, units
 from agent_reach.planning.arguments.tokens import Token, keys_of, tokenize, tokens_of
@@ -213,6 +214,13 @@ class Vocabulary:
     keys: frozenset[str]
     parts: frozenset[str]
     text: str
+
+    def says(self, folded: str) -> bool:
+        """Whether it holds these very words: "pro" is not in "product"."""
+        at = self.text.find(folded)
+        while at >= 0 and (is_joined(self.text, at) or is_joined(self.text, at + len(folded))):
+            at = self.text.find(folded, at + 1)
+        return at >= 0
 
     @classmethod
     def of(cls, texts: list[str]) -> "Vocabulary":

@@ -94,7 +94,7 @@ class Reader:
             for start, end, key in longest(request.hits, len(request.text)):
                 foreign = key in self._choices.get(field.name, ()) and key not in field.known
                 plain = len(key) > 1 and not is_filler(key) and scene.holds(start, end)
-                if foreign and plain and key not in scene.profile.wording.text:
+                if foreign and plain and not scene.profile.wording.says(key):
                     yield Found(request.text[start:end], start, end, "known value")
         elif field.shape == "pattern" and field.pattern:
             for mention in islice(scene.of_kind("code", "number"), _RIVALS):

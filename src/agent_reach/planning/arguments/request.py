@@ -5,7 +5,7 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from operator import itemgetter
 
 from agent_reach.language.text import fold
@@ -26,6 +26,7 @@ _ADDRESSES: dict[Kind, re.Pattern[str]] = {
     "email": re.compile(r"(?<![a-z0-9._+-])[a-z0-9._+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)+"),
 }
 _START, _END = itemgetter(0), itemgetter(1)
+_SERIAL = re.compile(r"(?<![a-z0-9_-])[a-z]+[0-9]{3}[a-z0-9]*(?:[-_][a-z0-9]+)*")
 _CODE = re.compile(r"[a-z0-9]+(?:[-_][a-z0-9]+)*")
 
 
@@ -34,6 +35,7 @@ class Request:
     text: str
     protected: tuple[Span, ...]
     """Spans that must not be cut into clauses."""
+    today: date
     folded: str
     tokens: tuple[Token, ...]
     mentions: tuple[Mention, ...]
@@ -84,6 +86,7 @@ def scan(text: str, now: datetime, known: Finder) -> Request:
     return Request(
         text,
         _merged(protected),
+        now.date(),
         folded,
         tuple(tokens),
         tuple(mentions),
@@ -116,26 +119,23 @@ def _mention(kind: Kind, text: str, start: int, end: int, trim: int = 0) -> Ment
 
 
 def _literals(text: str, folded: str, now: datetime) -> list[Mention]:
-    """Addresses, dates, numbers and codes. Each kind is looked for in what the kinds before it left."""
+    """Addresses, codes, dates and numbers. Each kind is looked for in what the kinds before it left."""
     found = [_mention(kind, text, *m.span()) for kind, pattern in _ADDRESSES.items() for m in pattern.finditer(folded)]
-    moments = find_moments(_blanked(folded, found), now.date())
+    rest = _blanked(folded, found)
+    serials = [_mention("code", text, *match.span()) for match in _SERIAL.finditer(rest)]
+    rest = _blanked(rest, serials)
+    moments = find_moments(rest, now.date())
     # "The last 30 days" is a period to one skill and a number of days to another.
-    rest = _blanked(folded, found + [moment for moment in moments if moment.unit != "stretch"])
-    candidates = [match for match in _CODE.finditer(rest) if any(map(str.isdigit, match[0]))]
-    rest = _blanked(rest, codes := [_mention("code", text, *each.span()) for each in candidates if _is_serial(each[0])])
+    rest = _blanked(rest, [moment for moment in moments if moment.unit != "stretch"])
     quantities, counted = list(find_quantities(rest)), Cover(len(text))
     for quantity in quantities:
         if quantity.unit or not quantity.guess:
             counted.add(quantity.start, quantity.end)
-    unclear = (each.span() for each in candidates if not _is_serial(each[0]))
-    if more := [_mention("code", text, *span) for span in unclear if not counted.holds(*span)]:
-        quantities = list(find_quantities(_blanked(rest, more)))
-    return found + moments + codes + more + quantities
-
-
-def _is_serial(code: str) -> bool:
-    """Whether it cannot be a quantity, as "5k" and "10-20" can."""
-    return (code[0].isalpha() and not code.partition("-")[0].isalpha()) or code.count("-") > 2
+    # What mixes digits with letters or hyphens is a code, unless it reads as a quantity, like "5k" or "10-20".
+    mixed = (match for match in _CODE.finditer(rest) if any(map(str.isdigit, match[0])))
+    if codes := [_mention("code", text, *match.span()) for match in mixed if not counted.holds(*match.span())]:
+        quantities = list(find_quantities(_blanked(rest, codes)))
+    return sorted(found + serials + moments + codes + quantities, key=lambda mention: mention.start)
 
 
 def _blanked(folded: str, mentions: list[Mention]) -> str:

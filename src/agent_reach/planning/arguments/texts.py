@@ -14,7 +14,7 @@ from agent_reach.planning.arguments.tokens import Token
 
 
 def text_offers(scene: Scene, field: Field) -> Iterator[Offer]:
-    prose = bool((field.name_keys or field.keys) & PROSE) and not field.known
+    prose = bool(field.name_keys & PROSE or "#reason" in field.keys) and not field.known
     offers = [*_quoted(scene, field), *(_prose(scene, field) if prose else _names(scene, field))]
     return (offer for offer in offers if field.accepts(offer.found.value))
 
@@ -146,12 +146,12 @@ def _capitalised(scene: Scene, field: Field, found: Found, score: float, *, mark
     folded = request.folded[found.start : found.end]
     if not personal and found.value.isupper() and folded in field.abbreviations:
         return Offer(field, replace(found, value=field.abbreviations[folded]), GUESSED, score + 0.3, guess=True)
-    if score < 0.3 and (field.known or placed):
+    alone = sum(other.shape == "text" for other in profile.fields) == 1
+    if score < 0.3 and (placed or (field.known and not (alone and field.required))):
         return None
     if personal and folded not in field.known and not guess and any(word in field.known for word in folded.split()):
         return Offer(field, found, DECLARED, score, guess=not marked)  # "Alan Poe" is not the known "Alan"
     # Beside a list, a name that only its position marks may be another spelling of a listed one.
-    alone = sum(other.shape == "text" for other in profile.fields) == 1
     sure = marked or (not profile.writes and (personal or not field.known) and (score >= 0.5 or alone))
     return Offer(field, found, GUESSED, score + 0.1, guess or not sure)
 

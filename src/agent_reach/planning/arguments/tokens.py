@@ -87,18 +87,18 @@ def is_filler(folded: str) -> bool:
     return entry is not None and bool(entry[0] & {"filler", "idiom", "negation", "only"})
 
 
-@lru_cache(maxsize=8192)
-def stem(word: str) -> str:
+def _stem(word: str) -> str:
     for ending in _endings():
         if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith("ss"):
             return word.removesuffix(ending)
     return word
 
 
+@lru_cache(maxsize=4096)
 def _keys(text: str) -> frozenset[str]:
     if has_han(text):
         return frozenset(text[at : at + 2] for at in range(max(1, len(text) - 1)))
-    return frozenset({stem(text)})
+    return frozenset({_stem(text)})
 
 
 @cache

@@ -1,9 +1,11 @@
 """Finds the words that set a condition which no skill of a plan has taken."""
 
 from collections.abc import Container, Iterator, Sequence
+from functools import cached_property
 from itertools import dropwhile, takewhile
 
 from agent_reach.language.text import has_han
+from agent_reach.language.words import in_every_language
 from agent_reach.planning.arguments.context import DENIALS, is_region_code
 from agent_reach.planning.arguments.finder import longest
 from agent_reach.planning.arguments.profile import PEOPLE, Profile
@@ -13,6 +15,7 @@ from agent_reach.planning.arguments.request import Request
 from agent_reach.planning.arguments.tokens import Token, is_filler
 
 _EXTREMES = frozenset({"highest", "lowest", "newest", "oldest"})
+_SCOPES = frozenset({"#place", "#category", "#department"})
 _CONDITIONS = DENIALS | _EXTREMES | {"only", "state", "condition", "excepted", "qualifier"}
 
 
@@ -59,12 +62,12 @@ class _Audit:
         tokens = self._request.within(start, end)
         return bool(tokens) and any(
             all(_said(token, profile.purpose.keys) for token in tokens)
-            or self._request.folded[start:end] in profile.purpose.text
+            or profile.purpose.says(self._request.folded[start:end])
             for profile in self._profiles
         )
 
     def _is_worded(self, start: int, end: int) -> bool:
-        return any(self._request.folded[start:end] in profile.wording.text for profile in self._profiles)
+        return any(profile.wording.says(self._request.folded[start:end]) for profile in self._profiles)
 
     def literals(self) -> Iterator[Span]:
         request = self._request
@@ -95,7 +98,7 @@ class _Audit:
         before, after = self._request.before(start, 12), self._request.after(end, 6)
         if after and (after[0].is_content or "attributive" in after[0].parts):
             return False
-        opens = bool(before) and "auxiliary" in before[-1].parts
+        opens = bool(before) and ("auxiliary" in before[-1].parts or "copula" in before[0].parts)
         return opens or any(token.parts & {"whether", "unmet", "idiom"} for token in (*before, *after))
 
     def _labels(self, token: Token) -> bool:
@@ -137,7 +140,7 @@ class _Audit:
 
     def _describes_the_one(self, token: Token) -> bool:
         """ "Is T1 paid?" and "T1还没到" set no condition. "Paid invoices of T1" and "T1未发货的商品" do."""
-        if not self._names_one or not token.parts & {"qualifier", "state", "unmet"}:
+        if not self._names_one or not token.parts & {"qualifier", "state", "unmet", "newest"}:
             return False
         following = self._request.after(token.end, 3)
         if any(each.parts & {"attributive", "condition"} for each in following):
@@ -157,10 +160,26 @@ class _Audit:
         if not any(token.parts & _EXTREMES & profile.wording.parts for profile in self._profiles):
             yield token.start, token.end
             return
+        if "newest" in token.parts and (end := self._singled_out(token)):
+            yield token.start, end
         measure = request.previous(token.start) if has_han(token.text) else request.following(token.end)
         measured = measure and measure.keys.intersection(units().values())
         if measure and measured and not any(measure.keys & profile.wording.keys for profile in self._profiles):
             yield min(token.start, measure.start), max(token.end, measure.end)
+
+    def _singled_out(self, token: Token) -> int | None:
+        """The end of "最近一笔" or "last order", which ask for one where the skill gives several."""
+        if token.end in self._articles and not self._read.touches(token.end, self._articles[token.end]):
+            return self._articles[token.end]
+        noun, further = (*self._request.after(token.end, 2), None, None)[:2]
+        if noun is None or not noun.is_content or (further and further.is_content):
+            return None
+        plurals = [noun.text + ending for ending in in_every_language("grammar", "plurals")]
+        return noun.end if any(p.purpose.says(plural) for p in self._profiles for plural in plurals) else None
+
+    @cached_property
+    def _articles(self) -> dict[int, int]:
+        return {each.start: each.end for each in self._request.mentions if each.weak and each.unit == "#count"}
 
     def _is_met(self, token: Token, following: Sequence[Token]) -> bool:
         """Whether a word such as "not" or "only" asks for nothing beyond what the skills do or have read."""
@@ -187,13 +206,13 @@ class _Audit:
         if self._names_one:
             return
         for token in self._tokens:
-            measure = token.keys.intersection(units().values())  # "unit price" names a measure, and narrows nothing
-            if (
-                token.is_content
-                and not measure
-                and any(token.keys & profile.purpose.keys for profile in self._profiles)
+            ours = token.is_content and any(token.keys & profile.purpose.keys for profile in self._profiles)
+            # "Unit price" names a measure and narrows nothing, but "华东地区" narrows whatever the skill is about.
+            if (ours and not token.keys.intersection(units().values())) or (
+                token.keys & _SCOPES and has_han(token.text)
             ):
                 yield from self._before_noun(token)
+            if ours:
                 yield from self._after_noun(token)
 
     def _is_unknown(self, token: Token) -> bool:
@@ -205,7 +224,7 @@ class _Audit:
         word, lead = (*before[linked:], None, None)[:2]
         if word is None or not self._is_unknown(word) or (has_han(noun.text) and not (linked or noun.is_glossed)):
             return
-        is_verb = not linked and (lead is None or "preverb" in lead.parts)
+        is_verb = not linked and not noun.keys & _SCOPES and (lead is None or "preverb" in lead.parts)
         hyphenated = lead is not None and self._request.folded[lead.end : word.start] == "-"
         if not is_verb and not (hyphenated and lead and self._read.touches(lead.start, lead.end)):
             yield lead.start if hyphenated and lead else word.start, word.end
