@@ -12,6 +12,7 @@ from safetensors import safe_open
 from agent_reach.embedding.card import first_position
 
 _RUNTIME = "com.microsoft"
+_ROWS_AT_ONCE = 4096
 _WORDS = "embeddings.word_embeddings.weight"
 
 
@@ -37,8 +38,12 @@ def write_graph(checkpoint: Path, config: dict[str, Any], target: Path) -> None:
 
 def _quantized(matrix: NDArray[np.float32], levels: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
     """Whole numbers, and the scale of each row."""
-    scale = np.maximum(np.abs(matrix).max(axis=1, keepdims=True), 1e-12) / levels
-    return np.rint(matrix / scale).astype(np.int8), scale.astype(np.float32)
+    scale = np.maximum(np.maximum(matrix.max(axis=1), -matrix.min(axis=1)), 1e-12)[:, None] / levels
+    whole = np.empty(matrix.shape, np.int8)
+    for start in range(0, len(matrix), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        whole[rows] = np.rint(matrix[rows] / scale[rows])
+    return whole, scale.astype(np.float32)
 
 
 class _Graph:
@@ -71,7 +76,7 @@ class _Graph:
         return self._add_and_normalize(self._linear(inner, f"{name}.output.dense"), state, f"{name}.output.LayerNorm")
 
     def model(self, outputs: dict[str, str]) -> onnx.ModelProto:
-        shape = [1, "tokens", self._config["hidden_size"]]
+        shape: list[int | str] = [1, "tokens", self._config["hidden_size"]]
         graph = helper.make_graph(
             [*self._nodes, *(helper.make_node("Identity", [state], [name]) for name, state in outputs.items())],
             "encoder",

@@ -30,9 +30,9 @@ class Blend(NamedTuple):
 
 
 BLENDS = (
-    Blend(0.85, 16.13, 1.17, 6.69, 5.07, -3.99, 5.99, -4.22, -0.82),
-    Blend(1.11, 2.87, -0.72, 0.0, 5.25, -3.26, 7.75, -6.94, -0.37),
-    Blend(0.91, 2.44, -4.57, 7.7, 2.83, -3.76, 8.37, -7.47, -0.2),
+    Blend(0.84, 16.18, 1.46, 6.89, 4.96, -3.9, 6.05, -4.27, -0.83),
+    Blend(1.07, 3.14, -0.23, 0.0, 5.14, -3.26, 7.98, -6.98, -0.43),
+    Blend(0.9, 2.69, -4.25, 8.01, 2.75, -3.69, 8.7, -7.63, -0.29),
 )
 """For a skill with no text in the request's language; with some; and with some that the English encoder reads too."""
 
@@ -90,8 +90,8 @@ class Head:
         return cls(dense, lexical.T.tocsr(), bias + share["crowd"] * np.log(table.skills, dtype=np.float32))
 
     def log_odds(self, dense: Floats, columns: NDArray[np.intp], values: Floats) -> NDArray[np.float64]:
-        # einsum stays on this thread, where BLAS would wake its pool for a product too small to share.
-        scores = np.einsum("sd,d->s", self.dense, dense) + self.lexical[columns].T @ values + self.bias
+        # vecdot stays on this thread, where matmul would wake a pool for a product too small to share.
+        scores = np.vecdot(self.dense, dense) + self.lexical[columns].T @ values + self.bias
         return np.asarray(scores, np.float64)
 
 

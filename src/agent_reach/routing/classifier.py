@@ -23,7 +23,7 @@ _GRAM_ROWS = 3000
 _LEXICAL_SHARE = 0.19
 _NO_SKILL = 6.0
 """The fixed score of "no skill fits": a skill's own texts are pushed above it, and all others below."""
-_NOT_FOR_MARGIN = 8.0
+_NOT_FOR_MARGIN = 14.0
 _BACKGROUND_WEIGHT = 0.3
 _ON_TOPIC = 0.4
 """A background request this close to a skill may well be for it, and is not held against it."""

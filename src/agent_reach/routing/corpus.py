@@ -3,11 +3,12 @@
 import re
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from typing import Literal, Self
 
+from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.skill import Skill
 from agent_reach.language.words import LANGUAGES
 
@@ -39,6 +40,20 @@ class Row:
     text: str
     role: Role
     skill: int = NOBODY
+
+
+def profiles_of(offers: Sequence[Offer]) -> list[Profile]:
+    """Where agents describe a skill in the same words, what each happens to call it is no reason to prefer one."""
+    profiles = [Profile.of(offer.skill) for offer in offers]
+    alike: dict[Profile, list[int]] = {}
+    for index, profile in enumerate(profiles):
+        alike.setdefault(replace(profile, name=""), []).append(index)
+    for nameless, indices in alike.items():
+        if len({offers[index].agent_id for index in indices}) == len(indices):
+            shared = replace(nameless, name=" ".join(sorted({profiles[index].name for index in indices})).strip())
+            for index in indices:
+                profiles[index] = shared
+    return profiles
 
 
 def rows_of(profiles: Sequence[Profile]) -> list[Row]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from math import fsum
 from typing import Literal
 
 import numpy as np
@@ -13,7 +15,7 @@ from agent_reach.contracts.settings import RoutingSettings
 Verdict = Literal["routed", "ambiguous", "no_route"]
 
 DEFAULT_CONFIDENCE = 0.5
-LEAD = 2.0
+LEAD = 2.5
 """How many times likelier than the next a skill must be."""
 
 
@@ -60,23 +62,27 @@ class Catalogue:
                 if len(chosen) == settings.similarity_top_k:
                     break
         # The gate looks past the settings: hiding a rival from the list must not make a toss-up look sure.
-        contenders = ranking.contenders()
-        probabilities = ranking.probabilities()
+        leaders = list(islice(filter(ranking.admitted, ranking.order), 2))
+        probabilities, none = ranking.probabilities()
         shares = np.bincount(self._domain_of, probabilities)
         threshold = settings.min_confidence_threshold
         return Routing(
-            verdict=gate(probabilities[contenders].tolist(), DEFAULT_CONFIDENCE if threshold is None else threshold),
+            verdict=gate(probabilities[leaders].tolist(), none, DEFAULT_CONFIDENCE if threshold is None else threshold),
             candidates=tuple(Scored(self.offers[index], float(probabilities[index])) for index in chosen),
             domains=tuple((self._domains[domain], min(float(shares[domain]), 1.0)) for domain in domains),
             dropped=tuple(self.offers[index] for index in ranking.dropped()),
         )
 
 
-def gate(contenders: Sequence[float], threshold: float) -> Verdict:
-    """`contenders` are the probabilities of the best skill and of those that it does not clearly lead."""
-    if not contenders or sum(contenders) < threshold:
+def gate(leaders: Sequence[float], none: float, threshold: float) -> Verdict:
+    """`leaders` are the probabilities of the best two skills, and `none` is the probability that no skill fits."""
+    if not leaders:
         return "no_route"
-    return "routed" if len(contenders) == 1 else "ambiguous"
+    best, *rivals = leaders
+    if rivals and best < LEAD * rivals[0]:
+        # A question is worth asking if the best skill would have been confident enough with no rivals.
+        return "ambiguous" if best >= threshold * (best + none) else "no_route"
+    return "routed" if best >= threshold else "no_route"
 
 
 class _Ranking:
@@ -97,21 +103,9 @@ class _Ranking:
     def dropped(self) -> list[int]:
         return [index for index, admitted in self._answers.items() if not admitted]
 
-    def contenders(self) -> list[int]:
-        found: list[int] = []
-        for index in self.order:
-            if found:
-                gap = self._log_odds[found[0]] - self._log_odds[index]
-                # Where no skill is likely, hundreds may tie, and asking about them all would change nothing.
-                if gap >= np.log(LEAD) or (len(found) > 1 and self._log_odds[index] < -np.log(10)):
-                    break
-            if self.admitted(index):
-                found.append(index)
-        return found
-
-    def probabilities(self) -> NDArray[np.float64]:
-        """A dropped skill's share goes to the others and to "no skill fits", in proportion."""
-        odds = np.exp(np.minimum(self._log_odds, 500))
+    def probabilities(self) -> tuple[NDArray[np.float64], float]:
+        """Of each offer, and of none. A dropped skill's share goes to all of these, in proportion."""
+        odds = np.exp(np.clip(self._log_odds, -500, 500))
         odds[self.dropped()] = 0
-        probabilities: NDArray[np.float64] = odds / (1 + odds.sum())
-        return probabilities
+        total = 1 + fsum(odds.tolist())
+        return odds / total, 1 / total

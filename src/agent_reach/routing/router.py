@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.settings import RoutingSettings
 from agent_reach.embedding.encoders import Encoders
-from agent_reach.routing.corpus import Profile
+from agent_reach.routing.corpus import profiles_of
 from agent_reach.routing.decision import Catalogue, Routing, Scored
 from agent_reach.routing.scorer import Scorer
 
@@ -27,7 +27,7 @@ class Router:
 
     @classmethod
     def fit(cls, offers: Sequence[Offer], encoders: Encoders, settings: RoutingSettings) -> Self:
-        profiles = [Profile.of(offer.skill) for offer in offers]
+        profiles = profiles_of(offers)
         # Sorted, so that the order of registration changes neither the scores nor the key of the saved fit.
         classes = {profile: number for number, profile in enumerate(sorted(set(profiles)))}
         scorer = Scorer.fit(list(classes), encoders) if offers else None
