@@ -63,7 +63,7 @@ def _convert_in_child(source: str, target: Path) -> None:
     )
     if child.returncode:
         cause = child.stdout.decode(errors="replace").strip().rstrip(".")
-        cause = cause or f"its conversion stopped with code {child.returncode}; it needs about 1.5 GB of free memory"
+        cause = cause or f"its conversion stopped with code {child.returncode}; it needs about 1 GB of free memory"
         raise EncoderError(f"cannot prepare the encoder {source}: {cause}.")
 
 

@@ -4,9 +4,6 @@ import os
 import sys
 from pathlib import Path, PurePosixPath
 
-import httpx2
-from huggingface_hub import HfApi, constants, errors, hf_hub_download
-
 from agent_reach.embedding.bert import is_bert
 from agent_reach.embedding.card import TOKENIZER, read_config
 from agent_reach.errors import EncoderError
@@ -26,6 +23,9 @@ _FIRST_ANSWER_S = 10.0
 
 
 def download(name: str, folder: Path) -> None:
+    import httpx2
+    from huggingface_hub import constants, errors
+
     try:
         _download(name, folder)
     except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
@@ -43,6 +43,8 @@ def download(name: str, folder: Path) -> None:
 
 
 def _download(name: str, folder: Path) -> None:
+    from huggingface_hub import HfApi, hf_hub_download
+
     # The hub's client retries for minutes. One short question first tells a dead hub from a slow download.
     patience = float(os.environ.get("REACH_HUB_TIMEOUT") or _FIRST_ANSWER_S)
     model = HfApi().model_info(name, timeout=patience)
