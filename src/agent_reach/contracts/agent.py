@@ -43,8 +43,10 @@ class Offer:
     skill: Skill
     domain: str
     """The skill's own, else the agent's, else the agent's id."""
-    writes: bool = False
-    """Declared so, or undeclared and worded as a change."""
+
+    @property
+    def writes(self) -> bool:
+        return self.skill.effect == "write"
 
     @property
     def name(self) -> str:

@@ -1,7 +1,7 @@
 """Calls written out as numbered steps."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice, product
 from typing import Any
 
@@ -32,8 +32,16 @@ class Assembly:
             name: [v for value in values for v in self._values(value)] for name, values in call.arguments.items()
         }
         varying = [name for name, values in choices.items() if len(values) > 1]
-        self.doubts += [*call.doubts, *(varying if len(varying) > 1 else ())]  # which value goes with which?
-        combinations = islice(product(*choices.values()), self._most_steps + 1)  # one too many, for validation to see
+        self.doubts += call.doubts
+        if len(varying) > 1 and _from_the_same_words([call.arguments[name] for name in varying]):
+            combinations: Iterable[tuple[Value, ...]] = (
+                tuple(values[index if name in varying else 0] for name, values in choices.items())
+                for index in range(len(choices[varying[0]]))
+            )
+        else:
+            self.doubts += varying if len(varying) > 1 else ()  # which value goes with which?
+            combinations = product(*choices.values())
+        combinations = islice(combinations, self._most_steps + 1)  # one too many, for validation to refuse
         return [self._step(call, dict(zip(choices, values, strict=True)), clause) for values in combinations]
 
     def _values(self, value: Found | Link) -> Sequence[Value]:
@@ -55,3 +63,10 @@ class Assembly:
             clause=clause or (known.clause if known else None),
         )
         return self._steps[key].step_id
+
+
+def _from_the_same_words(arguments: Sequence[Sequence[Found | Link]]) -> bool:
+    """As the first and last days of "last year and this year" are: they go together in pairs."""
+    if any(isinstance(value, Link) for values in arguments for value in values):
+        return False
+    return len({tuple((v.start, v.end) for v in values if isinstance(v, Found)) for values in arguments}) == 1

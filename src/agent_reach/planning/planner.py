@@ -5,44 +5,19 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from agent_reach.contracts.agent import Offer
-from agent_reach.contracts.explanation import Candidate, Route, Verdict
+from agent_reach.contracts.explanation import Route, Verdict
 from agent_reach.contracts.plan import Plan
 from agent_reach.contracts.settings import Limits
 from agent_reach.planning.arguments import Reader
 from agent_reach.planning.assembly import Assembly
-from agent_reach.planning.chaining import Call, Chainer, is_firm
+from agent_reach.planning.chaining import Call, Chainer
 from agent_reach.planning.clauses import Piece, Span, pieces
+from agent_reach.planning.goals import Clause, Goals
 from agent_reach.planning.supply import Supply
 from agent_reach.routing.router import Router, Routing
 
 _MOST_PIECES = 12
 """Routed one by one. A longer text, such as a pasted e-mail, is cut only where a connective announces a request."""
-
-_ONE_OF_TWO = 0.75
-"""The schemas may choose between two skills only when it is this likely that one of them is right."""
-
-
-@dataclass(frozen=True)
-class Clause:
-    span: Span
-    text: str
-    routing: Routing
-
-    @property
-    def offer(self) -> Offer:
-        return self.routing.candidates[0].offer
-
-    def route(self) -> Route:
-        return Route(
-            text=self.text,
-            verdict=self.routing.verdict,
-            domains={domain: round(probability, 4) for domain, probability in self.routing.domains},
-            candidates=[
-                Candidate(skill=one.offer.name, agent_id=one.offer.agent_id, probability=round(one.probability, 4))
-                for one in self.routing.candidates
-            ],
-            dropped=[offer.name for offer in self.routing.dropped],
-        )
 
 
 @dataclass(frozen=True)
@@ -93,30 +68,9 @@ class _Draft:
     def __init__(self, planner: Planner, text: str, now: datetime) -> None:
         self._planner = planner
         self._text = text
-        self._clauses: dict[Span, Clause] = {}
         self.request = planner.reader.scan(text, now)
         self._chainer = Chainer(self.request, planner.reader, planner.supply)
-
-    def clause(self, span: Span) -> Clause:
-        if span not in self._clauses:
-            text = self._text[slice(*span)]
-            routing = self._planner.router.route(text, lambda offer: not self._chainer.read(offer, span).refused)
-            self._clauses[span] = Clause(span, text, self._settled(routing, span))
-        return self._clauses[span]
-
-    def _settled(self, routing: Routing, span: Span) -> Routing:
-        """Break a tie by the schemas: one skill's plan has the other as a step, or alone can use a value given."""
-        if routing.verdict != "ambiguous" or len(routing.candidates) < 2:
-            return routing
-        first, second, *rest = routing.candidates
-        if first.probability + second.probability < _ONE_OF_TWO:
-            return routing
-        for goal, rival in ((first, second), (second, first)):
-            ours, theirs = (self._chainer.call(scored.offer, span) for scored in (goal, rival))
-            contains = rival.offer in [call.offer for call in ours.chain()]
-            if not goal.offer.writes and (contains or _recognised(ours) > _recognised(theirs)):
-                return replace(routing, verdict="routed", candidates=(goal, rival, *rest))
-        return routing
+        self.clause = Goals(text, planner.router, self._chainer).clause
 
     def compound(self, parts: Sequence[Piece]) -> Understanding | None:
         """The request as several, or `None` if its pieces amount to one."""
@@ -198,10 +152,6 @@ class _Draft:
                 spans = tuple(s for s in reading.spans if not any(f.start < s[1] and s[0] < f.end for f in unused))
                 readings.append((call.offer.skill, replace(reading, values=values, others=others, spans=spans)))
         return [phrase.text for phrase in self._planner.reader.unread(self.request, readings, span)]
-
-
-def _recognised(call: Call) -> set[int]:
-    return {position for found in call.found() if is_firm(found) for position in range(found.start, found.end)}
 
 
 def _joined_up_to_connectives(parts: Sequence[Piece]) -> list[Piece]:

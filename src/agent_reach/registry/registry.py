@@ -72,7 +72,9 @@ def _offer(agent: AgentNode, skill: Skill) -> Offer:
             check_template(template)
         except ValueError as error:
             raise ConfigError(f"agent {agent.agent_id!r}, skill {skill.name!r}, answer: {error}") from None
-    return Offer(agent.agent_id, skill, skill.domain or agent.domain or agent.agent_id, writes(skill))
+    if skill.effect is None and writes(skill):
+        skill = skill.model_copy(update={"effect": "write"})
+    return Offer(agent.agent_id, skill, skill.domain or agent.domain or agent.agent_id)
 
 
 def _owners(offers: Iterable[Offer]) -> str:
