@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from agent_reach.embedding.encoder import Floats
+from agent_reach.routing.corpus import NOBODY
 from agent_reach.routing.features import Sparse, Table, unit
 
 Indices = NDArray[np.intp]
@@ -39,7 +40,7 @@ def fit_weights(table: Table) -> tuple[Floats, Sparse]:
     dense, lexical = [], []
     for group in groups:
         skills = np.concatenate([group, _neighbours(centres, group)])
-        rows = np.flatnonzero(np.isin(table.skill, skills) | (table.role == "background"))
+        rows = np.flatnonzero(np.isin(table.skill, skills) | (table.skill == NOBODY))
         pull = _fit_group(table, rows, skills, centres[skills])[:, : len(group)]
         dense.append(pull.T @ table.dense[rows])
         lexical.append(_strongest(table.lexical[rows], _LEXICAL_SHARE * pull))
@@ -84,7 +85,7 @@ def _fit_group(table: Table, rows: Indices, skills: Indices, centres: Floats) ->
     totals = support @ targets
     weights = support * (targets @ (min(totals.mean(), _SKILL_WEIGHT) / totals))
     weights[background] = _BACKGROUND_WEIGHT
-    weights[not_for] = 1
+    weights[not_for | (role == "refused")] = 1
     return _descend(_kernel(dense, table.lexical[rows]), targets, offsets, weights[:, None])
 
 

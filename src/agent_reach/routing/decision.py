@@ -33,6 +33,8 @@ class Routing:
     domains: tuple[tuple[str, float], ...]
     """The domains searched, in the order of their best skills, each with the probability of all its skills."""
     dropped: tuple[Offer, ...]
+    confidence: float = 0.0
+    """The best skill's probability, or 0 if it lacks the lead. Routed means that this reaches the threshold."""
 
 
 class Catalogue:
@@ -45,7 +47,12 @@ class Catalogue:
         numbers = {domain: number for number, domain in enumerate(self._domains)}
         self._domain_of = np.array([numbers[offer.domain] for offer in offers], np.intp)
 
-    def decide(self, log_odds: NDArray[np.float64], admits: Callable[[Offer], bool]) -> Routing:
+    def decide(
+        self,
+        log_odds: NDArray[np.float64],
+        admits: Callable[[Offer], bool],
+        default_threshold: float = DEFAULT_CONFIDENCE,
+    ) -> Routing:
         """`log_odds` sets each offer against "no skill fits"."""
         settings = self._settings
         ranking = _Ranking(self.offers, log_odds, admits)
@@ -66,8 +73,10 @@ class Catalogue:
         probabilities, none = ranking.probabilities()
         shares = np.bincount(self._domain_of, probabilities)
         threshold = settings.min_confidence_threshold
+        best = probabilities[leaders].tolist()
         return Routing(
-            verdict=gate(probabilities[leaders].tolist(), none, DEFAULT_CONFIDENCE if threshold is None else threshold),
+            verdict=gate(best, none, default_threshold if threshold is None else threshold),
+            confidence=best[0] if best and _leads(best) else 0.0,
             candidates=tuple(Scored(self.offers[index], float(probabilities[index])) for index in chosen),
             domains=tuple((self._domains[domain], min(float(shares[domain]), 1.0)) for domain in domains),
             dropped=tuple(self.offers[index] for index in ranking.dropped()),
@@ -78,11 +87,15 @@ def gate(leaders: Sequence[float], none: float, threshold: float) -> Verdict:
     """`leaders` are the probabilities of the best two skills, and `none` is the probability that no skill fits."""
     if not leaders:
         return "no_route"
-    best, *rivals = leaders
-    if rivals and best < LEAD * rivals[0]:
+    best = leaders[0]
+    if not _leads(leaders):
         # A question is worth asking if the best skill would have been confident enough with no rivals.
         return "ambiguous" if best >= threshold * (best + none) else "no_route"
     return "routed" if best >= threshold else "no_route"
+
+
+def _leads(leaders: Sequence[float]) -> bool:
+    return len(leaders) == 1 or leaders[0] >= LEAD * leaders[1]
 
 
 class _Ranking:

@@ -50,6 +50,7 @@ class Table:
     language: NDArray[np.intp]
     skill: NDArray[np.intp]
     role: NDArray[np.str_]
+    taught: NDArray[np.bool_]
 
     @classmethod
     def of(cls, rows: Sequence[Row], encoders: Encoders) -> Self:
@@ -68,7 +69,8 @@ class Table:
         )
         dense = centred(vectors, origins[language], encoders.views)
         skill = np.array([row.skill for row in rows])
-        return cls(encoders.views, origins, lexicon, dense, lexical, language, skill, role)
+        taught = np.array([row.taught for row in rows])
+        return cls(encoders.views, origins, lexicon, dense, lexical, language, skill, role, taught)
 
     @property
     def skills(self) -> int:

@@ -1,17 +1,18 @@
 """The router: one scorer, and the two stages over it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agent_reach.contracts.agent import Offer
+from agent_reach.contracts.case import Case
 from agent_reach.contracts.settings import RoutingSettings
 from agent_reach.embedding.encoders import Encoders
-from agent_reach.routing.corpus import profiles_of
-from agent_reach.routing.decision import Catalogue, Routing, Scored
+from agent_reach.routing.corpus import lessons_of, profiles_of, rows_of
+from agent_reach.routing.decision import DEFAULT_CONFIDENCE, Catalogue, Routing, Scored
 from agent_reach.routing.scorer import Scorer
 
 __all__ = ["Router", "Routing", "Scored"]
@@ -24,17 +25,26 @@ class Router:
     _catalogue: Catalogue
     _scorer: Scorer | None
     _class_of: NDArray[np.intp]
+    _threshold: float = DEFAULT_CONFIDENCE
 
     @classmethod
-    def fit(cls, offers: Sequence[Offer], encoders: Encoders, settings: RoutingSettings) -> Self:
-        profiles = profiles_of(offers)
+    def fit(
+        cls, offers: Sequence[Offer], encoders: Encoders, settings: RoutingSettings, taught: Sequence[Case] = ()
+    ) -> Self:
+        """`taught` are further examples, oldest first. One that names no registered skill is ignored."""
+        lessons, refused = lessons_of(offers, taught)
+        profiles = [replace(profile, taught=texts) for profile, texts in zip(profiles_of(offers), lessons, strict=True)]
         # Sorted, so that the order of registration changes neither the scores nor the key of the saved fit.
         classes = {profile: number for number, profile in enumerate(sorted(set(profiles)))}
-        scorer = Scorer.fit(list(classes), encoders) if offers else None
+        scorer = Scorer.fit(rows_of(list(classes), refused), encoders) if offers else None
         return cls(Catalogue(offers, settings), scorer, np.array([classes[profile] for profile in profiles], np.intp))
+
+    def calibrated(self, threshold: float) -> Self:
+        """The same fit with another default threshold. `min_confidence_threshold` in the settings still wins."""
+        return replace(self, _threshold=threshold)
 
     def route(self, text: str, admits: Callable[[Offer], bool] = lambda offer: True) -> Routing:
         """`admits` drops the skills that the request contradicts. It is asked best first, and as seldom as can be."""
         if self._scorer is None:
             return Routing("no_route", (), (), ())
-        return self._catalogue.decide(self._scorer.log_odds(text)[self._class_of], admits)
+        return self._catalogue.decide(self._scorer.log_odds(text)[self._class_of], admits, self._threshold)

@@ -17,11 +17,13 @@ from agent_reach.embedding.encoder import Floats
 from agent_reach.embedding.encoders import Encoders
 from agent_reach.embedding.shelf import Shelf
 from agent_reach.language.words import LANGUAGES
+from agent_reach.masking import mask
 from agent_reach.routing.blend import Head
 from agent_reach.routing.classifier import fit_weights
-from agent_reach.routing.corpus import Profile, Row, rows_of
-from agent_reach.routing.features import Table, centred, language_number
+from agent_reach.routing.corpus import Row, unmasked
+from agent_reach.routing.features import Sparse, Table, centred, language_number
 from agent_reach.routing.lexicon import Lexicon, terms
+from agent_reach.routing.recall import Recall
 
 _FITS_KEPT = 32
 _SPARSE_PARTS = ("data", "indices", "indptr")
@@ -34,10 +36,10 @@ class Scorer:
     lexicon: Lexicon
     heads: tuple[Head, ...]
     """One for each language that a request may be in."""
+    recall: Recall
 
     @classmethod
-    def fit(cls, profiles: Sequence[Profile], encoders: Encoders) -> Self:
-        rows = rows_of(profiles)
+    def fit(cls, rows: Sequence[Row], encoders: Encoders) -> Self:
         shelf = Shelf(cache_dir() / "routers.sqlite", _FITS_KEPT)
         key = hashlib.sha256(_method() + ascii((encoders.identity, rows)).encode()).digest()
         if saved := shelf.get([key]):
@@ -50,20 +52,28 @@ class Scorer:
         """Of each skill, against "no skill fits"."""
         language = language_number(text)
         dense = centred(self.encoders.encode(text), self.origins[language], self.encoders.views)
-        return self.heads[language].log_odds(dense, *self.lexicon.weigh(terms(text)))
+        wording = self.lexicon.weigh(terms(text))
+        log_odds = self.heads[language].log_odds(dense, *wording)
+        if not self.recall:
+            return log_odds
+        as_taught = unmasked(mask(text))
+        return self.recall.corrected(
+            log_odds, *(wording if as_taught == text else self.lexicon.weigh(terms(as_taught)))
+        )
 
     @classmethod
     def _learn(cls, rows: Sequence[Row], encoders: Encoders) -> Self:
         table = Table.of(rows, encoders)
         weights = fit_weights(table)
         heads = tuple(Head.of(table, language, weights) for language in range(len(LANGUAGES)))
-        return cls(encoders, table.origins, table.lexicon, heads)
+        return cls(encoders, table.origins, table.lexicon, heads, Recall.of(table))
 
     def _dump(self) -> bytes:
         arrays: dict[str, Any] = {"origins": self.origins, "keys": self.lexicon.keys, "rarity": self.lexicon.rarity}
+        arrays |= {"skill": self.recall.skill, "taught": self.recall.taught} | _parts("recall", self.recall.wording)
         for language, head in zip(LANGUAGES, self.heads, strict=True):
             arrays |= {f"{language}.dense": head.dense, f"{language}.bias": head.bias}
-            arrays |= {f"{language}.{part}": getattr(head.lexical, part) for part in _SPARSE_PARTS}
+            arrays |= _parts(language, head.lexical)
         buffer = io.BytesIO()
         np.savez(buffer, **arrays)
         return buffer.getvalue()
@@ -71,13 +81,21 @@ class Scorer:
     @classmethod
     def _load(cls, saved: bytes, encoders: Encoders) -> Self:
         arrays = dict(np.load(io.BytesIO(saved)))
+
+        def joined(name: str, width: int) -> Sparse:
+            parts = tuple(arrays[f"{name}.{part}"] for part in _SPARSE_PARTS)
+            return sparse.csr_array(parts, shape=(len(arrays["keys"]), width))
+
         heads = []
         for language in LANGUAGES:
             bias = arrays[f"{language}.bias"]
-            parts = tuple(arrays[f"{language}.{part}"] for part in _SPARSE_PARTS)
-            lexical = sparse.csr_array(parts, shape=(len(arrays["keys"]), len(bias)))
-            heads.append(Head(arrays[f"{language}.dense"], lexical, bias))
-        return cls(encoders, arrays["origins"], Lexicon(arrays["keys"], arrays["rarity"]), tuple(heads))
+            heads.append(Head(arrays[f"{language}.dense"], joined(language, len(bias)), bias))
+        recall = Recall(joined("recall", len(arrays["skill"])), arrays["skill"], arrays["taught"])
+        return cls(encoders, arrays["origins"], Lexicon(arrays["keys"], arrays["rarity"]), tuple(heads), recall)
+
+
+def _parts(name: str, matrix: Sparse) -> dict[str, Any]:
+    return {f"{name}.{part}": getattr(matrix, part) for part in _SPARSE_PARTS}
 
 
 @cache
