@@ -10,13 +10,16 @@ from pydantic import Field
 from agent_reach.contracts.agent import AgentNode
 from agent_reach.contracts.model import Declared
 from agent_reach.contracts.skill import Name, Skill
+from agent_reach.gateway.http.credentials import Authorization
 from agent_reach.project.findings import Catalog, Place
 from agent_reach.project.handlers import agent_handler, import_handler
 from agent_reach.project.inert import drop_inert
 from agent_reach.project.known_values import depend_on_sources
 from agent_reach.project.modules import ProjectModules
+from agent_reach.project.openapi.document import load_operations
 from agent_reach.project.resources import Resources
 from agent_reach.project.skills import DeclaredSkill, check_skill
+from agent_reach.project.tools import Auth
 
 _MARGIN_MS = 1000
 """An agent outlasts its tools, so that a time-out is reported with the tool's name."""
@@ -28,6 +31,9 @@ class AgentFile(Declared):
     domain: str | None = None
     description: str | None = None
     tools: list[Name] = []
+    openapi: str | None = None
+    base_url: str | None = None
+    auth: Auth | None = None
     allowed_actions: list[str] | None = None
     handler: str | None = None
     skills: list[Skill] = []
@@ -65,6 +71,8 @@ def load_agent(
 def _depend(document: dict[str, Any], place: Place, resources: Resources, tools: Catalog[DeclaredSkill]) -> None:
     for name in names if isinstance(names := document.get("tools"), list) else ():
         tools.depend(name, place)
+    if isinstance(auth := document.get("auth"), dict):
+        resources.credentials.depend(auth.get("credential"), place)
     for skill in skills if isinstance(skills := document.get("skills"), list) else ():
         if isinstance(skill, dict):
             drop_inert("skill", skill, place)
@@ -75,10 +83,12 @@ def _build(
     file: AgentFile, place: Place, resources: Resources, tools: Catalog[DeclaredSkill], modules: ProjectModules
 ) -> DeclaredAgent:
     skills = [found for name in file.tools if (found := tools.find(name, place, "tools"))]
+    operations = _operations(file, place, resources)
+    skills += operations
     for index, skill in enumerate(file.skills):
         own = Place(place.findings, place.file, f"skills.{index}")
         skills.append(DeclaredSkill(skill, check_skill(skill, own, resources)))
-    _check_offers(file, skills, place)
+    _check_offers(file, skills, operations, place)
     # A skipped agent's module may well read the missing variable as it is imported.
     skipped = file.optional and place.lacks
     handler = import_handler(file.handler, modules, place) if file.handler and not skipped else None
@@ -99,10 +109,20 @@ def _build(
     return DeclaredAgent(node, skills)
 
 
-def _check_offers(file: AgentFile, skills: list[DeclaredSkill], place: Place) -> None:
+def _operations(file: AgentFile, place: Place, resources: Resources) -> list[DeclaredSkill]:
+    if not file.openapi:
+        if file.base_url or file.auth:
+            place.fault("openapi", "is required with `base_url` or `auth`; add the path of the document")
+        return []
+    authorization = file.auth.resolve(place, resources) if file.auth else Authorization()
+    return load_operations(file.openapi, file.base_url, authorization, place, resources)
+
+
+def _check_offers(file: AgentFile, skills: list[DeclaredSkill], operations: list[DeclaredSkill], place: Place) -> None:
     if file.skills and not file.handler:
         place.fault("handler", "is required with `skills`; add it as module:function, or list tools under `tools`")
-    for name, count in Counter([*file.tools, *(skill.name for skill in file.skills)]).items():
+    names = [*file.tools, *(skill.name for skill in file.skills), *(entry.skill.name for entry in operations)]
+    for name, count in Counter(names).items():
         if count > 1:
             place.fault("tools" if name in file.tools else "skills", f"{name!r} is offered {count} times; keep one")
     for entry in skills:

@@ -3,7 +3,6 @@
 import re
 from abc import abstractmethod
 from typing import Annotated, Any, Literal
-from urllib.parse import parse_qsl
 
 from pydantic import BeforeValidator, Field
 
@@ -25,7 +24,6 @@ from agent_reach.project.resources import Resources
 from agent_reach.project.skills import DeclaredSkill, check_skill
 
 _WORD_BREAK = re.compile(r"[\s_.-]+|(?<=[a-z])(?=[A-Z])")
-_KEY_LIKE_CHARS = 12
 
 
 class ToolFile(Skill):
@@ -71,6 +69,12 @@ class Auth(Declared):
     type: AuthType
     credential: str
 
+    def resolve(self, place: Place, resources: Resources) -> Authorization:
+        if credential := resources.credentials.find(self.credential, place, "auth.credential"):
+            with place.checking("auth"):
+                return authorize(self.type, credential)
+        return Authorization()
+
 
 class ApiToolFile(ToolFile):
     endpoint: str
@@ -78,7 +82,7 @@ class ApiToolFile(ToolFile):
     auth: Auth | None = None
 
     def connect(self, place: Place, resources: Resources, *, short: bool) -> tuple[Connector, Skill] | None:
-        authorization = self._authorization(place, resources)
+        authorization = self.auth.resolve(place, resources) if self.auth else Authorization()
         with place.checking("endpoint"):
             endpoint = Endpoint.parse(self.endpoint)
             inputs = declare(self.input_schema, endpoint.parameters, required=True)
@@ -86,17 +90,9 @@ class ApiToolFile(ToolFile):
                 input_schema=inputs if self.input_schema else inputs | {"additionalProperties": True},
                 effect=self.effect or ("read" if self.method in ("GET", "HEAD") else "write"),
             )
-            # A long fixed value in the query is most likely a key, and servers quote the URL in their errors.
-            keys = [value for _, value in parse_qsl(endpoint.query) if len(value) >= _KEY_LIKE_CHARS]
-            secrets = (*authorization.secrets, *keys)
+            secrets = (*authorization.secrets, *endpoint.keys)
             return HttpConnector(resources.http, self.method, endpoint, authorization, secrets), skill
         return None
-
-    def _authorization(self, place: Place, resources: Resources) -> Authorization:
-        if self.auth and (credential := resources.credentials.find(self.auth.credential, place, "auth.credential")):
-            with place.checking("auth"):
-                return authorize(self.auth.type, credential)
-        return Authorization()
 
 
 _TOOL_TYPES: dict[str, type[ToolFile]] = {"sql": SqlToolFile, "api": ApiToolFile}

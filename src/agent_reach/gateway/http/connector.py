@@ -1,6 +1,6 @@
 """Arguments as an HTTP request, and its response as a reply."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any, Literal
@@ -10,12 +10,39 @@ from pydantic_core import from_json
 from agent_reach.contracts.envelope import Reply
 from agent_reach.gateway.http.client import HttpClient, Response
 from agent_reach.gateway.http.credentials import Authorization
-from agent_reach.gateway.http.endpoint import Endpoint
+from agent_reach.gateway.http.endpoint import Endpoint, joined
 from agent_reach.gateway.tool import MAY_HAVE_HAPPENED, Call, ToolError
 
 Method = Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]
 
 _WITHOUT_BODY = ("GET", "HEAD", "DELETE")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where the arguments go that are not part of the endpoint."""
+
+    query: Mapping[str, str | None]
+    """Each with what separates the items of a list; with `None`, the parameter is repeated."""
+    headers: tuple[str, ...] = ()
+    body: tuple[str, ...] | str | None = None
+    """The fields of the body, or the one argument that is the body."""
+
+    def query_of(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        given = {name: arguments[name] for name in self.query if arguments.get(name) is not None}
+        return {name: joined(value, mark) if (mark := self.query[name]) else value for name, value in given.items()}
+
+    def headers_of(self, arguments: Mapping[str, Any]) -> dict[str, str]:
+        headers = {name: joined(arguments[name], ",") for name in self.headers if arguments.get(name) is not None}
+        for name, text in headers.items():
+            if not (text.isascii() and text.isprintable()):
+                raise ToolError(f"invalid arguments: {name} is sent as a header, and must be one line of ASCII")
+        return headers
+
+    def body_of(self, arguments: Mapping[str, Any]) -> Any:
+        if isinstance(self.body, tuple):
+            return {name: arguments[name] for name in self.body if name in arguments}
+        return arguments.get(self.body) if self.body else None
 
 
 @dataclass(frozen=True)
@@ -25,16 +52,20 @@ class HttpConnector:
     endpoint: Endpoint
     authorization: Authorization
     secrets: Iterable[str] = ()
+    layout: Layout | None = None
+    """With none, the method decides between the query and the body."""
 
     async def send(self, call: Call) -> Reply:
-        in_url = self.endpoint.parameters
-        others = {name: value for name, value in call.arguments.items() if name not in in_url}
-        query, body = (others, None) if self.method in _WITHOUT_BODY else ({}, others)
+        others = tuple(name for name in call.arguments if name not in self.endpoint.parameters)
+        layout = self.layout or (
+            Layout(dict.fromkeys(others)) if self.method in _WITHOUT_BODY else Layout({}, body=others)
+        )
+        key = {"Idempotency-Key": call.idempotency_key} if call.writes and call.idempotency_key else {}
         response = await self.client.request(
             self.method,
-            self.endpoint.url(call.arguments, query | self.authorization.query),
-            body=body,
-            headers={"Idempotency-Key": call.idempotency_key} if call.writes and call.idempotency_key else {},
+            self.endpoint.url(call.arguments, layout.query_of(call.arguments) | self.authorization.query),
+            body=layout.body_of(call.arguments),
+            headers=layout.headers_of(call.arguments) | key,
             authorization=self.authorization,
             writes=call.writes,
         )

@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 from agent_reach.gateway.tool import ToolError
 
 _PARAMETER = re.compile(r"\{([^{}/]+)\}")
+_KEY_LIKE_CHARS = 12
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,11 @@ class Endpoint:
     @property
     def parameters(self) -> list[str]:
         return list(dict.fromkeys(_PARAMETER.findall(f"{self.path}?{self.query}")))
+
+    @property
+    def keys(self) -> list[str]:
+        """A long fixed value in the query is most likely a key, and servers quote the URL in their errors."""
+        return [value for _, value in parse_qsl(self.query) if len(value) >= _KEY_LIKE_CHARS]
 
     def url(self, arguments: Mapping[str, Any], query: Mapping[str, Any]) -> str:
         """`arguments` fill the template, and `query` is added to it."""
@@ -67,6 +73,10 @@ def _fill(template: str, arguments: Mapping[str, Any]) -> str:
         return ",".join(quote(_text(item), safe="") for item in (value if isinstance(value, list) else [value]))
 
     return _PARAMETER.sub(encoded, template)
+
+
+def joined(value: Any, separator: str) -> str:
+    return separator.join(map(_text, value if isinstance(value, list) else [value]))
 
 
 def _text(value: Any) -> str:

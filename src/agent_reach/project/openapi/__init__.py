@@ -1,0 +1,1 @@
+"""An OpenAPI document turned into skills."""
