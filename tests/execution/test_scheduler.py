@@ -121,3 +121,24 @@ async def test_a_handler_cannot_change_what_another_step_reads(center, offer):
     await offer("spoil", lambda _, payload: {"n": payload["items"].clear()})
     result = await center.run(plan(("source", {}), ("spoil", {"items": "{{step_1.items}}"})))
     assert result.outputs[1] == {"items": [1, 2]}
+
+
+async def test_a_step_maps_over_a_list_within_the_limit(center, offer):
+    await offer("source", lambda _, payload: {"rows": [{"n": n} for n in range(payload["count"])]})
+    await offer("square", lambda _, payload: {"n": payload["n"] ** 2}, answer="{{ args.n }}² = {{ n }}", effect="read")
+
+    def mapped(count):
+        each = {"step_id": 2, "skill": "square", "params": {"n": "{{step_1.rows.*.n}}"}, "for_each": "n"}
+        return {"steps": [{"step_id": 1, "skill": "source", "params": {"count": count}}, each]}
+
+    result = await center.run(mapped(3))
+    assert result.outputs[2] == {"items": [{"n": 0}, {"n": 1}, {"n": 4}]}
+    assert "2² = 4" in result.final_answer
+    assert "more than the 20" in (await center.run(mapped(21))).final_answer
+
+
+async def test_the_answer_says_when_it_rests_on_the_first_of_several(center, offer):
+    await offer("search", lambda *_: {"rows": [{"n": 1}, {"n": 2}]})
+    await offer("fetch", lambda *_: {})
+    result = await center.run(plan(("search", {}), ("fetch", {"n": "{{step_1.rows.0.n}}"})))
+    assert "2 matches, and the first was used" in result.final_answer

@@ -86,13 +86,37 @@ class _Writer:
         return say(language, "proposed_write" if offer.writes else "proposed_read", number=step.step_id, title=title)
 
     def _success(self, step: Step, outcome: Outcome) -> str:
+        if not step.for_each:
+            return "\n".join([self._worded(step, outcome, self._title(step)), *self._picks(step)])
+        skill, name = self.offers[step.step_id].skill, step.for_each
+        paragraphs = []
+        for item, output in zip(outcome.arguments[name], outcome.output["items"], strict=True):
+            one = outcome.model_copy(update={"arguments": outcome.arguments | {name: item}, "output": output})
+            subject = inline({name: item}, skill.input_schema, self.language)
+            missing = say(self.language, "not_found", subject=subject)
+            paragraphs.append(self._worded(step, one, self._titled(step, subject)) if output else missing)
+        return "\n".join(["\n\n".join(paragraphs) or say(self.language, "no_rows"), *self._picks(step)])
+
+    def _picks(self, step: Step) -> list[str]:
+        """Say so wherever the answer rests on the first of several hits."""
+        chain = [self.steps[step_id] for step_id in (*sorted(self.ancestors[step.step_id]), step.step_id)]
+        notes = []
+        for reference in (r for link in chain for name in link.params for r in references_in(link, name)):
+            if "0" in reference.path and (source := self.ended.get(reference.step_id)):
+                hits = look_up(Reference(reference.step_id, reference.path[: reference.path.index("0")]), source.output)
+                if isinstance(hits, list) and len(hits) > 1:
+                    title = self._title(self.steps[reference.step_id])
+                    notes.append(say(self.language, "first_of", count=len(hits), title=title))
+        return list(dict.fromkeys(notes))
+
+    def _worded(self, step: Step, outcome: Outcome, title: str) -> str:
         skill, language = self.offers[step.step_id].skill, self.language
         text = self._from_template(step, outcome)
         if text is None and isinstance(outcome.output.get("answer"), str):
             text = outcome.output["answer"]
         if text is None:
             body = laid_out(outcome.output, skill.output_schema, language) or say(language, "finished")
-            text = f"{self._title(step)}\n{body}"
+            text = f"{title}\n{body}"
         if outcome.output.get("truncated") is True:
             text += "\n" + say(language, "truncated")
         return text
@@ -108,7 +132,7 @@ class _Writer:
             return None
         values: dict[str, Any] = {"output": outcome.output, "args": outcome.arguments}
         for step_id in [*sorted(self.ancestors[step.step_id]), step.step_id]:
-            skill, ended = self.offers[step_id].skill, self.ended[step_id]
+            skill, ended = self.offers[step_id].skill, outcome if step_id == step.step_id else self.ended[step_id]
             values |= labelled(ended.arguments, skill.input_schema, self.language)
             values |= labelled(ended.output, skill.output_schema, self.language)
         try:

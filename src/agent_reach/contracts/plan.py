@@ -24,6 +24,8 @@ class Step(Declared):
     params: dict[str, Any] = {}
     domain: str | None = None
     agent_id: str | None = None
+    for_each: str | None = None
+    """The parameter that holds a list, such as `{{step_1.rows.*.id}}`. The skill is called once for each item."""
     origins: dict[str, Origin] = {}
     """A parameter that came from the request or from an edit is text, even if it looks like a reference."""
     clause: str | None = None

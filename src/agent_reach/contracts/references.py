@@ -9,7 +9,7 @@ from typing import Any
 
 from agent_reach.contracts.plan import Origin, Plan, Step
 
-_REFERENCE = re.compile(r"\{\{\s*step_(\d{1,9})((?:\.[^.\[\]{}]+|\[\d+\])*?)\s*\}\}")
+_REFERENCE = re.compile(r"\{\{\s*step_(\d{1,9})((?:\.[^.\[\]{}]+|\[(?:\d+|\*)\])*?)\s*\}\}")
 _PART = re.compile(r"[^.\[\]]+")
 _ATTEMPT = re.compile(r"\{\{\s*step", re.IGNORECASE)
 
@@ -85,15 +85,21 @@ def resolve(step: Step, value_of: Callable[[Reference], Any]) -> dict[str, Any]:
 
 
 def look_up(reference: Reference, output: Mapping[str, Any]) -> Any:
-    value: Any = output
+    """A `*` in the path stands for every item of a list, and several of them give one flat list."""
+    values: list[Any] = [output]
     for part in reference.path:
-        if isinstance(value, dict) and part in value:
-            value = value[part]
-        elif isinstance(value, list) and part.isdecimal() and int(part) < len(value):
-            value = value[int(part)]
-        else:
-            raise UnresolvedError(f"the output of step {reference.step_id} has no {'.'.join(reference.path)}")
-    return value
+        values = [inner for value in values for inner in _inside(value, part, reference)]
+    return values if "*" in reference.path else values[0]
+
+
+def _inside(value: Any, part: str, reference: Reference) -> list[Any]:
+    if isinstance(value, dict) and part in value:
+        return [value[part]]
+    if isinstance(value, list) and part == "*":
+        return value
+    if isinstance(value, list) and part.isdecimal() and int(part) < len(value):
+        return [value[int(part)]]
+    raise UnresolvedError(f"the output of step {reference.step_id} has no {'.'.join(reference.path)}")
 
 
 def _parsed(found: re.Match[str]) -> Reference:

@@ -26,6 +26,7 @@ class RoutingSettings(Declared):
 class Limits(Declared):
     max_request_chars: int = Field(default=4000, ge=1)
     max_plan_steps: int = Field(default=100, ge=1)
+    max_map_items: int = Field(default=20, ge=1)
     tool_timeout_s: float = Field(default=15, gt=0)
     run_deadline_s: float = Field(default=120, gt=0)
     sql_rows: int = Field(default=200, ge=1)

@@ -113,7 +113,9 @@ class Runner:
         return await self._record(finished, trace, replaces=replaces)
 
     async def _perform(self, run: Run, steps: Sequence[Step], registry: Registry, trace: Trace) -> Run:
-        runner = StepRunner(run, registry, self._dispatcher, trace, time.monotonic() + self._limits.run_deadline_s)
+        runner = StepRunner(
+            run, registry, self._dispatcher, trace, self._limits, time.monotonic() + self._limits.run_deadline_s
+        )
         ended = await schedule(steps, _ended(run), MemoryJournal(), runner.perform)
         outcomes = [ended[step.step_id] for step in _plan_of(run).steps if step.step_id in ended]
         return _with(run, outcomes=outcomes, outputs={o.step_id: o.output for o in outcomes if o.status == "ok"})

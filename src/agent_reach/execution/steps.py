@@ -1,5 +1,6 @@
 """One step, from its references to its traced outcome."""
 
+import asyncio
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from agent_reach.contracts.references import Reference, UnresolvedError, look_up
 from agent_reach.contracts.result import Outcome, StepStatus
 from agent_reach.contracts.run import Run
 from agent_reach.contracts.schema import fields_of
+from agent_reach.contracts.settings import Limits
 from agent_reach.dispatch.dispatcher import Dispatcher, NoReplyError
 from agent_reach.events import Trace
 from agent_reach.registry.registry import Registry
@@ -23,6 +25,7 @@ class StepRunner:
     registry: Registry
     dispatcher: Dispatcher
     trace: Trace
+    limits: Limits
     deadline: float
     """On the monotonic clock."""
 
@@ -59,16 +62,32 @@ class StepRunner:
             return ended("not_found", "")
         except UnresolvedError as error:
             return ended("failed", str(error))
-        if fault := next(offer.inputs.faults(arguments), None):
-            return ended("failed", f"invalid input: {fault}")
         try:
-            reply = await self._send(step, offer, arguments)
+            reply = await (self._map if step.for_each else self._call)(step, offer, arguments)
         except NoReplyError as error:
             return ended("unknown_outcome" if offer.writes else "failed", str(error))
+        return ended(reply.status, reply.message, output=reply.output, choices=reply.choices)
+
+    async def _map(self, step: Step, offer: Offer, arguments: dict[str, Any]) -> Reply:
+        name, limit = step.for_each or "", self.limits.max_map_items
+        items = arguments.get(name)
+        if not isinstance(items, list):
+            return Reply.failed(f"for_each: {name} is not a list")
+        if len(items) > limit:
+            return Reply.failed(f"{len(items)} items are more than the {limit} that one step may go through")
+        replies = await asyncio.gather(*(self._call(step, offer, arguments | {name: item}) for item in items))
+        if trouble := next((reply for reply in replies if reply.status not in ("ok", "not_found")), None):
+            return trouble
+        return Reply.ok({"items": [reply.output for reply in replies]})
+
+    async def _call(self, step: Step, offer: Offer, arguments: dict[str, Any]) -> Reply:
+        if fault := next(offer.inputs.faults(arguments), None):
+            return Reply.failed(f"invalid input: {fault}")
+        reply = await self._send(step, offer, arguments)
         if reply.status == "ok" and (fault := next(offer.outputs.faults(reply.output), None)):
             made = "the change was made, but it gave " if offer.writes else ""
-            return ended("failed", f"{made}invalid output: {fault}")
-        return ended(reply.status, reply.message, output=reply.output, choices=reply.choices)
+            return Reply.failed(f"{made}invalid output: {fault}")
+        return reply
 
     async def _send(self, step: Step, offer: Offer, arguments: dict[str, Any]) -> Reply:
         node, result = self.registry.agent(offer.agent_id), self.run.result
