@@ -8,10 +8,20 @@ from agent_reach.contracts.plan import Plan
 from agent_reach.contracts.result import Match, Result, Status
 from agent_reach.contracts.skill import Skill
 from agent_reach.contracts.user import User
-from agent_reach.errors import ConfigError, EncoderError, PlanError, ReachError, RequestError, RunError, StoreError
+from agent_reach.errors import (
+    CaseError,
+    ConfigError,
+    EncoderError,
+    PlanError,
+    ReachError,
+    RequestError,
+    RunError,
+    StoreError,
+)
 
 __all__ = [
     "AgentNode",
+    "CaseError",
     "ConfigError",
     "EncoderError",
     "Event",

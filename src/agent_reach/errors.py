@@ -8,6 +8,10 @@ class ReachError(Exception):
     """The base of all our errors. The message says what is wrong, where, and what to do."""
 
 
+class CaseError(ReachError, ValueError):
+    """Labelled requests cannot be read, or name a skill that is not registered."""
+
+
 class ConfigError(ReachError, ValueError):
     """A setting, project file, skill or agent cannot be used as it is written."""
 

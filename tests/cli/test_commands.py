@@ -102,3 +102,22 @@ def test_misuse_gets_a_message_and_exit_code_2(reach, arguments, words):
     done = reach(*arguments)
     assert done.returncode == 2
     assert words in done.stderr
+
+
+def test_eval_gates_on_accuracy_and_teaching_raises_it(reach, shop_folder):
+    (shop_folder / "cases.csv").write_text(
+        "text;skill\n订单T10086到哪了;order_status\n薅羊毛的东西还剩啥;customer_coupons\n"
+    )
+    gate = ["eval", "cases.csv", "--min-accuracy", "0.9"]
+    before = reach(*gate, "--plot", "curve.svg")
+    assert before.returncode == 1
+    assert "薅羊毛" in before.stdout
+    assert "Coverage" in (shop_folder / "curve.svg").read_text()
+    assert reach("teach", "cases.csv").returncode == 0
+    assert json.loads(reach(*gate, "--json").stdout)["accuracy"] == 1
+    assert "薅羊毛" in reach("cases").stdout
+
+
+def test_the_doctor_finds_no_problem_in_the_example(reach):
+    done = reach("doctor")
+    assert done.returncode == 0, done.stdout

@@ -1,7 +1,7 @@
 """`ReachCenter`, the public face of the runtime."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import AsyncExitStack
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from agent_reach.center.project_agents import ProjectAgents
 from agent_reach.contracts.agent import AgentNode
+from agent_reach.contracts.case import Calibration, Evaluation, Finding, StoredCase, Teaching
 from agent_reach.contracts.event import Event
 from agent_reach.contracts.explanation import Explanation
 from agent_reach.contracts.model import problems
@@ -24,6 +25,7 @@ from agent_reach.registry.registry import Registry
 
 if TYPE_CHECKING:
     from agent_reach.center.runtime import Runtime
+    from agent_reach.learning.cases import Cases
 
 Person = User | Mapping[str, Any] | str | None
 """A `User`, its fields, or just its id."""
@@ -147,6 +149,13 @@ class ReachCenter:
     async def reject(self, run_id: str, by: Person = None, reason: str | None = None) -> Result:
         return await self._parts.runner.reject(run_id, _user(by), reason)
 
+    async def choose(self, run_id: str, choice: int | str, by: Person = None) -> Result:
+        """Go on with an `ambiguous` run, and learn from the choice: a candidate's name, or its number from 1."""
+        run, seq = await self._parts.runs.get(run_id)
+        result, case = await self._parts.desk.choose(run, seq, choice, _user(by), self._registry)
+        await self._parts.teacher.teach([case], self._registry, "choice")
+        return await self._after(result)
+
     async def result(self, run_id: str) -> Result:
         return await self._parts.runner.result(run_id)
 
@@ -157,6 +166,32 @@ class ReachCenter:
     async def runs(self, limit: int = 20) -> list[RunSummary]:
         """The latest runs, newest first."""
         return await self._parts.runs.latest(limit)
+
+    async def teach(self, cases: "Cases") -> Teaching:
+        """Learn from `{"text", "skill"}` cases, or a file of them. A `skill` of `None` means out of scope."""
+        return await self._parts.teacher.teach(cases, self._registry)
+
+    async def calibrate(self, cases: "Cases", max_wrong: float = 0.05) -> Calibration:
+        """Set the threshold so that, on traffic like `cases`, at most `max_wrong` of the routes taken are wrong."""
+        return await self._parts.teacher.calibrate(cases, max_wrong, self._registry)
+
+    async def feedback(self, run_id: str, skill: str | bool | None, clause: int | None = None) -> Teaching:
+        """Learn from a run: the skill that it needed, `None` for no skill, or `True` if it was routed rightly."""
+        return await self._parts.teacher.feedback(await self.events(run_id), skill, clause, self._registry)
+
+    async def cases(self) -> list[StoredCase]:
+        return await self._parts.teacher.store.all()
+
+    async def remove_cases(self, case_ids: Iterable[int]) -> None:
+        await self._parts.teacher.remove(list(case_ids))
+
+    async def evaluate(self, cases: "Cases") -> Evaluation:
+        """Measure routing on cases, learning nothing from them."""
+        return await self._parts.teacher.evaluate(cases, self._registry)
+
+    async def examine(self) -> list[Finding]:
+        """What `reach doctor` finds in the registered skills."""
+        return await self._parts.teacher.examine(self._registry)
 
     @property
     def _parts(self) -> "Runtime":

@@ -1,19 +1,20 @@
 """Takes a request or a plan, and decides what becomes of it: a run, a question or a refusal."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from agent_reach.answers import questions
 from agent_reach.answers.replies import say
 from agent_reach.center.planners import Planners
+from agent_reach.contracts.case import Case
 from agent_reach.contracts.explanation import Explanation
 from agent_reach.contracts.plan import Plan, Step, new_id
 from agent_reach.contracts.result import Match, Result, Status
 from agent_reach.contracts.run import Run
 from agent_reach.contracts.settings import CenterSettings
 from agent_reach.contracts.user import User
-from agent_reach.errors import PlanError, RequestError
+from agent_reach.errors import PlanError, RequestError, RunError
 from agent_reach.events import Trace
 from agent_reach.execution.runner import Runner
 from agent_reach.language.text import language_of
@@ -50,7 +51,28 @@ class Desk:
             run, trace = _opened(_encodable(text[:200]), context_id, user)
             return await self._runner.conclude(run, trace, Status.FAILED, str(error))
         run, trace = _opened(text, context_id, user)
-        understanding = await self._understand(text, None, registry)
+        return await self._handle(run, trace, registry)
+
+    async def choose(
+        self, run: Run, seq: int, choice: int | str, by: User | None, registry: Registry
+    ) -> tuple[Result, Case]:
+        """Go on with an ambiguous run. Also gives the case that the choice amounts to."""
+        if run.result.status is not Status.AMBIGUOUS or run.unsettled is None:
+            raise RunError(f"Run {run.result.run_id} is not waiting for a choice: its status is {run.result.status}.")
+        candidates = run.unsettled.candidates
+        meant = [c for n, c in enumerate(candidates, 1) if str(choice) in (str(n), c.skill, f"{c.agent_id}/{c.skill}")]
+        if len(meant) != 1:
+            listed = ", ".join(f"{n} ({c.agent_id}/{c.skill})" for n, c in enumerate(candidates, 1))
+            raise RunError(f"{choice!r} is not one candidate. Choose from {listed}.")
+        case = Case(text=run.unsettled.text, skill=meant[0].skill, agent_id=meant[0].agent_id)
+        trace = Trace(run.result.run_id, run.result.trace_id, first_seq=seq)
+        trace.emit("decision", {"decision": "chosen", "by": by and by.id, "skill": case.skill})
+        run = run.model_copy(update={"unsettled": None, "choices": [*run.choices, case]})
+        return await self._handle(await self._runner.reopen(run, trace), trace, registry), case
+
+    async def _handle(self, run: Run, trace: Trace, registry: Registry) -> Result:
+        text = run.request
+        understanding = await self._understand(text, None, registry, run.choices)
         for route in understanding.routes():
             trace.emit("route", route.model_dump())
         plan = understanding.plan
@@ -86,14 +108,24 @@ class Desk:
         candidates = [(candidate.offer.name, candidate.probability) for candidate in scored]
         offers = [candidate.offer for candidate in scored]
         if understanding.verdict == "ambiguous":
+            route = understanding.weakest.route()
+            run = run.model_copy(
+                update={"unsettled": route.model_copy(update={"candidates": route.candidates[: len(scored)]})}
+            )
             answer = questions.ambiguous(offers, run.language)
             return await self._runner.conclude(run, trace, Status.AMBIGUOUS, answer, candidates=candidates)
         answer = questions.no_route(offers, registry, run.language)
         return await self._runner.conclude(run, trace, Status.NO_ROUTE, answer, candidates=candidates)
 
-    async def _understand(self, text: str, now: datetime | None, registry: Registry) -> "Understanding":
+    async def _understand(
+        self, text: str, now: datetime | None, registry: Registry, choices: Sequence[Case] = ()
+    ) -> "Understanding":
+        from agent_reach.learning.choices import with_choices
+
         local = self._settings.local(now)
-        return await self._planners.use(registry, lambda planner: planner.understand(text, local))
+        return await self._planners.use(
+            registry, lambda planner: with_choices(planner, choices).understand(text, local)
+        )
 
     def _checked(self, text: str) -> str:
         if not isinstance(text, str):

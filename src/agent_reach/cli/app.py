@@ -2,7 +2,7 @@
 
 import typer
 
-from agent_reach.cli import asking, inspecting, setup
+from agent_reach.cli import asking, inspecting, setup, teaching
 
 app = typer.Typer(
     help="One front door for your agents, tools and data.",
@@ -20,11 +20,18 @@ for command in (
     asking.run,
     asking.approve,
     asking.reject,
+    asking.choose,
     inspecting.agents,
     inspecting.runs,
     inspecting.trace,
+    teaching.teach,
+    teaching.calibrate,
+    teaching.feedback,
+    teaching.cases,
+    teaching.doctor,
 ):
     app.command()(command)
+app.command("eval")(teaching.evaluate)
 
 encoder = typer.Typer(help="The text encoder that routing uses.", no_args_is_help=True, rich_markup_mode=None)
 encoder.command()(setup.export)

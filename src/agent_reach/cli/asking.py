@@ -82,6 +82,17 @@ def reject(
     (show_json if json else show_result)(result)
 
 
+def choose(
+    run_id: RunArgument,
+    choice: Annotated[str, typer.Argument(metavar="SKILL", help="A candidate's number or name.")],
+    project: ProjectOption = HERE,
+    json: JsonOption = False,
+) -> None:
+    """Go on with an ambiguous request, and learn from the choice."""
+    with session(project) as open_:
+        _exit_with(open_, open_.wait(open_.center.choose(run_id, choice, by=getpass.getuser())), json)
+
+
 def _exit_with(open_: Session, result: Result, json: bool) -> NoReturn:
     if json:
         show_json(result)
@@ -93,9 +104,14 @@ def _exit_with(open_: Session, result: Result, json: bool) -> NoReturn:
 def _converse(open_: Session, result: Result) -> Result:
     """Show the result and, at a terminal, take the person's decision on a waiting plan."""
     show_result(result)
+    language = language_of(result.plan.goal if result.plan else result.final_answer.partition("\n")[0])
+    if result.status is Status.AMBIGUOUS:
+        reply = _prompt(say(language, "choose_prompt")) if is_interactive() else None
+        if reply in [str(number + 1) for number in range(len(result.candidates))]:
+            return _converse(open_, open_.wait(open_.center.choose(result.run_id, str(reply), by=getpass.getuser())))
+        show(say(language, "choose_later", run=result.run_id[:8]), "dim")
     if result.status is not Status.NEEDS_APPROVAL:
         return result
-    language = language_of(result.plan.goal if result.plan else "")
     reply = _prompt(say(language, "approve_prompt")) if is_interactive() else None
     if reply is None:
         show(say(language, "approve_later", run=result.run_id[:8]), "dim")

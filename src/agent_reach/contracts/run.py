@@ -1,5 +1,7 @@
 from datetime import datetime
 
+from agent_reach.contracts.case import Case
+from agent_reach.contracts.explanation import Route
 from agent_reach.contracts.model import Language, Model
 from agent_reach.contracts.result import Result, Status
 from agent_reach.contracts.user import User
@@ -13,6 +15,10 @@ class Run(Model):
     user: User | None = None
     created_at: datetime
     result: Result
+    unsettled: Route | None = None
+    """The clause that was ambiguous, with the candidates put to the person."""
+    choices: list[Case] = []
+    """What the person has chosen for such clauses."""
 
 
 class RunSummary(Model):

@@ -58,6 +58,12 @@ class Runner:
         trace.emit("decision", {"decision": "approved", "by": by and by.id, "edits": changes})
         return await self._own(run, self._approved(_with(run, plan=plan), registry, trace))
 
+    async def reopen(self, run: Run, trace: Trace) -> Run:
+        """Claim an ambiguous run for the choice that a person has made."""
+        run = _with(run, status=Status.RUNNING, candidates=[])
+        await self._save(run, trace, replaces=Status.AMBIGUOUS)
+        return run
+
     async def reject(self, run_id: str, by: User | None, reason: str | None) -> Result:
         run, seq = await self._store.get(run_id)
         _require_waiting(run)
@@ -95,7 +101,7 @@ class Runner:
                 answer = answers.proposal(run, registry)
                 return await self.conclude(run, trace, Status.NEEDS_APPROVAL, answer)
         elif any(registry.offer_for(step).writes for step in plan.steps):
-            await self._store.add(run, trace.drain())  # no write is sent before its run is on disk
+            await self._store.save(run, trace.drain())  # no write is sent before its run is on disk
             return await self._finish(run, registry, trace, replaces=Status.RUNNING)
         return await self._finish(run, registry, trace, replaces=None)
 
@@ -127,7 +133,7 @@ class Runner:
 
     async def _save(self, run: Run, trace: Trace, *, replaces: Status | None) -> None:
         if replaces is None:
-            await self._store.add(run, trace.drain())
+            await self._store.save(run, trace.drain())
         elif not await self._store.advance(run, trace.drain(), expected=replaces):
             raise RunError(f"Run {run.result.run_id} has just been decided by someone else.")
 

@@ -5,6 +5,7 @@ from datetime import UTC
 from typing import Any
 
 from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy.dialects.sqlite import insert as upsert
 
 from agent_reach.contracts.event import Event
 from agent_reach.contracts.result import Status
@@ -14,7 +15,8 @@ from agent_reach.masking import mask
 from agent_reach.store import tables
 from agent_reach.store.database import Database
 
-_INSERT_RUN = insert(tables.runs)
+_NEW_RUN = upsert(tables.runs)
+_SAVE_RUN = _NEW_RUN.on_conflict_do_update(set_={name: _NEW_RUN.excluded[name] for name in ("status", "record")})
 _INSERT_EVENT = insert(tables.events)
 _SHORTEST_PREFIX = 6
 
@@ -23,11 +25,12 @@ class RunStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def add(self, run: Run, events: Sequence[Event]) -> None:
+    async def save(self, run: Run, events: Sequence[Event]) -> None:
+        """Record a run that is new, or that this process has already claimed."""
         row = {"run_id": run.result.run_id, "created_at": run.created_at, "masked_request": mask(run.request)}
 
         def work(connection: Connection) -> None:
-            connection.execute(_INSERT_RUN, row | _state(run))
+            connection.execute(_SAVE_RUN, row | _state(run))
             _append(connection, events)
 
         await self._database.write(work)

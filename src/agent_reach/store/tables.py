@@ -1,6 +1,6 @@
 """The tables as they are today. A change here needs a migration; a test compares the two."""
 
-from sqlalchemy import JSON, Column, DateTime, ForeignKey, Integer, MetaData, String, Table, Text
+from sqlalchemy import JSON, Boolean, Column, DateTime, ForeignKey, Integer, MetaData, String, Table, Text
 
 metadata = MetaData()
 
@@ -24,4 +24,24 @@ events = Table(
     Column("kind", String(32), nullable=False),
     Column("step_id", Integer),
     Column("data", JSON, nullable=False),
+)
+
+cases = Table(
+    "cases",
+    metadata,
+    Column("case_id", Integer, primary_key=True),
+    Column("text", Text, nullable=False),
+    Column("skill", String(200)),
+    Column("agent_id", String(200)),
+    Column("source", String(32), nullable=False),
+    Column("adopted", Boolean, nullable=False),
+    Column("created_at", DateTime(timezone=True), nullable=False),
+    sqlite_autoincrement=True,
+)
+
+calibration = Table(
+    "calibration",
+    metadata,
+    Column("digest", String(64), primary_key=True),
+    Column("record", Text, nullable=False),
 )
