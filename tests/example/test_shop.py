@@ -115,7 +115,9 @@ async def test_a_refund_is_written_only_once_approved(shop, sql, text, reason):
 async def test_what_no_skill_covers_is_declined_with_what_can_be_done(shop, text):
     result = await shop.route(text)
     assert result.status == "no_route"
-    assert ("Track an order" if text.isascii() else "查询订单的状态") in result.final_answer
+    abilities = [line for line in result.final_answer.splitlines() if line.startswith("- ")]
+    assert len(abilities) >= 3
+    assert all(("as in" if text.isascii() else "例如") in line for line in abilities)
 
 
 @pytest.mark.parametrize(("text", "named"), [("订单T99999到哪了", "T99999"), ("查询客户周小舟的近期订单", "周小舟")])

@@ -11,13 +11,14 @@ from itertools import islice
 from agent_reach.contracts.skill import Skill
 from agent_reach.planning.arguments.binding import bind
 from agent_reach.planning.arguments.context import denial
+from agent_reach.planning.arguments.currencies import with_currency
 from agent_reach.planning.arguments.finder import Finder, longest
 from agent_reach.planning.arguments.offers import Scene
 from agent_reach.planning.arguments.patterns import compiled
 from agent_reach.planning.arguments.profile import Field, Profile
 from agent_reach.planning.arguments.reading import Cover, Found, Phrase, Reading, Span
 from agent_reach.planning.arguments.request import Request, scan
-from agent_reach.planning.arguments.tokens import is_filler
+from agent_reach.planning.arguments.tokens import is_filler, keys_of
 from agent_reach.planning.arguments.unread import find_unread
 
 _RIVALS = 16
@@ -67,7 +68,7 @@ class Reader:
         start, end = span or (0, len(request.text))
         mentions = [mention for mention in request.mentions if start <= mention.start and mention.end <= end]
         scene = Scene(request, _profile(skill), (start, end), mentions)
-        reading = bind(scene)
+        reading = with_currency(scene, bind(scene))
         used = Cover(len(request.text))
         for each in reading.spans:
             used.add(*each)
@@ -81,11 +82,19 @@ class Reader:
         return replace(reading, refused=refused | reading.refused) if refused else reading
 
     def unread(
-        self, request: Request, readings: Sequence[tuple[Skill, Reading]], span: Span | None = None
+        self,
+        request: Request,
+        readings: Sequence[tuple[Skill, Reading]],
+        span: Span | None = None,
+        stories: Sequence[Span] = (),
     ) -> tuple[Phrase, ...]:
-        """The meaningful words that none of these skills read or accounts for."""
+        """The meaningful words that none of these skills read or accounts for. `stories` tell what has happened."""
         profiles = [(_profile(skill), reading) for skill, reading in readings]
-        return find_unread(request, profiles, span or (0, len(request.text)), self._states)
+        return find_unread(request, profiles, span or (0, len(request.text)), self._states, stories)
+
+    def subjects(self, request: Request, skill: Skill, span: Span) -> frozenset[str]:
+        """The meanings that a stretch of the request shares with the skill's name and description."""
+        return keys_of(request.within(*span)) & _profile(skill).purpose.keys
 
     def _meant_for_another(self, scene: Scene, field: Field) -> Iterator[Found]:
         """Values that an argument of the same name takes in another skill, and this one does not."""

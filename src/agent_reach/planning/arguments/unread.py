@@ -20,12 +20,17 @@ _CONDITIONS = DENIALS | _EXTREMES | {"only", "state", "condition", "excepted", "
 
 
 def find_unread(
-    request: Request, readings: Sequence[tuple[Profile, Reading]], span: Span, states: Container[str]
+    request: Request,
+    readings: Sequence[tuple[Profile, Reading]],
+    span: Span,
+    states: Container[str],
+    stories: Sequence[Span],
 ) -> tuple[Phrase, ...]:
     """`states` are the known values that are a field's choices or labels, as opposed to names."""
     if any(profile.takes_whole for profile, _ in readings):
         return ()
     audit = _Audit(request, readings, span)
+    audit.excuse(stories)
     merged: list[Span] = []
     for start, end in sorted((*audit.literals(), *audit.known_values(states), *audit.conditions(), *audit.modifiers())):
         start, end = max(start, span[0]), min(end, span[1])
@@ -48,6 +53,13 @@ class _Audit:
         for _, reading in readings:
             found = (*reading.values.values(), *(each for listed in reading.others.values() for each in listed))
             for start, end in reading.spans or [(each.start, each.end) for each in found]:
+                self._read.add(start, end)
+
+    def excuse(self, stories: Sequence[Span]) -> None:
+        """The story of a thing that is named by its id narrows nothing, unless it names another."""
+        for start, end in stories if self._names_one else ():
+            codes = (each for each in self._request.mentions if each.kind == "code" and start <= each.start < end)
+            if not any(self._is_open(code.start, code.end) for code in codes):
                 self._read.add(start, end)
 
     def _is_open(self, start: int, end: int) -> bool:
@@ -206,6 +218,8 @@ class _Audit:
         if self._names_one:
             return
         for token in self._tokens:
+            if token.parts & {"attributive", "pronoun"}:
+                yield from self._with_no_noun(token)
             ours = token.is_content and any(token.keys & profile.purpose.keys for profile in self._profiles)
             # "Unit price" names a measure and narrows nothing, but "华东地区" narrows whatever the skill is about.
             if (ours and not token.keys.intersection(units().values())) or (
@@ -214,6 +228,14 @@ class _Audit:
                 yield from self._before_noun(token)
             if ours:
                 yield from self._after_noun(token)
+
+    def _with_no_noun(self, mark: Token) -> Iterator[Span]:
+        """ "团购的" and "the gift ones", said on their own, narrow what was asked for."""
+        before, after = self._request.before(mark.start, 4), self._request.after(mark.end, 2)
+        if before and self._is_unknown(before[0]) and all("filler" in each.parts for each in after):
+            alone = len(before) < 4 and all(each.parts & {"filler", "only"} for each in before[1:])
+            if alone or mark.text.endswith(tuple(in_every_language("grammar", "plurals"))):
+                yield before[0].start, mark.end
 
     def _is_unknown(self, token: Token) -> bool:
         return token.is_content and len(token.text) > 1 and not self._is_own(token) and self._is_open(*token[:2])

@@ -1,0 +1,183 @@
+"""Whether a clause wants what its skill does. The router knows a topic, and not who asks what of it."""
+
+import weakref
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from agent_reach.contracts.agent import Offer
+from agent_reach.contracts.schema import fields_of
+from agent_reach.language.text import fold, split_name
+from agent_reach.planning.arguments import Reader, Request
+from agent_reach.planning.chaining import Chainer
+from agent_reach.planning.clauses import Piece, Span, pieces
+from agent_reach.planning.goals import Clause
+from agent_reach.planning.moods import (
+    GENERAL,
+    Mood,
+    asks_how,
+    changes,
+    conditions,
+    explains,
+    is_reported,
+    is_story,
+    meanings_of,
+    mood_of,
+    narrows,
+    orders,
+)
+from agent_reach.routing.decision import LEAD
+
+_NEAR = 0.02
+"""A write that is this likely, against the best skill, is about the same thing, and the verb decides."""
+
+
+@dataclass(frozen=True)
+class _Habits:
+    """What a skill's own words show of the requests that it is for."""
+
+    meanings: frozenset[str]
+    """Of the verbs of change that it answers to."""
+    takes_questions: bool
+    """Most of its examples are questions."""
+    explains: bool
+    """It may tell how a thing is done, and not only how one thing stands."""
+
+
+_HABITS: dict[int, _Habits] = {}
+
+
+def _habits(offer: Offer) -> _Habits:
+    skill = offer.skill
+    if (habits := _HABITS.get(id(skill))) is None:
+        purpose = [" ".join(split_name(skill.name)), *fold(skill.description).split(" / ")]
+        examples = [[fold(e.text[slice(*piece.span)]) for piece in pieces(e.text, ())] for e in skill.examples]
+        said = [piece for example in examples for piece in example]
+        if skill.effect == "read":
+            found = [change for piece in said if mood_of(piece) == "request" for change in orders(piece)]
+        else:
+            found = [change for text in (*purpose, *said) for change in changes(text)]
+        questions = sum("question" in map(mood_of, example) for example in examples)
+        meanings = frozenset(meaning for change in found for meaning in change.meanings)
+        general = not fields_of(skill.input_schema) or any(map(asks_how, said)) or any(map(explains, purpose))
+        habits = _HABITS[id(skill)] = _Habits(meanings, 2 * questions > len(examples), general)
+        weakref.finalize(skill, _HABITS.pop, id(skill), None)
+    return habits
+
+
+class Intent:
+    """Works on one request."""
+
+    def __init__(self, request: Request, parts: Sequence[Piece], reader: Reader, chainer: Chainer) -> None:
+        self._request, self._parts, self._reader, self._chainer = request, parts, reader, chainer
+        # The "if" of a title or of a quoted message is not the request's.
+        spoken = list(request.folded)
+        for start, end in request.protected:
+            spoken[start:end] = "0" * (end - start)
+        self._spoken = "".join(spoken)
+
+    def mood(self, span: Span) -> Mood:
+        return mood_of(self._spoken[slice(*span)])
+
+    def checked(self, clause: Clause) -> Clause:
+        """The clause with no write that it only asks about or forbids, and with the write that its verb orders."""
+        routing, span = clause.routing, clause.span
+        if not routing.candidates:
+            return clause
+        best = routing.candidates[0]
+        if routing.verdict == "routed" and self._is_wanted(best.offer, span) and not self._undone(best.offer, span):
+            return clause
+        kept = [one for one in routing.candidates if self._is_wanted(one.offer, span)]
+        tied = [one for one in kept if LEAD * one.probability > best.probability]
+        verdict, chosen = routing.verdict if tied else "no_route", []
+        if routing.verdict != "no_route":
+            near = (one for one in kept if one.offer.writes and one.probability >= _NEAR * best.probability)
+            chosen = [one for one in near if self._orders(one.offer, span)] or tied
+            # A choice among skills of which none makes the change is no use. The reply names the verb instead.
+            if len(chosen) > 1 and all(self._undone(one.offer, span) for one in chosen):
+                chosen = chosen[:1]
+        # A tie with a skill that the settings hide from the list is still a tie.
+        if len(chosen) == 1 and (len(tied) > 1 or chosen != [best]):
+            verdict, kept = "routed", [*chosen, *(one for one in kept if one is not chosen[0])]
+        dropped = (*routing.dropped, *(one.offer for one in routing.candidates if one not in kept))
+        return replace(clause, routing=replace(routing, verdict=verdict, candidates=tuple(kept), dropped=dropped))
+
+    def calls_off(self, offer: Offer, span: Span) -> bool:
+        """Whether the piece forbids the very thing that the skill does."""
+        piece = self._spoken[slice(*span)]
+        return mood_of(piece) == "prohibition" and not narrows(piece) and self._names(offer, span, piece)
+
+    def unmet(self, offer: Offer, span: Span) -> Iterator[Span]:
+        """Conditions, changes that the skill does not make, and questions that it does not answer."""
+        habits = _habits(offer)
+        yield from self._undone(offer, span)
+        for (start, end), piece in self._pieces(offer, span):
+            if offer.writes or offer.skill.input_schema is not None:
+                yield from ((start + at if piece[at].isascii() else start, end) for at in conditions(piece))
+            if offer.writes:
+                unanswered = mood_of(piece) == "question" and not habits.takes_questions
+            else:
+                unanswered = not habits.explains and asks_how(piece) and bool(meanings_of(piece) - {GENERAL})
+            if unanswered:
+                yield start, end
+
+    def _undone(self, offer: Offer, span: Span) -> list[Span]:
+        """The verbs that order a change which the skill does not make."""
+        effect, meanings = offer.skill.effect, _habits(offer).meanings
+        if effect is None and offer.skill.input_schema is None:
+            return []  # it takes the request whole, and may do anything
+        if effect == "write":
+            meanings |= {GENERAL}
+        return [
+            (start + change.start, start + change.end)
+            for (start, _), piece in self._pieces(offer, span)
+            if mood_of(piece) == "request"
+            for change in orders(piece)
+            if not change.meanings & meanings
+        ]
+
+    def stories(self, span: Span) -> list[Span]:
+        return [part.span for part in self._within(span) if is_story(self._spoken[slice(*part.span)])]
+
+    def _is_wanted(self, offer: Offer, span: Span) -> bool:
+        said = list(self._pieces(offer, span))
+        moods = {mood_of(piece) for _, piece in said}
+        if "prohibition" in moods and "request" not in moods:
+            named = [where for where, piece in said if self._names(offer, where, piece)]
+            if named and all(self.calls_off(offer, where) for where in named) and (offer.writes or len(said) == 1):
+                return not offer.writes and offer.skill.input_schema is None
+        if not offer.writes:
+            return True
+        if any(mood_of(piece) == "prohibition" and self._says_verb(offer, piece) for _, piece in said):
+            return False
+        asked_about = "question" in moods and not _habits(offer).takes_questions
+        if not asked_about and not any(is_reported(piece) for _, piece in said):
+            return True
+        wishes = ((where, piece) for where, piece in said if mood_of(piece) == "request" and not is_reported(piece))
+        return any(self._names(offer, where, piece) for where, piece in wishes)
+
+    def _orders(self, offer: Offer, span: Span) -> bool:
+        """Whether the clause asks for a change, and for none but those that the skill makes."""
+        said = (piece for _, piece in self._pieces(offer, span) if mood_of(piece) == "request")
+        ordered = [change for piece in said for change in orders(piece)]
+        named = any(self._says_verb(offer, piece) for _, piece in self._pieces(offer, span))
+        return bool(ordered) and named and all(change.meanings & _habits(offer).meanings for change in ordered)
+
+    def _says_verb(self, offer: Offer, piece: str) -> bool:
+        return bool(meanings_of(piece) & _habits(offer).meanings - {GENERAL})
+
+    def _names(self, offer: Offer, span: Span, piece: str) -> bool:
+        return self._says_verb(offer, piece) or bool(self._reader.subjects(self._request, offer.skill, span))
+
+    def _within(self, span: Span) -> Iterator[Piece]:
+        return (part for part in self._parts if span[0] <= part.start and part.end <= span[1])
+
+    def _pieces(self, offer: Offer, span: Span) -> Iterator[tuple[Span, str]]:
+        """The clause's pieces, without the free text that the skill takes from them, such as a message to send."""
+        texts = [found for found in self._chainer.read(offer, span).values.values() if found.how == "text"]
+        for part in self._within(span):
+            piece = self._spoken[part.start : part.end]
+            for found in texts:
+                start, end = max(found.start - part.start, 0), min(found.end, part.end) - part.start
+                if start < end and found.start > span[0]:
+                    piece = piece[:start] + "0" * (end - start) + piece[end:]
+            yield part.span, piece
