@@ -2,6 +2,7 @@ import pytest
 
 from agent_reach import AgentNode, PlanError, Skill
 
+ROW = {"type": "object", "properties": {"id": "integer", "name": "string"}}
 SKILLS = [
     Skill(name="find", description="", output_schema={"id": "integer", "rows": {"type": "array", "items": "object"}}),
     Skill(
@@ -10,11 +11,17 @@ SKILLS = [
         input_schema={"type": "object", "properties": {"name": "string"}, "required": ["name"]},
     ),
     Skill(name="any", description=""),
+    Skill(name="names", description="", output_schema={"rows": {"type": "array", "items": ROW}}),
+    Skill(name="look", description="", effect="read", input_schema={"name": "string"}, output_schema={"n": "integer"}),
 ]
 
 
 def step(step_id, skill, **params):
     return {"step_id": step_id, "skill": skill, "params": params}
+
+
+def mapped(skill, name, for_each="name"):
+    return [step(2, "names"), step(3, skill, name=name) | {"for_each": for_each}]
 
 
 @pytest.mark.parametrize(
@@ -34,6 +41,14 @@ def step(step_id, skill, **params):
         ([step(2, "any", x="{{step_2.x}}")], "cycle"),
         ([step(n, "any") for n in range(2, 102)], "101 steps"),
         ([{"step_id": 2, "skill": "any", "parms": {}}], "did you mean 'params'"),
+        (mapped("use", "{{step_2.rows.*.name}}"), "only a read is mapped"),
+        (mapped("look", "{{step_2.rows.*.id}}"), "array of integer, and for_each takes array of string"),
+        (mapped("look", "{{step_2.rows.0.name}}"), "of type string, and for_each takes array"),
+        (mapped("look", "{{step_2.rows.*.name}}", "nmae"), "no parameter 'nmae'"),
+        (mapped("look", "Ada"), "must be a reference to a list"),
+        (mapped("look", "{{step_2.rows.*.name}}", None), "add `for_each: name`"),
+        ([*mapped("look", "{{step_2.rows.*.name}}"), step(4, "any", x="{{step_3.n}}")], "no field 'n'"),
+        ([*mapped("look", "{{step_2.rows.*.name}}"), step(4, "use", name="{{step_3.items.0.n}}")], "of type integer"),
         ([{"skill": "any"}], "step_id: is required"),
     ],
 )

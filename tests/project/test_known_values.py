@@ -70,3 +70,10 @@ async def test_a_source_that_fails_at_first_names_its_field(load):
     project = load({TOOL: f"+input_schema: {{id: {{{BOOKS.replace('alias', 'nick')}}}}}"})
     with pytest.raises(ConfigError, match=r"find\.yaml: input_schema\.id\.values_from: .*no such column: nick"):
         await project.agents()
+
+
+async def test_a_file_is_read_as_a_spreadsheet_saves_it(load):
+    table = "id;title\r\n;\r\n1;红楼梦\r\n2;西游记\r\n".encode("utf-16")
+    project = load({TOOL: "+input_schema: {id: {type: integer, values_from: {file: b.csv}}}", "b.csv": table})
+    field = (await project.agents())[0].skills[0].input_schema["properties"]["id"]
+    assert field["labels"] == {"1": ["红楼梦"], "2": ["西游记"]}

@@ -8,7 +8,7 @@ from typing import Any
 from agent_reach.contracts.plan import Origin, Step
 from agent_reach.contracts.references import Reference
 from agent_reach.planning.arguments import Found
-from agent_reach.planning.chaining import Call, Link
+from agent_reach.planning.calls import Call, Link
 
 Value = tuple[Any, Origin]
 
@@ -33,6 +33,8 @@ class Assembly:
         }
         varying = [name for name, values in choices.items() if len(values) > 1]
         self.doubts += call.doubts
+        if call.offer.writes:
+            self.doubts += [name for name, values in call.arguments.items() if any(map(_rests_on_a_pick, values))]
         if len(varying) > 1 and _from_the_same_words([call.arguments[name] for name in varying]):
             combinations: Iterable[tuple[Value, ...]] = (
                 tuple(values[index if name in varying else 0] for name, values in choices.items())
@@ -47,7 +49,8 @@ class Assembly:
     def _values(self, value: Found | Link) -> Sequence[Value]:
         if isinstance(value, Found):
             return [(value.value, Origin(kind="request", detail=self._text[value.start : value.end]))]
-        references = [str(Reference(step_id, value.path)) for step_id in self.add(value.call)]
+        path = ("items", "*", *value.path) if _mapped_over(value.call) else value.path
+        references = [str(Reference(step_id, path)) for step_id in self.add(value.call)]
         return [(reference, Origin(kind="step", detail=reference)) for reference in references]
 
     def _step(self, call: Call, values: dict[str, Value], clause: str | None) -> int:
@@ -59,10 +62,26 @@ class Assembly:
             skill=call.offer.name,
             agent_id=call.offer.agent_id,
             params=params,
+            for_each=_mapped_over(call),
             origins={name: origin for name, (_, origin) in values.items()},
             clause=clause or (known.clause if known else None),
         )
         return self._steps[key].step_id
+
+
+def _links(call: Call) -> list[tuple[str, Link]]:
+    return [(name, value) for name, values in call.arguments.items() for value in values if isinstance(value, Link)]
+
+
+def _mapped_over(call: Call) -> str | None:
+    """What follows a mapped step is mapped too."""
+    return next((name for name, link in _links(call) if "*" in link.path or _mapped_over(link.call)), None)
+
+
+def _rests_on_a_pick(value: Found | Link) -> bool:
+    if isinstance(value, Found):
+        return False
+    return "0" in value.path or any(_rests_on_a_pick(link) for _, link in _links(value.call))
 
 
 def _from_the_same_words(arguments: Sequence[Sequence[Found | Link]]) -> bool:

@@ -1,43 +1,25 @@
 """Gives a skill its arguments: from its clause, through skills that supply them, or from other clauses."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.schema import Schema, fields_of
 from agent_reach.planning.arguments import Found, Reader, Reading, Request
+from agent_reach.planning.calls import Call, Link, is_firm, overlaps
 from agent_reach.planning.clauses import Span, points_back
+from agent_reach.planning.following import Follower
+from agent_reach.planning.shapes import required_of
 from agent_reach.planning.supply import Source, Supply, cannot_be_typed
+from agent_reach.planning.trails import Scout
+from agent_reach.planning.wording import Wording
+
+__all__ = ["Call", "Chainer"]
 
 _LONGEST_CHAIN = 4
 _MOST_SUPPLIERS = 200
 """Tried for one clause, however many skills share a field's name."""
-
-
-@dataclass(frozen=True)
-class Link:
-    call: "Call"
-    path: tuple[str, ...]
-
-
-@dataclass(frozen=True, eq=False)
-class Call:
-    offer: Offer
-    reading: Reading
-    arguments: dict[str, tuple[Found | Link, ...]] = field(default_factory=dict)
-    """An argument with several values ("T10086 and T10087") makes a step for each."""
-    missing: tuple[str, ...] = ()
-    doubts: tuple[str, ...] = ()
-
-    def chain(self) -> list["Call"]:
-        """This call and those that supply it, suppliers first."""
-        links = [value for values in self.arguments.values() for value in values if isinstance(value, Link)]
-        return list(dict.fromkeys([*(call for link in links for call in link.call.chain()), self]))
-
-    def found(self) -> list[Found]:
-        values = (value for call in self.chain() for values in call.arguments.values() for value in values)
-        return [value for value in values if isinstance(value, Found)]
 
 
 class Chainer:
@@ -49,6 +31,7 @@ class Chainer:
         self._supply = supply
         self._readings: dict[tuple[Offer, Span], Reading] = {}
         self._budget = 0
+        self._trails: dict[tuple[Offer, Span], Call] = {}
 
     def read(self, offer: Offer, span: Span) -> Reading:
         if (offer, span) not in self._readings:
@@ -58,7 +41,7 @@ class Chainer:
     def call(self, offer: Offer, span: Span, earlier: Sequence[Call] = (), others: Sequence[Span] = ()) -> Call:
         """`earlier` are the calls for the clauses before this one, and `others` the other clauses, nearest first."""
         self._budget = _MOST_SUPPLIERS
-        call = self._from_clause(offer, span, (), ())
+        call = self._trails.get((offer, span)) or self._from_clause(offer, span, (), ())
         leans = not call.arguments or points_back(self._request.text[slice(*span)])
         arguments, doubts = dict(call.arguments), list(call.doubts)
         for name, wanted in _inputs(offer).items():
@@ -74,14 +57,32 @@ class Chainer:
         missing = tuple(name for name in call.missing if name not in arguments)
         return self._with_records(replace(call, arguments=arguments, missing=missing, doubts=tuple(doubts)), span)
 
+    def is_linked(self, offer: Offer) -> bool:
+        """Whether the skill takes or gives an id, in a registry where lists hold some."""
+        return offer in self._supply.atlas.words
+
+    def survey(self, span: Span, odds: Mapping[Offer, float]) -> tuple[Scout, Follower] | None:
+        """`None` when none of these skills is linked."""
+        atlas = self._supply.atlas
+        if not any(map(self.is_linked, odds)):
+            return None
+        wording = Wording(self._request, span, atlas.entities.kinds, atlas.by_word)
+        follower = Follower(atlas, wording, lambda offer: self.read(offer, span))
+        return Scout(atlas, wording, odds, follower.values), follower
+
+    def adopt(self, call: Call, span: Span) -> None:
+        """From now on this is how the clause calls that skill, and how the skills of the chain read the clause."""
+        self._trails[call.offer, span] = call
+        self._readings |= {(each.offer, span): each.reading for each in call.chain()}
+
     def _from_clause(self, offer: Offer, span: Span, above: tuple[Offer, ...], taken: tuple[Found, ...]) -> Call:
         reading = self.read(offer, span)
         arguments: dict[str, tuple[Found | Link, ...]] = {
             name: (found, *reading.others.get(name, ()))
             for name, found in reading.values.items()
-            if not _overlaps(found, taken)
+            if not overlaps(found, taken)
         }
-        required = _required(offer)
+        required = required_of(offer.skill.input_schema)
         for name, wanted in sorted(_inputs(offer).items(), key=lambda item: item[0] not in required):
             own = arguments.get(name, ())
             if own and is_firm(reading.values[name]) and name not in reading.doubts:
@@ -113,7 +114,8 @@ class Chainer:
     def _usable(self, name: str, wanted: Schema, above: tuple[Offer, ...]) -> Iterator[Source]:
         if len(above) < _LONGEST_CHAIN:
             for source in self._supply.sources(name, wanted):
-                if not source.offer.writes and source.offer not in above and name not in _required(source.offer):
+                required = required_of(source.offer.skill.input_schema)
+                if not source.offer.writes and source.offer not in above and name not in required:
                     yield source
 
     def _inherited(self, offer: Offer, name: str, wanted: Schema, earlier: Sequence[Call]) -> tuple[Found | Link, ...]:
@@ -147,23 +149,9 @@ def _inputs(offer: Offer) -> dict[str, Schema]:
     return fields_of(offer.skill.input_schema)
 
 
-def _required(offer: Offer) -> list[str]:
-    fields = _inputs(offer)
-    return [n for n in (offer.skill.input_schema or {}).get("required", ()) if "default" not in fields.get(n, {})]
-
-
-def is_firm(found: Found) -> bool:
-    """Recognised by what it is, not merely by where it stands."""
-    return found.how in ("pattern", "known value")
-
-
 def _accepts(offer: Offer, name: str, value: Found | Link) -> bool:
     given: dict[str, Any] = {name: value.value} if isinstance(value, Found) else {}
     return next(offer.inputs.faults(given, fields_only=True), None) is None
-
-
-def _overlaps(found: Found, taken: Sequence[Found]) -> bool:
-    return any(found.start < other.end and other.start < found.end for other in taken)
 
 
 def _cost(link: Link) -> tuple[bool, int, int]:

@@ -4,9 +4,11 @@ from dataclasses import dataclass, replace
 
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.explanation import Candidate, Route
-from agent_reach.planning.chaining import Call, Chainer, is_firm
+from agent_reach.planning.calls import Call, is_firm
+from agent_reach.planning.chaining import Chainer
 from agent_reach.planning.clauses import Span
-from agent_reach.routing.router import Router, Routing
+from agent_reach.planning.trails import Trail, is_clear
+from agent_reach.routing.router import Router, Routing, Scored
 
 _ONE_OF_TWO = 0.75
 """The schemas may choose between two skills only when it is this likely that one of them is right."""
@@ -46,8 +48,50 @@ class Goals:
         if span not in self._clauses:
             text = self._text[slice(*span)]
             routing = self._router.route(text, lambda offer: not self._chainer.read(offer, span).refused)
-            self._clauses[span] = Clause(span, text, self._settled(routing, span))
+            self._clauses[span] = Clause(span, text, self._trailed(self._settled(routing, span), span))
         return self._clauses[span]
+
+    def _trailed(self, routing: Routing, span: Span) -> Routing:
+        """A request that takes several steps speaks of them all, so the router's choice may be any one of them."""
+        odds = {scored.offer: scored.probability for scored in routing.candidates}
+        if not odds:
+            return routing
+        chosen = routing.candidates[0].offer
+        # Examples teach the router more than the words of a schema can tell, and a write is never inferred.
+        trusted = chosen.writes or bool(chosen.skill.examples)
+        if (trusted and not self._chainer.is_linked(chosen)) or not (survey := self._chainer.survey(span, odds)):
+            return routing
+        scout, follower = survey
+        if trusted:
+            trails = scout.trails(chosen) if self._chainer.call(chosen, span).missing else scout.beyond(chosen)
+        else:
+            trails = scout.trails()
+        if not trails or not self._improves(trails[0], chosen, span):
+            return routing
+        best = trails[0]
+        sure = is_clear(trails) and (trusted or not best.unexplained)
+        self._chainer.adopt(follower.call(best, sure=sure), span)
+        if trusted and best.goal is chosen:
+            return routing
+        if best.goal not in odds:
+            alone = self._router.route(self._text[slice(*span)], lambda offer: offer is best.goal)
+            odds[best.goal] = alone.candidates[0].probability
+        verdict = routing.verdict
+        if sure or (best.hops and len(best.read) > len(best.unexplained)):
+            verdict = "routed"
+        elif verdict == "routed" and best.goal is not chosen:
+            verdict = "ambiguous"
+        others = [scored for scored in routing.candidates if scored.offer is not best.goal]
+        return replace(routing, verdict=verdict, candidates=(Scored(best.goal, odds[best.goal]), *others))
+
+    def _improves(self, trail: Trail, chosen: Offer, span: Span) -> bool:
+        """Whether the trail does what the router's choice, called directly, leaves undone."""
+        direct = self._chainer.call(chosen, span)
+        if not trail.hops and trail.goal is not chosen:
+            return bool(direct.missing and trail.read)
+        if not any("*" in hop.outlet.path for hop in trail.hops):
+            return bool(direct.missing or trail.titles) and not chosen.skill.examples
+        return self._chainer.is_linked(chosen) or (bool(trail.titles) and not direct.found())
 
     def _settled(self, routing: Routing, span: Span) -> Routing:
         """Break a tie by the schemas: one skill's plan has the other as a step, or alone can use a value given."""

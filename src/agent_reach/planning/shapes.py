@@ -16,7 +16,7 @@ def field_at(schema: Schema | None, path: Sequence[str]) -> Schema:
         where = ".".join(path[:depth]) or "its output"
         if part in fields:
             field = fields[part]
-        elif "array" in types and part.isdecimal():
+        elif "array" in types and (part.isdecimal() or part == "*"):
             field = field.get("items", {})
         elif types and "object" not in types:
             remedy = f"; name an item, as in {where}.0.{part}" if "array" in types else ""
@@ -45,6 +45,21 @@ def holds_records_for(given: Schema, wanted: Schema) -> bool:
     fields = fields_of(items)
     needed = items.get("required") or list(fields)
     return bool(needed) and all(name in columns and fits(columns[name], fields.get(name, {})) for name in needed)
+
+
+def required_of(schema: Schema | None) -> list[str]:
+    fields = fields_of(schema)
+    return [name for name in (schema or {}).get("required", ()) if "default" not in fields.get(name, {})]
+
+
+def records_in(schema: Schema | None, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Schema]]:
+    """Each object in an output that lies within at most one list, whose place in the path is `*`."""
+    if schema and (fields := fields_of(schema)):
+        yield path, schema
+        for name, field in fields.items() if len(path) < _DEEPEST else ():
+            yield from records_in(field, (*path, name))
+    elif schema and "*" not in path:
+        yield from records_in(schema.get("items"), (*path, "*"))
 
 
 def single_values(schema: Schema | None, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Schema]]:

@@ -8,6 +8,7 @@ from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.schema import Schema, fields_of, types_of
 from agent_reach.language.text import split_name
 from agent_reach.planning.shapes import fits, holds_records_for, single_values
+from agent_reach.planning.trails import Atlas
 
 _GENERIC = {"id", "name", "code", "number", "no", "key"}
 _CONTAINERS = {"rows", "items", "data", "results", "records"}
@@ -22,6 +23,7 @@ class Source:
 
 class Supply:
     def __init__(self, offers: Sequence[Offer]) -> None:
+        self.atlas = Atlas(offers)
         self._by_name: dict[str, list[Source]] = defaultdict(list)
         self._by_column: dict[str, list[Source]] = defaultdict(list)
         for offer in offers:

@@ -40,8 +40,10 @@ def validate(plan: Plan, registry: Registry, limits: Limits) -> Plan:
             offers[step.step_id] = registry.offer_for(step)
         except PlanError as error:
             faults.append(f"step {step.step_id}: {error}")
+    outputs = {step.step_id: _output(step, offers[step.step_id]) for step in plan.steps}
     for step in plan.steps:
-        faults += [f"step {step.step_id}: {fault}" for fault in _argument_faults(step, offers)]
+        found = (*_argument_faults(step, offers[step.step_id], outputs), *_mapping_faults(step, offers[step.step_id]))
+        faults += [f"step {step.step_id}: {fault}" for fault in found]
     try:
         TopologicalSorter({step.step_id: dependencies(step) for step in plan.steps}).prepare()
     except CycleError as error:
@@ -54,14 +56,29 @@ def validate(plan: Plan, registry: Registry, limits: Limits) -> Plan:
     return plan.model_copy(update={"steps": steps})
 
 
-def _argument_faults(step: Step, offers: Mapping[int, Offer | None]) -> Iterator[str]:
-    offer = offers[step.step_id]
+def _output(step: Step, offer: Offer | None) -> Schema:
+    one = (offer.skill.output_schema if offer else None) or {}
+    return {"type": "object", "properties": {"items": {"type": "array", "items": one}}} if step.for_each else one
+
+
+def _mapping_faults(step: Step, offer: Offer | None) -> Iterator[str]:
+    if step.for_each is None:
+        return
+    if offer and offer.skill.effect != "read":
+        yield f"for_each: {step.skill} is not declared `effect: read`, and only a read is mapped; give each call a step"
+    if step.for_each not in step.params:
+        yield f"for_each: there is no parameter {step.for_each!r}: {suggest(step.for_each, step.params)}"
+    elif not (references_in(step, step.for_each) and whole_reference(step.params[step.for_each])):
+        yield f"for_each: {step.for_each} must be a reference to a list, as in {{{{step_1.rows.*.id}}}}"
+
+
+def _argument_faults(step: Step, offer: Offer | None, outputs: Mapping[int, Schema]) -> Iterator[str]:
     schema = (offer.skill.input_schema if offer else None) or {}
     fields = fields_of(schema)
     for name in step.params:
         if schema and name not in fields and name != "user_input" and not schema.get("additionalProperties"):
             yield f"{step.skill} has no argument {name!r}: {suggest(name, fields)}"
-        yield from (f"{name}: {fault}" for fault in _reference_faults(step, name, fields.get(name, {}), offers))
+        yield from (f"{name}: {fault}" for fault in _reference_faults(step, name, fields.get(name, {}), outputs))
     for name in schema.get("required", ()):
         if name not in step.params and "default" not in fields.get(name, {}):
             yield f"{step.skill} needs the argument {name!r}"
@@ -70,21 +87,25 @@ def _argument_faults(step: Step, offers: Mapping[int, Offer | None]) -> Iterator
         yield from offer.inputs.faults(literal, fields_only=True)
 
 
-def _reference_faults(step: Step, name: str, wanted: Schema, offers: Mapping[int, Offer | None]) -> Iterator[str]:
+def _reference_faults(step: Step, name: str, wanted: Schema, outputs: Mapping[int, Schema]) -> Iterator[str]:
     for text in malformed_in(step, name):
         yield f"{text!r} is not a reference; write it as {{{{step_1.field}}}}"
     for reference in references_in(step, name):
-        if reference.step_id not in offers:
+        if reference.step_id not in outputs:
             yield f"{reference} refers to step {reference.step_id}, which is not in the plan"
             continue
-        source = offers[reference.step_id]
         try:
-            given = field_at(source.skill.output_schema if source else None, reference.path)
+            given = field_at(outputs[reference.step_id], reference.path)
         except PlanError as error:
             yield f"{reference} refers to step {reference.step_id}, but {error}"
             continue
-        if whole_reference(step.params[name]) and not fits(given, wanted):
-            yield f"{reference} is of type {_named(given)}, and the argument takes {_named(wanted)}"
+        given = {"type": "array", "items": given} if "*" in reference.path else given
+        takes = {"type": "array", "items": wanted} if name == step.for_each else wanted
+        if whole_reference(step.params[name]) and not fits(given, takes):
+            mappable = "array" in types_of(given) and not step.for_each and fits(given.get("items", {}), wanted)
+            remedy = f"; to call the skill for each item, add `for_each: {name}`" if mappable else ""
+            subject = "for_each" if name == step.for_each else "the argument"
+            yield f"{reference} is of type {_named(given)}, and {subject} takes {_named(takes)}{remedy}"
 
 
 def _named(field: Schema) -> str:

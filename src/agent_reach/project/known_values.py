@@ -1,8 +1,6 @@
-"""`values_from`: a field's known values and their names, read from a query or a CSV file."""
+"""`values_from`: a field's known values and their names, read from a query or a spreadsheet."""
 
 import asyncio
-import csv
-import io
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
@@ -18,10 +16,10 @@ from agent_reach.contracts.skill import Skill
 from agent_reach.gateway.sql.database import Database
 from agent_reach.gateway.sql.statement import Statement, parse_statement
 from agent_reach.gateway.tool import ToolError
-from agent_reach.project.documents import read_text
 from agent_reach.project.findings import Place
 from agent_reach.project.resources import Resources
 from agent_reach.project.schema_fields import walk_fields
+from agent_reach.sheets import read_sheet
 from agent_reach.threads import detached
 
 Rows = list[list[Any]]
@@ -62,7 +60,7 @@ class Query:
 
 
 @dataclass(frozen=True)
-class CsvFile:
+class Sheet:
     path: Path
 
     async def read(self) -> Rows:
@@ -70,12 +68,12 @@ class CsvFile:
 
     def rows(self) -> Rows:
         try:
-            return [row for row in csv.reader(io.StringIO(read_text(self.path)), strict=True) if row][1:]
-        except csv.Error as error:
-            raise ValueError(f"{self.path.name} is not valid CSV ({error}); check its quotes") from None
+            return [cells for _, cells in read_sheet(self.path)[1:]]
+        except ValueError as error:
+            raise ValueError(f"{self.path.name}: {error}") from None
 
 
-Source = Query | CsvFile
+Source = Query | Sheet
 """Equal sources are read once. `read` raises `ValueError`."""
 
 
@@ -113,7 +111,7 @@ def find_lookups(skill: Skill, place: Place, resources: Resources) -> list[Looku
 
 def _source(declared: ValuesFrom, place: Place, resources: Resources) -> Source | None:
     if declared.file:
-        file = CsvFile((resources.root / declared.file).resolve())
+        file = Sheet((resources.root / declared.file).resolve())
         file.rows()
         return file
     if not (database := resources.databases.find(str(declared.database), place, "database")):

@@ -73,7 +73,7 @@ class Operation:
         )
 
     def _parameters(self, authorized: set[str]) -> dict[str, Node]:
-        parameters = {}
+        parameters: dict[str, Node] = {}
         for index, node in [*enumerate(self.shared), *enumerate(self.node.each("parameters"))]:
             name, where = str(node.fields.get("name") or ""), node.text("in")
             if not name or not where:

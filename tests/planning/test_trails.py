@@ -1,0 +1,99 @@
+"""Chains through the lists in a web API's replies, and through SQL rows."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from agent_reach import ReachCenter
+
+
+@pytest.fixture
+async def music(tmp_path):
+    shutil.copy(Path(__file__).parent / "music/openapi.yaml", tmp_path)
+    (tmp_path / "agents").mkdir()
+    (tmp_path / "agents/music.yaml").write_text("agent_id: music\nopenapi: openapi.yaml\nbase_url: http://127.0.0.1:9")
+    async with ReachCenter.from_project(tmp_path) as center:
+        yield center
+
+
+def search(kind, name):
+    return "search", {"q": name, "type": [kind]}
+
+
+def of(skill, path):
+    return skill, {"id": "{{step_" + path + ".id}}"}
+
+
+def steps(plan):
+    return [(step.skill, step.params) for step in plan.steps]
+
+
+ALBUMS = [search("artist", "Nina Vale"), of("getArtistAlbums", "1.artists.items.0")]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("List the albums by Nina Vale", ALBUMS),
+        ('Show the lyrics of "Paper Moon"', [search("track", "Paper Moon"), of("getLyrics", "1.tracks.items.0")]),
+        (
+            "What tracks are on the album Songs of the North?",
+            [search("album", "Songs of the North"), of("getAlbumTracks", "1.albums.items.0")],
+        ),
+        ("Which label released the bestselling album?", [("getBestselling", {}), of("getAlbum", "1.items.0")]),
+        ("Show the tracks of the first album by Nina Vale", [*ALBUMS, of("getAlbumTracks", "2.items.0")]),
+        ("Show the albums of artist a17", [("getArtistAlbums", {"id": "a17"})]),
+    ],
+)
+async def test_an_id_comes_from_the_list_that_the_request_points_at(music, text, expected):
+    plan = await music.plan(text)
+    assert steps(plan) == expected
+    assert plan.certain
+
+
+async def test_every_maps_a_step_over_the_list(music):
+    plan = await music.plan("Show the tracks of every album by Nina Vale")
+    assert steps(plan) == [*ALBUMS, of("getAlbumTracks", "2.items.*")]
+    assert [step.for_each for step in plan.steps] == [None, None, "id"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Show the tracks of the albums by Nina Vale",
+        "list the albums by nina vale",
+        "List the albums by Nina Vale except live ones",
+        "List the albums by Nina Vale from 1999",
+    ],
+)
+async def test_a_guess_or_an_unused_condition_is_planned_but_not_certain(music, text):
+    plan = await music.plan(text)
+    assert [step.skill for step in plan.steps[:2]] == ["search", "getArtistAlbums"]
+    assert not plan.certain
+
+
+async def test_nothing_is_looked_up_when_the_request_names_nothing(music):
+    plan = await music.plan("Show the lyrics")
+    assert (steps(plan), plan.missing) == ([("getLyrics", {})], ["id"])
+
+
+async def test_a_name_alone_does_not_make_a_request_ours(music):
+    assert (await music.route("What is the weather in Paris?")).status == "no_route"
+
+
+async def test_the_first_hit_never_feeds_a_write_unasked(music):
+    plan = await music.plan("Follow the artist Nina Vale")
+    assert steps(plan) == [search("artist", "Nina Vale"), of("followArtist", "1.artists.items.0")]
+    assert (plan.certain, plan.doubts) == (False, ["id"])
+
+
+async def test_a_refund_does_not_settle_on_one_of_a_customers_orders(shop):
+    assert not any("rows" in str(step.params) for step in (await shop.plan("张三申请退款")).steps)
+    assert not (await shop.plan("给张三最近一笔订单申请退款，因为质量问题")).certain
+
+
+async def test_a_step_runs_for_each_row_of_a_query(shop):
+    result = await shop.route("张三每个订单的物流状态")
+    assert result.status == "done"
+    assert len(result.outputs[3]["items"]) == len(result.outputs[2]["rows"]) > 1
