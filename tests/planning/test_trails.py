@@ -97,3 +97,25 @@ async def test_a_step_runs_for_each_row_of_a_query(shop):
     result = await shop.route("张三每个订单的物流状态")
     assert result.status == "done"
     assert len(result.outputs[3]["items"]) == len(result.outputs[2]["rows"]) > 1
+
+
+async def test_a_page_number_in_one_reply_is_not_passed_to_another_list(center, offer):
+    paged = {"page": "integer"}
+    query = {"type": "object", "properties": {"query": "string", **paged}, "required": ["query"]}
+    await offer("search_books", print, description="Search for books", input_schema=query, output_schema=paged)
+    await offer("open_branches", print, description="List the branches that are open", input_schema=paged)
+    assert steps(await center.plan("Which branches are open?")) == [("open_branches", {})]
+
+
+async def test_a_write_inherits_neither_a_mapping_nor_a_silent_pick(music):
+    plan = await music.plan("List the albums by Nina Vale, and then follow that artist")
+    assert plan.steps[-1].skill == "followArtist"
+    assert not plan.certain or plan.missing
+    plan = await music.plan("Show the tracks of every album by Nina Vale, and then follow that artist")
+    assert (plan.steps[-1].skill, plan.steps[-1].for_each) == ("followArtist", None)
+    assert not plan.certain or plan.missing
+
+
+async def test_a_later_clause_does_not_inherit_the_id_of_another_kind(music):
+    plan = await music.plan("Show the tracks of the album Blue Hours, and then show the lyrics")
+    assert (steps(plan)[-1], plan.missing) == (("getLyrics", {}), ["id"])

@@ -49,7 +49,7 @@ class Assembly:
     def _values(self, value: Found | Link) -> Sequence[Value]:
         if isinstance(value, Found):
             return [(value.value, Origin(kind="request", detail=self._text[value.start : value.end]))]
-        path = ("items", "*", *value.path) if _mapped_over(value.call) else value.path
+        path = ("items", "*", *value.path) if value.call.mapped_over else value.path
         references = [str(Reference(step_id, path)) for step_id in self.add(value.call)]
         return [(reference, Origin(kind="step", detail=reference)) for reference in references]
 
@@ -62,26 +62,17 @@ class Assembly:
             skill=call.offer.name,
             agent_id=call.offer.agent_id,
             params=params,
-            for_each=_mapped_over(call),
+            for_each=call.mapped_over,
             origins={name: origin for name, (_, origin) in values.items()},
             clause=clause or (known.clause if known else None),
         )
         return self._steps[key].step_id
 
 
-def _links(call: Call) -> list[tuple[str, Link]]:
-    return [(name, value) for name, values in call.arguments.items() for value in values if isinstance(value, Link)]
-
-
-def _mapped_over(call: Call) -> str | None:
-    """What follows a mapped step is mapped too."""
-    return next((name for name, link in _links(call) if "*" in link.path or _mapped_over(link.call)), None)
-
-
 def _rests_on_a_pick(value: Found | Link) -> bool:
     if isinstance(value, Found):
         return False
-    return "0" in value.path or any(_rests_on_a_pick(link) for _, link in _links(value.call))
+    return "0" in value.path or any(_rests_on_a_pick(link) for _, link in value.call.links())
 
 
 def _from_the_same_words(arguments: Sequence[Sequence[Found | Link]]) -> bool:

@@ -13,6 +13,11 @@ class Link:
     path: tuple[str, ...]
     """Through a list it has `0` for the first item, or `*` for each."""
 
+    @property
+    def is_many(self) -> bool:
+        """What follows a mapped step is mapped too."""
+        return "*" in self.path or self.call.mapped_over is not None
+
 
 @dataclass(frozen=True, eq=False)
 class Call:
@@ -23,10 +28,16 @@ class Call:
     missing: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
 
+    def links(self) -> list[tuple[str, Link]]:
+        return [(name, each) for name, values in self.arguments.items() for each in values if isinstance(each, Link)]
+
+    @property
+    def mapped_over(self) -> str | None:
+        return next((name for name, link in self.links() if link.is_many), None)
+
     def chain(self) -> list["Call"]:
         """This call and those that supply it, suppliers first."""
-        links = [value for values in self.arguments.values() for value in values if isinstance(value, Link)]
-        return list(dict.fromkeys([*(call for link in links for call in link.call.chain()), self]))
+        return list(dict.fromkeys([*(call for _, link in self.links() for call in link.call.chain()), self]))
 
     def found(self) -> list[Found]:
         values = (value for call in self.chain() for values in call.arguments.values() for value in values)

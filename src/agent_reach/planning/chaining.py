@@ -6,6 +6,7 @@ from typing import Any
 
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.schema import Schema, fields_of
+from agent_reach.language.text import split_name
 from agent_reach.planning.arguments import Found, Reader, Reading, Request
 from agent_reach.planning.calls import Call, Link, is_firm, overlaps
 from agent_reach.planning.clauses import Span, points_back
@@ -47,7 +48,10 @@ class Chainer:
         for name, wanted in _inputs(offer).items():
             if name in arguments or not (name in call.missing or leans or cannot_be_typed(wanted)):
                 continue
-            if values := self._inherited(offer, name, wanted, earlier):
+            values = self._inherited(offer, name, wanted, earlier)
+            if any(isinstance(value, Link) and value.is_many for value in values) and offer.skill.effect != "read":
+                continue
+            if values:
                 arguments[name] = values
             elif name in call.missing or not arguments:
                 lenders = (self._from_clause(offer, other, (), ()) for other in others)
@@ -91,7 +95,10 @@ class Chainer:
             rest = {other: values for other, values in arguments.items() if other != name}
             spent = (*taken, *Call(offer, reading, rest).found())
             link = self._best_supplier(name, wanted, span, (*above, offer), spent)
-            if link and (not own or any(map(is_firm, link.call.found()))):
+            # Nor does a search for loose words fill an optional argument, such as the `page` that its reply repeats.
+            named = link and (name in required or any(found.how != "text" for found in link.call.found()))
+            echoed = link and name not in required and name in _inputs(link.call.offer) and not _is_id(name)
+            if link and named and not echoed and (not own or any(map(is_firm, link.call.found()))):
                 arguments[name] = (link,)
         typed = {name for name, values in arguments.items() if isinstance(values[0], Found)}
         missing = tuple(name for name in required if name not in arguments)
@@ -120,14 +127,16 @@ class Chainer:
 
     def _inherited(self, offer: Offer, name: str, wanted: Schema, earlier: Sequence[Call]) -> tuple[Found | Link, ...]:
         """What the nearest earlier clause was given, or gives, for this argument."""
-        sources = self._supply.sources(name, wanted)
+        sources, ids = self._supply.sources(name, wanted), self._supply.atlas.entities.needs
         for call in (call for goal in reversed(earlier) for call in reversed(goal.chain())):
             if source := next((source for source in sources if source.offer is call.offer), None):
                 given = call.arguments.get(name, ())
                 if not given or cannot_be_typed(wanted):
                     return (Link(call, source.path),)
             values = call.arguments.get(name, ())
-            if values and all(_accepts(offer, name, value) for value in values):
+            # An album's `id` is not a track's.
+            kinds = {ids[o][name] for o in (offer, call.offer) if self.is_linked(o) and name in ids.get(o, {})}
+            if values and len(kinds) < 2 and all(_accepts(offer, name, value) for value in values):
                 return values
         return ()
 
@@ -143,6 +152,10 @@ class Chainer:
                 arguments[name] = (Link(supplier, sources[0].path),)
                 call = replace(call, doubts=(*call.doubts, name)) if guessed else call
         return replace(call, arguments=arguments, missing=tuple(n for n in call.missing if n not in arguments))
+
+
+def _is_id(name: str) -> bool:
+    return split_name(name)[-1:] == ["id"]
 
 
 def _inputs(offer: Offer) -> dict[str, Schema]:

@@ -7,6 +7,7 @@ from agent_reach.contracts.explanation import Candidate, Route
 from agent_reach.planning.calls import Call, is_firm
 from agent_reach.planning.chaining import Chainer
 from agent_reach.planning.clauses import Span
+from agent_reach.planning.terms import listed
 from agent_reach.planning.trails import Trail, is_clear
 from agent_reach.routing.router import Router, Routing, Scored
 
@@ -90,7 +91,9 @@ class Goals:
         if not trail.hops and trail.goal is not chosen:
             return bool(direct.missing and trail.read)
         if not any("*" in hop.outlet.path for hop in trail.hops):
-            return bool(direct.missing or trail.titles) and not chosen.skill.examples
+            reads_more = not trail.unexplained and (bool(trail.titles) or not direct.found())
+            onward = bool(trail.hops or trail.titles) or any(term.text in listed("most") for term in trail.read)
+            return (bool(direct.missing) or (reads_more and onward)) and not chosen.skill.examples
         return self._chainer.is_linked(chosen) or (bool(trail.titles) and not direct.found())
 
     def _settled(self, routing: Routing, span: Span) -> Routing:

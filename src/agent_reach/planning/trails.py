@@ -83,8 +83,13 @@ class Trail:
 def is_clear(trails: Sequence[Trail]) -> bool:
     """Whether the best of these leads every other course by enough to be more than a guess."""
     best = trails[0]
-    rivals = (trail for trail in trails if trail.course != best.course)
+    rivals = (trail for trail in trails if trail.course != best.course and not _pads(trail, best))
     return all(best.score - rival.score >= (_LEAD if rival.unexplained else 2 * _LEAD) for rival in rivals)
+
+
+def _pads(trail: Trail, best: Trail) -> bool:
+    """It does all that the best does, and its further steps account for no more words."""
+    return set(trail.offers) > set(best.offers) and set(trail.read) <= set(best.read)
 
 
 class Atlas:
@@ -154,8 +159,8 @@ class Scout:
         passing = {*self._entities.kinds, PERSON} - words.name - {wording.head}
         reply = {w: weight * (NESTED if w in passing else 1) for w, weight in wording.heard(words.reply).items()}
         for way in self._into(goal, _MOST_HOPS, None):
-            if goal.writes and any(hop.each for hop in way.hops):
-                continue
+            if way.titles and not way.hops:  # "films" in the plural are not what one name stands for
+                reply = {word: weight for word, weight in reply.items() if not self._are_several(word)}
             said = strongest(way.said, reply)
             score = self._value(replace(way, said=said))
             score += _HEAD * reply.get(wording.head, 0) + _ROUTER * self._odds.get(goal, 0)
@@ -183,6 +188,8 @@ class Scout:
         if wanted:
             takes = fields_of(offer.skill.input_schema).get(wanted, {})
             for way in self._giving(needs[wanted], hops) if hops else ():
+                if offer.skill.effect != "read" and any(hop.each for hop in way.hops):
+                    continue
                 *earlier, last = way.hops
                 if all(hop.outlet.offer is not offer for hop in way.hops) and fits(last.outlet.field, takes):
                     yield replace(way, hops=(*earlier, replace(last, into=wanted)), bonus=way.bonus - price)
@@ -208,7 +215,9 @@ class Scout:
                 return _KIND if title.kind == entity else -_KIND
             if title.personal:
                 return _KIND if is_person(entity) else -_KIND
-            return -_KIND if title.personal is False and is_person(entity) else 0
+            if not is_person(entity):
+                return 0
+            return -_KIND if title.personal is False else _DETOUR * (len(str(title.found.value).split()) == 2)
 
         titles = self._wording.titles
         best = max(map(fit, titles))
@@ -244,6 +253,10 @@ class Scout:
             hop = Hop(outlet, "", bool(each), bool(each or first), sure)
             marks = (*way.marks, *each, *first)
             yield _Way((*way.hops, hop), way.titles, strongest(way.said, said), marks, way.bonus - price)
+
+    def _are_several(self, word: str) -> bool:
+        searches = not self._wording.worth.keys().isdisjoint(map(stem, listed("searching")))
+        return word in self._entities.kinds and self._wording.is_plural(word) and not searches
 
     def _value(self, way: _Way) -> float:
         return way.bonus + sum(weight * self._wording.worth[word] for word, weight in way.said.items())

@@ -29,6 +29,8 @@ class Wording:
         outside = (t for t in said if short and not any(n.start < t.end and t.start < n.end for n in self.names))
         self.terms = [replace(term, stem=self._meant(term)) for term in outside]
         fillers = {token.start for token in request.within(*span) if "filler" in token.parts}
+        if self.terms and self.terms[0].start in fillers and self.terms[0].text in listed("asking"):
+            del self.terms[0]  # "show" and "view" are nouns only later in a clause
         self.worth: Weights = {}
         """Of each word that could tell one skill from another, in the clause's order."""
         for term in self.terms:
@@ -53,7 +55,7 @@ class Wording:
         return {word: weights[word] for word in self.worth if word in weights}
 
     def is_guessed(self, term: Term) -> bool:
-        return term.stem not in (WHO, PERSON, stem(term.text))
+        return term.stem not in (WHO, stem(term.text))
 
     def is_plural(self, word: str) -> bool:
         forms = [term.is_plural for term in self.terms if term.stem == word]
