@@ -159,3 +159,39 @@ async def test_the_trace_is_masked_and_the_answer_is_not(shop, sql):
     trace = "".join(event.model_dump_json() for event in await shop.events(result.run_id))
     assert "[phone]" in trace
     assert phone not in trace
+
+
+@pytest.mark.parametrize("text", ["不要退款，只查T10086的物流", "Don't refund T10086, just track it"])
+async def test_a_refund_that_is_called_off_leaves_the_tracking(shop, text):
+    result = await shop.route(text)
+    assert (result.status, [step.skill for step in result.plan.steps]) == ("done", ["order_status"])
+
+
+@pytest.mark.parametrize("text", ["Can you refund T10086?", "能帮我退款吗", "可以帮我把T10086退了吗？"])
+async def test_a_polite_question_asks_for_the_refund(shop, text):
+    plan = await shop.plan(text)
+    assert ([step.skill for step in plan.steps], plan.certain) == (["refund_apply"], True)
+
+
+@pytest.mark.parametrize(
+    "text", ["退款要多久？", "Can orders be refunded?", "T10086可以退款吗", "T10086退款到账了没有"]
+)
+async def test_a_question_about_refunds_plans_none(shop, text):
+    assert "refund_apply" not in [step.skill for step in (await shop.plan(text)).steps]
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("删除客户张三", "删除"),
+        ("取消订单T10086", "取消"),
+        ("如果T10086还没发货就退款", "如果"),
+        ("查张三的订单，红色的", "红色"),
+        ("查张三的订单，不要退款的", "不要退款的"),
+        ("Sales this year except March", "except March"),
+    ],
+)
+async def test_the_reply_names_what_the_shop_cannot_do(shop, text, named):
+    result = await shop.route(text)
+    assert (result.status, result.outputs) == ("needs_input", {})
+    assert named in result.final_answer

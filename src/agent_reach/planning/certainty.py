@@ -1,14 +1,14 @@
 """Turns a request's clauses into a plan, and says how far it can be trusted."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from agent_reach.contracts.plan import Plan
-from agent_reach.planning.arguments import Reader, Request
+from agent_reach.planning.arguments import Found, Reader, Request
 from agent_reach.planning.assembly import Assembly
 from agent_reach.planning.chaining import Call, Chainer
 from agent_reach.planning.clauses import Span
-from agent_reach.planning.division import Division
+from agent_reach.planning.division import Division, is_foreign
 from agent_reach.planning.intent import Intent
 
 
@@ -34,16 +34,24 @@ class Judge:
         spans = [each for span, goal in goals.items() for each in self._unread(span, goal, calls, aside)]
         unread = [text[start:end] for start, end in _merged([*spans, *(stray.span for stray in division.strays)])]
         refused = {name: text[f.start : f.end] for call in calls for name, f in call.reading.refused.items()}
+        doubts = [*assembly.doubts, *(name for span, goal in goals.items() for name in self._borrowed(span, goal))]
         routed = all(clause.routing.verdict == "routed" for clause in clauses)
         plan = Plan(
             goal=text,
             steps=assembly.steps,
             missing=list(dict.fromkeys(name for call in calls for name in call.missing)),
-            certain=routed and not (unread or assembly.doubts or refused),
+            certain=routed and not (unread or doubts or refused),
             unread=unread,
-            doubts=list(dict.fromkeys(assembly.doubts)),
+            doubts=list(dict.fromkeys(doubts)),
         )
         return plan, refused
+
+    def _borrowed(self, span: Span, goal: Call) -> Iterator[str]:
+        """The arguments that took from another clause a value which is foreign to them."""
+        for name, values in goal.arguments.items():
+            lent = (found for found in values if isinstance(found, Found) and not span[0] <= found.start < span[1])
+            if any(is_foreign(self._chainer, goal.offer, name, found) for found in lent):
+                yield name
 
     def _unread(self, span: Span, goal: Call, calls: Sequence[Call], aside: Sequence[Span]) -> list[Span]:
         """A value counts as read only if some step of the plan takes it."""

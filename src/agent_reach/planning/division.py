@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from agent_reach.planning.arguments import Reader, Request
+from agent_reach.contracts.agent import Offer
+from agent_reach.contracts.schema import fields_of
+from agent_reach.planning.arguments import Found, Reader, Reading, Request
 from agent_reach.planning.chaining import Chainer
 from agent_reach.planning.clauses import Piece, Span
 from agent_reach.planning.goals import Clause, Goals
@@ -12,6 +14,8 @@ from agent_reach.routing.router import Router
 
 _MOST_PIECES = 12
 """Routed one by one. A longer text, such as a pasted e-mail, is cut only where a request begins."""
+_PLAIN = 0.7
+"""A piece that is this likely for a skill asks for it, even in none of the skill's own words."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,14 @@ class Division:
     @property
     def is_compound(self) -> bool:
         return len(self.clauses) + len(self.strays) + len(self.called_off) > 1
+
+
+def is_foreign(chainer: Chainer, offer: Offer, name: str, found: Found) -> bool:
+    """Whether another skill's known value is none of those that this argument knows: a museum's name, for a hotel's."""
+    if found.how != "known value" or not fields_of(offer.skill.input_schema).get(name, {}).get("examples"):
+        return False
+    own = chainer.read(offer, (found.start, found.end)).values.get(name)
+    return own is None or own.how != found.how
 
 
 class Divider:
@@ -82,15 +94,22 @@ class Divider:
         asked = sum(self._intent.mood(part.span) != "statement" for part in parts)
         if asked > 1 or (asked and self._intent.stories(whole.span)):
             return True
-        return any(part.opens or (part.listed and self._has_words(whole, part)) for part in parts[1:])
+        return any(part.opens or (part.listed and self._says_more_than(whole, part)) for part in parts[1:])
 
-    def _has_words(self, whole: Clause, part: Piece) -> bool:
-        read = self._chainer.read(whole.offer, whole.span).spans
-        tokens = (token for token in self._request.within(*part.span) if token.is_content)
-        return any(not any(start < token.end and token.start < end for start, end in read) for token in tokens)
+    def _says_more_than(self, whole: Clause, part: Piece) -> bool:
+        """Whether the piece has a word that is neither a value of the whole request's skill nor a name for one."""
+        return self._reader.says_more(self._request, whole.offer.skill, self._used(whole), part.span)
+
+    def _used(self, clause: Clause) -> Reading:
+        """The clause's reading, with the words that its suppliers take."""
+        reading, found = (
+            self._chainer.read(clause.offer, clause.span),
+            self._chainer.call(clause.offer, clause.span).found(),
+        )
+        return replace(reading, spans=(*reading.spans, *((each.start, each.end) for each in found)))
 
     def divide(self, parts: Sequence[Piece], whole: Clause | None = None) -> Division | None:
-        """`whole` is the request as one clause, if that leaves nothing unread. A mere remark then divides nothing."""
+        """`whole` is the request as one clause, if that is routed. A mere remark then divides nothing."""
         if len(parts) > _MOST_PIECES:
             parts = self._joined(parts)
         if len(parts) > _MOST_PIECES:
@@ -108,7 +127,7 @@ class Divider:
             elif not self._is_remark(parts, index, whole) and self.clause(part.span).routing.verdict != "no_route":
                 clauses.append(self._extended(self.clause(part.span), (part.start if adjoins else start, part.end)))
                 adjoins = True
-            elif part.announced or (clauses and (part.opens or (not adjoins and self._says_something(part)))):
+            elif part.announced or (clauses and self._is_stray(part, adjoins=adjoins)):
                 strays.append(self._extended(self.clause(part.span), (part.start if adjoins else start, part.end)))
                 start, adjoins = part.end, False
         # "Don't cancel it yet, cancel it on Friday" calls nothing off.
@@ -132,26 +151,37 @@ class Divider:
     def _subjects(self, clause: Clause, span: Span) -> frozenset[str]:
         return self._reader.subjects(self._request, clause.offer.skill, span)
 
-    def _says_something(self, part: Piece) -> bool:
-        return any(not token.parts & {"filler", "idiom", "pause"} for token in self._request.within(*part.span))
+    def _is_stray(self, part: Piece, *, adjoins: bool) -> bool:
+        """Whether a piece that no skill covers still asks for something. "Please find one" asks for nothing new."""
+        tokens = self._request.within(*part.span)
+        return (part.opens or not adjoins) and any(not token.parts & {"filler", "idiom", "pause"} for token in tokens)
 
     def _is_remark(self, parts: Sequence[Piece], index: int, whole: Clause | None) -> bool:
-        """Background, such as "I'm going to London soon", whatever skill it is near."""
+        """Background, such as "I'm going to London soon", or half a sentence, whatever skill it is near."""
         part = parts[index]
-        if self._intent.mood(part.span) == "prohibition":
+        mood = self._intent.mood(part.span)
+        if part.announced or mood == "prohibition":
             return not part.announced
-        if part.is_marked or self._intent.mood(part.span) != "statement":
-            return False
-        if self._intent.stories(part.span):
+        if not part.opens and self._intent.stories(part.span):
             return any(other.opens or self._intent.mood(other.span) != "statement" for other in parts)
-        if whole is None:
+        if whole is None or self._has_values(part, whole):
             return False
-        if not any(other.listed for other in parts[index : index + 2]):
-            return True
         clause = self.clause(part.span)
-        if not clause.routing.candidates or clause.offer is whole.offer:
-            return not clause.routing.candidates
-        return self._subjects(clause, part.span) <= self._subjects(whole, part.span)
+        if clause.routing.verdict == "no_route" or clause.offer is whole.offer:
+            return False
+        if mood == "statement" and not part.opens and not any(other.listed for other in parts[index : index + 2]):
+            return True
+        if mood != "question" and not (self._says_more_than(whole, part) or self._intent.changes(part.span)):
+            return True
+        if self._subjects(clause, part.span) - self._subjects(whole, part.span) or self._intent.changes(part.span):
+            return False
+        return clause.routing.candidates[0].probability < _PLAIN or self._intent.is_wish(part.span)
+
+    def _has_values(self, part: Piece, whole: Clause) -> bool:
+        """Whether the piece holds a value that the request as one clause does not use."""
+        used = self._used(whole).spans
+        values = (span for span in self._request.protected if part.start <= span[0] < part.end)
+        return any(not any(start < value[1] and value[0] < end for start, end in used) for value in values)
 
     def _continues(self, clause: Clause, part: Piece) -> bool:
         """Whether the piece says more about the clause before it, and is no request of its own."""
@@ -168,6 +198,11 @@ class Divider:
             own = self._chainer.call(clause.offer, part.span)
             first = self._chainer.call(clause.offer, clause.span)
             return not part.is_marked or not own.arguments.keys() & first.arguments.keys()
+        other = self.clause(part.span).offer
+        # "What hotels are near it?" is no search for a hotel of that name, where the first skill tells what is near.
+        if not part.announced and self._subjects(clause, part.span) and not self._chainer.read(other, part.span).values:
+            if any(is_foreign(self._chainer, other, name, found) for name, found in before.items()):
+                return True
         adds_a_value = bool(joined.keys() - before.keys())
         return not part.is_marked and (adds_a_value or routing.verdict == "ambiguous")
 

@@ -20,6 +20,7 @@ from agent_reach.planning.moods import (
     explains,
     is_reported,
     is_story,
+    is_wish,
     meanings_of,
     mood_of,
     narrows,
@@ -77,6 +78,12 @@ class Intent:
 
     def mood(self, span: Span) -> Mood:
         return mood_of(self._spoken[slice(*span)])
+
+    def is_wish(self, span: Span) -> bool:
+        return is_wish(self._spoken[slice(*span)])
+
+    def changes(self, span: Span) -> bool:
+        return bool(orders(self._spoken[slice(*span)]))
 
     def checked(self, clause: Clause) -> Clause:
         """The clause with no write that it only asks about or forbids, and with the write that its verb orders."""

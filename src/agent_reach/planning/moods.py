@@ -71,6 +71,11 @@ def is_story(piece: str) -> bool:
     return mood_of(piece) == "statement" and _any_of("story").search(piece) is not None
 
 
+def is_wish(piece: str) -> bool:
+    """ "I'd like to do something fun" may only lead up to a request."""
+    return mood_of(piece) == "request" and _any_of("wish").match(piece, _opening(piece)[0]) is not None
+
+
 def is_reported(piece: str) -> bool:
     """ "I already asked for a refund" asks for none."""
     return _any_of("reported").search(piece) is not None and not _any_of("requesting").search(piece)

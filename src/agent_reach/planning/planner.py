@@ -70,7 +70,7 @@ class Planner:
         whole = understood(Division((clause,)))
         if len(parts) < 2 or (whole.plan.certain and not divider.may_hold_more(clause, parts)):
             return whole
-        division = divider.divide(parts, clause if whole.plan.certain else None)
+        division = divider.divide(parts, clause if whole.verdict == "routed" else None)
         if division and (division.is_compound or divider.finds_the_request(division, clause, parts)):
             return understood(division)
         return whole

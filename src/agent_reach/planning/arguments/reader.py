@@ -96,6 +96,16 @@ class Reader:
         """The meanings that a stretch of the request shares with the skill's name and description."""
         return keys_of(request.within(*span)) & _profile(skill).purpose.keys
 
+    def says_more(self, request: Request, skill: Skill, reading: Reading, span: Span) -> bool:
+        """Whether a stretch of the request has a word that is neither a value read nor the name of its field."""
+        labels = frozenset().union(*(field.keys for field in _profile(skill).fields if field.name in reading.values))
+        words = (
+            token
+            for token in request.within(*span)
+            if token.is_content and len(token.text) > 1 and not token.keys & labels
+        )
+        return any(not any(start < word.end and word.start < end for start, end in reading.spans) for word in words)
+
     def _meant_for_another(self, scene: Scene, field: Field) -> Iterator[Found]:
         """Values that an argument of the same name takes in another skill, and this one does not."""
         request = scene.request
