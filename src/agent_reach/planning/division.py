@@ -200,9 +200,11 @@ class Divider:
             return not part.is_marked or not own.arguments.keys() & first.arguments.keys()
         other = self.clause(part.span).offer
         # "What hotels are near it?" is no search for a hotel of that name, where the first skill tells what is near.
-        if not part.announced and self._subjects(clause, part.span) and not self._chainer.read(other, part.span).values:
-            if any(is_foreign(self._chainer, other, name, found) for name, found in before.items()):
-                return True
+        leans = (
+            not part.announced and self._subjects(clause, part.span) and not self._chainer.read(other, part.span).values
+        )
+        if leans and any(is_foreign(self._chainer, other, name, found) for name, found in before.items()):
+            return True
         adds_a_value = bool(joined.keys() - before.keys())
         return not part.is_marked and (adds_a_value or routing.verdict == "ambiguous")
 
