@@ -7,26 +7,8 @@ SKILLS = {
     "hotel": ("Find a hotel room in a city", "I need a hotel room in {}"),
     "train": ("Show train departures to a city", "when is the next train to {}"),
 }
-CITIES = [
-    "Oslo",
-    "Lima",
-    "Cairo",
-    "Perth",
-    "Quito",
-    "Delhi",
-    "Hanoi",
-    "Turin",
-    "Porto",
-    "Osaka",
-    "Leeds",
-    "Basel",
-    "Ghent",
-    "Lyon",
-    "Riga",
-    "Sofia",
-    "Tunis",
-    "Accra",
-]
+CITIES = ["Oslo", "Lima", "Cairo", "Perth", "Quito", "Delhi", "Hanoi", "Turin", "Porto"]
+CITIES += ["Osaka", "Leeds", "Basel", "Ghent", "Lyon", "Riga", "Sofia", "Tunis", "Accra"]
 
 
 @pytest.fixture

@@ -109,7 +109,7 @@ async def test_the_doctor_finds_each_kind_of_fault(center, travel):
         Skill(name="hotels", description="Find hotel rooms in a city", effect="read"),
         Skill(name="mute", description="", effect="read"),
         Skill(name="wordy", description="Converts currencies. " * 30, effect="read"),
-        Skill(name="total", description="Add up invoices", input_schema=rows),
+        Skill(name="total", description="Sum invoices", input_schema=rows),
     ]
     await center.register(AgentNode(agent_id="more", skills=skills, handler=print))
     found = "\n".join(f"{' '.join(finding.skills)} {finding.message}" for finding in await center.examine())
