@@ -95,6 +95,8 @@ NOT_ASKED_FOR = [
     "I'd like to know how to cancel booking B2041",
     "Please don't cancel booking B2041",
     "I already cancelled booking B2041",
+    "Show the cancellation policy of booking B2041",
+    "取消预订的手续费",
     "取消预订要多久？",
     "预订B2041可以取消吗",
     "请问怎么取消预订B2041",
@@ -133,6 +135,7 @@ async def test_a_write_whose_examples_are_questions_takes_them(plan_with):
         ("Cancel booking B2041 if there is no fee", "if there is no fee"),
         ("Cancel booking B2041 once it is confirmed", "once it is confirmed"),
         ("If B2041 is still open, cancel the booking", "If B2041 is still open"),
+        ("Cancel all bookings but B2041", "but B2041"),
         ("列出空闲的房间，朝南的", "朝南"),
         ("列出空闲的房间，面积最大的那个", "最大"),
         ("List the vacant rooms, the quiet ones", "quiet"),
@@ -162,6 +165,19 @@ async def test_a_field_for_the_currency_takes_it_from_the_amount(plan_with, text
         [Skill(name="top_up", description="给钱包充值 / Top up a wallet", input_schema=schema)], text
     )
     assert (steps_of(planned), planned.certain) == ([("top_up", {"amount": 300, "currency": currency})], True)
+
+
+async def test_a_name_before_a_verb_is_not_lost(plan_with):
+    pay = Skill(name="transfer", description="给联系人转账", input_schema={"payee": "string", "amount": "number"})
+    planned = await plan_with([pay], "给赵敏转账300元")
+    assert steps_of(planned) == [("transfer", {"payee": "赵敏", "amount": 300})]
+
+
+async def test_two_questions_are_two_steps_and_a_remark_is_none(plan_with):
+    planned = await plan_with(HOTEL, "Is B2041 confirmed? Which rooms are vacant?")
+    assert steps_of(planned) == [STATUS, ("list_rooms", {})]
+    planned = await plan_with(HOTEL, "I'd like a nice stay, please list the vacant rooms")
+    assert steps_of(planned) == [("list_rooms", {})]
 
 
 async def test_the_words_of_a_message_are_not_the_requests(plan_with):

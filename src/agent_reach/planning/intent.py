@@ -21,8 +21,10 @@ from agent_reach.planning.moods import (
     is_reported,
     is_story,
     is_wish,
+    lookups,
     meanings_of,
     mood_of,
+    names_an_action,
     narrows,
     orders,
 )
@@ -42,6 +44,8 @@ class _Habits:
     """Most of its examples are questions."""
     explains: bool
     """It may tell how a thing is done, and not only how one thing stands."""
+    lookups: frozenset[str]
+    """Such words as "status", where they are its own: "update the status"."""
 
 
 _HABITS: dict[int, _Habits] = {}
@@ -59,8 +63,9 @@ def _habits(offer: Offer) -> _Habits:
             found = [change for text in (*purpose, *said) for change in changes(text)]
         questions = sum("question" in map(mood_of, example) for example in examples)
         meanings = frozenset(meaning for change in found for meaning in change.meanings)
+        own = frozenset(word for text in (*purpose, *said) for word in lookups(text))
         general = not fields_of(skill.input_schema) or any(map(asks_how, said)) or any(map(explains, purpose))
-        habits = _HABITS[id(skill)] = _Habits(meanings, 2 * questions > len(examples), general)
+        habits = _HABITS[id(skill)] = _Habits(meanings, 2 * questions > len(examples), general, own)
         weakref.finalize(skill, _HABITS.pop, id(skill), None)
     return habits
 
@@ -123,7 +128,7 @@ class Intent:
             if offer.writes:
                 unanswered = mood_of(piece) == "question" and not habits.takes_questions
             else:
-                unanswered = not habits.explains and asks_how(piece) and bool(meanings_of(piece) - {GENERAL})
+                unanswered = not habits.explains and asks_how(piece) and names_an_action(piece)
             if unanswered:
                 yield start, end
 
@@ -157,10 +162,14 @@ class Intent:
         if any(mood_of(piece) == "prohibition" and self._says_verb(offer, piece) for _, piece in said):
             return False
         asked_about = "question" in moods and not _habits(offer).takes_questions
-        if not asked_about and not any(is_reported(piece) for _, piece in said):
+        telling = [piece for _, piece in said if is_reported(piece) or self._only_looks(offer, piece)]
+        if not asked_about and not telling:
             return True
-        wishes = ((where, piece) for where, piece in said if mood_of(piece) == "request" and not is_reported(piece))
+        wishes = ((where, piece) for where, piece in said if mood_of(piece) == "request" and piece not in telling)
         return any(self._names(offer, where, piece) for where, piece in wishes)
+
+    def _only_looks(self, offer: Offer, piece: str) -> bool:
+        return bool(lookups(piece) - _habits(offer).lookups) and not orders(piece)
 
     def _orders(self, offer: Offer, span: Span) -> bool:
         """Whether the clause asks for a change, and for none but those that the skill makes."""

@@ -83,7 +83,21 @@ def is_reported(piece: str) -> bool:
 
 def asks_how(piece: str) -> bool:
     """ "How do I cancel?" and "能退款吗", as opposed to "was it cancelled?"."""
-    return mood_of(piece) == "question" and _any_of("procedure").search(piece) is not None
+    return mood_of(piece) == "question" and _any_of("procedure").search(piece) is not None and not lookups(piece)
+
+
+def lookups(text: str) -> set[str]:
+    """The words that ask to be shown or told something: "list", "history", "进度"."""
+    return {match[0] for match in _any_of("looking").finditer(text)}
+
+
+def names_an_action(piece: str) -> bool:
+    """Whether it has a verb of change in any place. "Booking" and "shipped" are too common as other things."""
+    return any(
+        GENERAL not in verb.meanings
+        or (piece[verb.start : verb.end] in _verbs()[1] and not _any_of("not_an_order").match(piece, verb.start))
+        for verb in changes(piece)
+    )
 
 
 def explains(purpose: str) -> bool:

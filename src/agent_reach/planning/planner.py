@@ -73,4 +73,6 @@ class Planner:
         division = divider.divide(parts, clause if whole.verdict == "routed" else None)
         if division and (division.is_compound or divider.finds_the_request(division, clause, parts)):
             return understood(division)
-        return whole
+        # The skill of one piece may read what the skill of the whole could not.
+        rival = division and whole.plan.steps and whole.plan.unread and division.clauses[0].offer is not clause.offer
+        return other if division and rival and (other := understood(division)).plan.certain else whole

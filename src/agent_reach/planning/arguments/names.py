@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from agent_reach.language.text import HAN, has_han
-from agent_reach.language.words import in_every_language
+from agent_reach.language.words import in_every_language, words
 from agent_reach.planning.arguments.mentions import Mention
 from agent_reach.planning.arguments.reading import Span
 from agent_reach.planning.arguments.tokens import Token, is_filler
@@ -52,6 +52,21 @@ def _surnames() -> tuple[str, ...]:
     return tuple(in_every_language("grammar", "surname"))
 
 
+@cache
+def _verbs() -> tuple[str, ...]:
+    return tuple(verb for verbs in words("zh", "moods")["changes"].values() for verb in verbs)
+
+
+@cache
+def _name_before_verb() -> re.Pattern[str]:
+    return re.compile(f"(?:{'|'.join(_surnames())})[{HAN}]{{1,2}}?(?={'|'.join(_verbs())})")
+
+
+def name_ends(folded: str) -> list[int]:
+    """Where a verb follows what may be a name, as in "给赵敏转账". No word list would part the two."""
+    return [] if folded.isascii() else [match.end() for match in _name_before_verb().finditer(folded)]
+
+
 def _surnamed(text: str, tokens: list[Token]) -> Iterator[Mention]:
     """A surname and one or two more characters, between words that are known. Other words look the same."""
     for index, token in enumerate(tokens):
@@ -63,7 +78,7 @@ def _surnamed(text: str, tokens: list[Token]) -> Iterator[Mention]:
         if len(token.text) == 1 and len(rest) == 3 and rest[2].start == end + 2 and "attributive" in rest[2].parts:
             end = rest[1].end if _unlisted(rest[1], end + 1) else end  # the 有 of 李有才 is no verb
         for following in rest:
-            if not _unlisted(following, end):
+            if not _unlisted(following, end) or following.text.startswith(_verbs()):
                 break
             end = following.end
         if 2 <= end - token.start <= 3:

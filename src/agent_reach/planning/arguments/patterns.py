@@ -1,6 +1,7 @@
 """A field's `pattern`, found inside a request and given back in the pattern's own spelling."""
 
 import re
+import time
 import unicodedata
 from contextlib import suppress
 from functools import lru_cache
@@ -8,6 +9,8 @@ from functools import lru_cache
 from agent_reach.planning.arguments.reading import Span
 
 _TIMEOUT = 0.05
+_REST = 2.0
+"""Seconds for which a pattern is spared texts as long as one that timed out, so that time-outs do not add up."""
 _ANCHOR = re.compile(r"(\\[^AZzb]|\[\^?\]?(?:\\.|[^\]\\])*\])|[$^]|\\[AZzb]")
 _PROSE = ("hello", "Hello", "你好", "你好吗", "hello there")
 
@@ -25,6 +28,7 @@ class Pattern:
             rf"(?:(?<![a-z0-9]|[a-z0-9][-_]|[0-9][.])|(?![a-z0-9]))(?:{bare})(?:(?![a-z0-9]|[-_][a-z0-9]|[.][0-9])|(?<![a-z0-9]))",
             flags | regex.IGNORECASE,
         )
+        self._spared = (0, 0.0)
         self.is_loose = any(self.spell(text) == text for text in _PROSE)
         """Whether ordinary words fit it, so that a match alone says nothing."""
 
@@ -38,9 +42,14 @@ class Pattern:
 
     def spell(self, written: str) -> str | None:
         """The text in the case and width that the pattern wants, or `None` if it does not fit."""
-        with suppress(TimeoutError):
+        length, until = self._spared
+        if len(written) >= length and time.monotonic() < until:
+            return None
+        try:
             return self._respelt(written)
-        return None
+        except TimeoutError:
+            self._spared = (len(written), time.monotonic() + _REST)
+            return None
 
     def _respelt(self, written: str) -> str | None:
         narrow = unicodedata.normalize("NFKC", written)

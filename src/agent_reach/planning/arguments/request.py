@@ -12,7 +12,7 @@ from agent_reach.language.text import fold
 from agent_reach.planning.arguments.dates import find_moments
 from agent_reach.planning.arguments.finder import Finder, Hit, longest
 from agent_reach.planning.arguments.mentions import Kind, Mention
-from agent_reach.planning.arguments.names import find_names
+from agent_reach.planning.arguments.names import find_names, name_ends
 from agent_reach.planning.arguments.quantities import find_quantities
 from agent_reach.planning.arguments.reading import Cover, Span
 from agent_reach.planning.arguments.tokens import Token, tokenize
@@ -78,7 +78,7 @@ def scan(text: str, now: datetime, known: Finder) -> Request:
     hits = [hit for hit in known.find(folded) if _stands_alone(hit, owners)]
     named = longest(hits, len(text))
     values = [(each.start, each.end) for each in literals if not each.weak or each.kind == "date"]
-    tokens = tokenize(folded, values, [edge for hit in named for edge in hit[:2]])
+    tokens = tokenize(folded, values, [*(edge for hit in named for edge in hit[:2]), *name_ends(folded)])
     quotes = [_mention("quote", text, *match.span(), trim=1) for match in _QUOTE.finditer(folded)]
     mentions = [*literals, *quotes, *find_names(text, folded, tokens)]
     mentions.extend(_reasons(text, tokens))

@@ -130,6 +130,7 @@ def _name(scene: Scene, field: Field, mention: Mention) -> Offer | None:
         marked = label is not None and weight(field, label) >= 0.7
         return _capitalised(scene, field, found, score, marked=marked, guess=mention.guess)
     owns = any(token.parts - {"pause"} for token in request.after(end, 1))
+    owns = owns or any("target" in token.parts for token in request.before(start, 1))
     if not field.keys & PEOPLE or not (score >= 0.7 or owns):
         return None
     # 张三丰 is not the known 张三, though 张三 may also be followed by a verb.

@@ -121,6 +121,7 @@ class _Audit:
         if weak:
             following, label = request.following(end), request.previous(start)
             placed = (following and "attributive" in following.parts) or (label and label.keys & PEOPLE)
+            placed = placed or (label and "target" in label.parts and any(each.writes for each in self._profiles))
             if placed and self._is_open(start, end) and not any(map(self._is_own, tokens)):
                 yield start, end
             return
