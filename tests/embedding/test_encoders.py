@@ -90,8 +90,9 @@ def test_vectors_are_cached_by_encoder_and_text(model, monkeypatch):
     assert np.allclose(first, [one.encode(text) for text in ("ab", "cd", "ab")], atol=1e-3)
     assert not np.allclose(other.encode_cached(["ab"]), first[0], atol=0.01)
 
-    encoded, encode = [], one.encode
-    monkeypatch.setattr(one, "encode", lambda text, **options: encoded.append(text) or encode(text, **options))
+    encoder = one.multilingual
+    encoded, encode = [], encoder.encode
+    monkeypatch.setattr(encoder, "encode", lambda text, **options: encoded.append(text) or encode(text, **options))
     assert np.array_equal(one.encode_cached(["cd", "ef"])[0], first[1])
     assert encoded == ["ef"]
 

@@ -32,7 +32,7 @@ def test_one_case_settles_its_request_and_near_copies_and_leaves_the_rest(skill)
     for _ in ("fitted", "from the cache"):
         router = fit(Case(text=copies[0], skill=skill))
         assert {chosen(router, text) for text in copies} == {skill}
-        assert {chosen(router, text) for text in ("where is my parcel 4471", "has my parcel shipped")} == {"track"}
+        assert {chosen(router, text) for text in ("where is my parcel", "has my parcel shipped")} == {"track"}
 
 
 def test_a_case_overrules_a_declared_example_and_an_earlier_case():

@@ -79,6 +79,28 @@ def test_a_skill_with_no_examples_holds_its_own_beside_one_with_many(encoders):
     assert chosen(router, "where has my delivery got to") == "track"
 
 
+def test_skills_that_share_a_noun_are_told_apart_by_the_verb(encoders):
+    skills = [
+        Skill(
+            name="s1", description="为员工申请年假 / Apply for annual leave", examples=["我要休假", "I need a day off"]
+        ),
+        Skill(
+            name="s2",
+            description="查询年假余额 / Check the leave balance",
+            examples=["年假还剩几天", "我的年假用完了吗"],
+        ),
+    ]
+    requests = {"王芳申请年假": "s1", "查询王芳的年假": "s2", "apply for leave": "s1", "check my leave": "s2"}
+    router = fit(skills, encoders)
+    assert {text: chosen(router, text) for text in requests} == requests
+
+
+def test_skills_written_in_english_alone_are_found_from_other_languages(encoders):
+    router = fit([OFFICE[0], Skill(name="s2", description="Reset a password")], encoders)
+    for text in ("I forgot my password", "我忘记密码了"):
+        assert chosen(router, text) == "s2"
+
+
 def test_an_example_teaches_what_the_description_does_not_say(encoders):
     bare = Skill(name="s9", description="Facilities desk")
     taught = Skill(name="s9", description="Facilities desk", examples=["the air conditioning is too cold"])

@@ -25,12 +25,14 @@ _POOLS: dict[str, Any] = {
 class Encoder:
     """Safe to call from several threads. Each call runs on its caller's thread alone."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, prefix: str = "") -> None:
+        """`prefix` is for a model that needs one before every text, and whose config does not say so."""
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
         self.folder = folder
+        self._prefix = prefix
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
@@ -46,6 +48,7 @@ class Encoder:
                 f"the encoder in {folder} cannot be loaded ({error}). "
                 "Delete that folder if it is in the cache; if it was exported, export and copy it again."
             ) from error
+        self.identity = f"{prefix}{self.card.source}@{self.card.digest}"
         self._inputs = [given.name for given in self._session.get_inputs()]
         outputs = [output.name for output in self._session.get_outputs()]
         self._outputs = [name for name in _LAYERS if name in outputs] or outputs[:1]
@@ -56,7 +59,7 @@ class Encoder:
         Texts are never batched, because 8-bit arithmetic would make a vector depend on the rest of its batch.
         """
         usage = self.card.usage
-        text = (usage.document_prefix if document else usage.query_prefix) + text
+        text = (self._prefix or (usage.document_prefix if document else usage.query_prefix)) + text
         text = text.encode(errors="replace").decode()  # The tokenizer refuses a lone surrogate.
         ids = np.array([self._tokenizer.encode(text.lower() if usage.lower_case else text).ids], np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}

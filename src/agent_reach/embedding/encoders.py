@@ -1,4 +1,4 @@
-"""The encoders that routing uses together: a multilingual one, and beside the default a small English one."""
+"""The encoders that routing uses together: a multilingual one, and beside the default two English ones."""
 
 import hashlib
 import os
@@ -6,10 +6,11 @@ import shutil
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agent_reach.embedding.cache import cache_dir, converted
 from agent_reach.embedding.card import CARD
@@ -19,10 +20,11 @@ from agent_reach.errors import EncoderError
 from agent_reach.language.text import language_of
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-ENGLISH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+ENGLISH_MODELS = ("sentence-transformers/all-MiniLM-L12-v2", "intfloat/e5-small-v2")
 
-_ENGLISH_FOLDER = "english"
-_VECTORS_KEPT = 100_000
+_ENGLISH_FOLDERS = ("english", "english-partner")
+_PREFIXES = ("", "", "query: ")
+_VECTORS_KEPT = 200_000
 _SAVE_EVERY = 500
 
 _loading = threading.Lock()
@@ -36,18 +38,29 @@ class Views:
     meaning: slice
     wording: slice
     english: slice
+    paired: bool
+    """Whether two English encoders give the views, with no multilingual one."""
 
 
 class Encoders:
     """Safe to share between threads."""
 
-    def __init__(self, multilingual: Encoder, english: Encoder | None = None) -> None:
+    def __init__(
+        self,
+        multilingual: Encoder,
+        english: Encoder | None = None,
+        partner: Encoder | None = None,
+        *,
+        paired: bool = False,
+    ) -> None:
         self.multilingual = multilingual
         self.english = english
-        self.identity = "+".join(f"{one.card.source}@{one.card.digest}" for one in (multilingual, english) if one)
+        self.identity = "+".join(one.identity for one in (multilingual, english, partner) if one)
         layers, width = multilingual.encode("a").shape
         self.width: int = layers * width + (english.encode("a").shape[1] if english else 0)
-        self.views = Views(slice(0, width), slice(width, layers * width), slice(layers * width, self.width))
+        self.views = Views(slice(0, width), slice(width, layers * width), slice(layers * width, self.width), paired)
+        self.english_pair = Encoders(english, partner, paired=True) if english and partner else None
+        """For where no other language is involved: two English encoders read better than one and the multilingual."""
 
     def encode(self, text: str, *, document: bool = False) -> Floats:
         """All the views of one text, with no cache. The English view is zeros for a text in Chinese."""
@@ -64,15 +77,27 @@ class Encoders:
 
     def encode_cached(self, texts: Sequence[str], *, document: bool = False) -> Floats:
         """A row for each text. They are kept on disk, so this is for what skills declare, never for requests."""
-        shelf = Shelf(cache_dir() / "vectors.sqlite", _VECTORS_KEPT)
-        keys = [hashlib.sha256(ascii((self.identity, document, text)).encode()).digest() for text in texts]
-        known = shelf.get(keys)
-        missing = iter({key: text for key, text in zip(keys, texts, strict=True) if key not in known}.items())
-        while batch := list(islice(missing, _SAVE_EVERY)):
-            fresh = {key: self.encode(text, document=document).astype("<f2").tobytes() for key, text in batch}
-            shelf.put(fresh)
-            known |= fresh
-        return np.frombuffer(b"".join(known[key] for key in keys), "<f2").reshape(-1, self.width).astype(np.float32)
+        vectors = np.zeros((len(texts), self.width), np.float32)
+        start = self.views.english.start
+        for row, layers in enumerate(_shelved(self.multilingual, texts, document)):
+            vectors[row, :start] = layers
+        if self.english:
+            rows = [row for row, text in enumerate(texts) if language_of(text) == "en"]
+            for row, layers in zip(rows, _shelved(self.english, [texts[row] for row in rows], document), strict=True):
+                vectors[row, start:] = layers[: self.width - start]
+        return vectors
+
+
+def _shelved(encoder: Encoder, texts: Sequence[str], document: bool) -> list[NDArray[np.float16]]:
+    shelf = Shelf(cache_dir() / "vectors.sqlite", _VECTORS_KEPT)
+    keys = [hashlib.sha256(ascii((encoder.identity, document, text)).encode()).digest() for text in texts]
+    known = shelf.get(keys)
+    missing = iter({key: text for key, text in zip(keys, texts, strict=True) if key not in known}.items())
+    while batch := list(islice(missing, _SAVE_EVERY)):
+        fresh = {key: encoder.encode(text, document=document).astype("<f2").tobytes() for key, text in batch}
+        shelf.put(fresh)
+        known |= fresh
+    return [np.frombuffer(known[key], "<f2") for key in keys]
 
 
 def load_encoders(router_model: str | None = None) -> Encoders:
@@ -80,7 +105,7 @@ def load_encoders(router_model: str | None = None) -> Encoders:
     folders = _folders(router_model)
     with _loading:
         if folders not in _loaded:
-            _loaded[folders] = Encoders(*map(Encoder, folders))
+            _loaded[folders] = Encoders(*map(Encoder, folders, _PREFIXES))
         return _loaded[folders]
 
 
@@ -92,9 +117,9 @@ def export_encoders(router_model: str | None, target: Path) -> Path:
     main, *english = _folders(router_model)
     try:
         # The card comes last: a copy that was cut short is not taken for an encoder.
-        shutil.copytree(main, target, ignore=shutil.ignore_patterns(CARD, _ENGLISH_FOLDER), dirs_exist_ok=True)
-        for folder in english:
-            shutil.copytree(folder, target / _ENGLISH_FOLDER)
+        shutil.copytree(main, target, ignore=shutil.ignore_patterns(CARD, *_ENGLISH_FOLDERS), dirs_exist_ok=True)
+        for folder, name in zip(english, _ENGLISH_FOLDERS, strict=False):
+            shutil.copytree(folder, target / name)
         shutil.copy(main / CARD, target)
     except OSError as error:
         raise EncoderError(f"cannot export the encoder to {target} ({error}); name another folder") from error
@@ -105,5 +130,5 @@ def _folders(router_model: str | None) -> tuple[Path, ...]:
     model = router_model or os.environ.get("REACH_ROUTER_MODEL") or DEFAULT_MODEL
     main = converted(model)
     if model == DEFAULT_MODEL:
-        return main, converted(ENGLISH_MODEL)
-    return (main, main / _ENGLISH_FOLDER) if (main / _ENGLISH_FOLDER).is_dir() else (main,)
+        return main, *map(converted, ENGLISH_MODELS)
+    return main, *takewhile(Path.is_dir, (main / name for name in _ENGLISH_FOLDERS))

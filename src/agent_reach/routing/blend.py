@@ -2,7 +2,7 @@
 
 A classifier fitted on a handful of texts ranks well, but its scores do not say how often it is right. The blend does:
 its constants were fitted by maximum likelihood over registries of many sizes, with requests that no skill fits.
-All its terms are linear in the request, so they fold into one matrix.
+`python -m benchmarks.blend` fits them. All terms but the nearest texts are linear, and fold into one matrix.
 """
 
 from dataclasses import dataclass
@@ -27,21 +27,29 @@ class Blend(NamedTuple):
     thinness: float
     coherence: float
     crowd: float
+    nearest_wording: float
 
 
 BLENDS = (
-    Blend(0.84, 16.18, 1.46, 6.89, 4.96, -3.9, 6.05, -4.27, -0.83),
-    Blend(1.07, 3.14, -0.23, 0.0, 5.14, -3.26, 7.98, -6.98, -0.43),
-    Blend(0.9, 2.69, -4.25, 8.01, 2.75, -3.69, 8.7, -7.63, -0.29),
+    Blend(1.36, 14.62, -4.82, -3.03, 5.3, -1.93, 3.19, -3.66, -0.98, 2.74),
+    Blend(0.93, 5.68, -3.58, 0.0, 5.57, -3.28, 6.29, -5.88, -0.56, 2.93),
+    Blend(0.92, -1.7, -6.17, 7.87, 3.65, -4.01, 7.59, -6.22, -0.37, 0.5),
+    Blend(0.99, 7.28, -5.23, -1.53, 2.83, -4.35, 8.02, -6.1, -0.44, -0.38),
 )
-"""For a skill with no text in the request's language; with some; and with some that the English encoder reads too."""
+"""For a skill with no text in the request's language; with some; with some that an English encoder reads too; and with
+some that the English pair reads."""
 
+NEAREST = 5
+"""The weight of a skill's nearest text within the classifier's score."""
 _OTHER_LANGUAGE = 0.3
 
 
 @dataclass(frozen=True)
 class Likeness:
-    """Each skill's average text, as it looks to a request in one language."""
+    """Each skill's average text, as it looks to a request in one language.
+
+    It fades as examples are added, for then the classifier knows better.
+    """
 
     blend: NDArray[np.intp]
     dense: Floats
@@ -59,10 +67,11 @@ class Likeness:
         membership = table.membership(weights)
         totals, dense, lexical = membership.sum(axis=1), membership @ table.dense, membership @ table.lexical
         english = LANGUAGES[language] == "en" and views.english.stop > views.english.start
+        averages = np.hstack([unit(dense[:, view]) for view in (views.meaning, views.wording, views.english)])
         return cls(
-            blend=native * (2 if english else 1),
-            dense=np.hstack([unit(dense[:, view]) for view in (views.meaning, views.wording, views.english)]),
-            lexical=_scaled(lexical, 1 / np.maximum(np.sqrt(lexical.power(2).sum(axis=1)), 1e-9)),
+            blend=native * (1 + english + views.paired),
+            dense=averages / totals[:, None],
+            lexical=_scaled(lexical, 1 / (totals * np.maximum(np.sqrt(lexical.power(2).sum(axis=1)), 1e-9))),
             thinness=totals**-0.5,
             coherence=np.linalg.norm(dense, axis=1) / totals,
         )
@@ -77,6 +86,8 @@ class Head:
     lexical: Sparse
     """Terms by skills."""
     bias: Floats
+    nearest: Floats
+    """For each skill, the weights of its nearest texts."""
 
     @classmethod
     def of(cls, table: Table, language: int, weights: tuple[Floats, Sparse]) -> Self:
@@ -87,7 +98,9 @@ class Head:
             dense[:, view] += share[name][:, None] * likeness.dense[:, view]
         lexical = _scaled(weights[1], share["classifier"]) + _scaled(likeness.lexical, share["lexical"])
         bias = share["bias"] + share["thinness"] * likeness.thinness + share["coherence"] * likeness.coherence
-        return cls(dense, lexical.T.tocsr(), bias + share["crowd"] * np.log(table.skills, dtype=np.float32))
+        bias += share["crowd"] * np.log(table.skills, dtype=np.float32)
+        nearest = np.stack([NEAREST * share["classifier"], share["nearest_wording"]], axis=1)
+        return cls(dense, lexical.T.tocsr(), bias, nearest)
 
     def log_odds(self, dense: Floats, columns: NDArray[np.intp], values: Floats) -> NDArray[np.float64]:
         # vecdot stays on this thread, where matmul would wake a pool for a product too small to share.

@@ -24,12 +24,13 @@ _GRAM_ROWS = 3000
 _LEXICAL_SHARE = 0.19
 _NO_SKILL = 6.0
 """The fixed score of "no skill fits": a skill's own texts are pushed above it, and all others below."""
-_NOT_FOR_MARGIN = 14.0
+_NOT_FOR_MARGIN = 10.0
 _BACKGROUND_WEIGHT = 0.3
 _ON_TOPIC = 0.4
 """A background request this close to a skill may well be for it, and is not held against it."""
 _SKILL_WEIGHT = 11.0
 _STEPS, _STEP, _DECAY = 60, 1.3, 1 / 300
+_LONGEST = 3
 
 
 def fit_weights(table: Table) -> tuple[Floats, Sparse]:
@@ -83,10 +84,13 @@ def _fit_group(table: Table, rows: Indices, skills: Indices, centres: Floats) ->
 
     # Every skill weighs the same in all, whether it has one text or hundreds.
     totals = support @ targets
-    weights = support * (targets @ (min(totals.mean(), _SKILL_WEIGHT) / totals))
+    plenty = max(float(totals.mean()) / _SKILL_WEIGHT, 1)
+    weights = support * (targets @ (totals.mean() / plenty / totals))
+    # A taught case is often an odd one, and must not speak for a whole skill that has few texts.
+    weights = np.where(table.taught[rows], np.minimum(weights, 1), weights)
     weights[background] = _BACKGROUND_WEIGHT
     weights[not_for | (role == "refused")] = 1
-    return _descend(_kernel(dense, table.lexical[rows]), targets, offsets, weights[:, None])
+    return _descend(_kernel(dense, table.lexical[rows]), targets, offsets, weights[:, None], plenty)
 
 
 def _kernel(dense: Floats, lexical: Sparse) -> Callable[[Floats], Floats]:
@@ -96,14 +100,19 @@ def _kernel(dense: Floats, lexical: Sparse) -> Callable[[Floats], Floats]:
     return lambda pull: dense @ (dense.T @ pull) + _LEXICAL_SHARE * (lexical @ (lexical.T @ pull))
 
 
-def _descend(kernel: Callable[[Floats], Floats], targets: Floats, offsets: Floats, weights: Floats) -> Floats:
-    """Nesterov's method on the cross-entropy. A fixed number of steps bounds the time, and regularises too."""
+def _descend(
+    kernel: Callable[[Floats], Floats], targets: Floats, offsets: Floats, weights: Floats, plenty: float
+) -> Floats:
+    """Nesterov's method on the cross-entropy. Few steps bound the time, and regularise too.
+
+    Where skills have `plenty` times the usual number of texts, each text weighs less, and more steps make up for it.
+    """
     pull = ahead = np.zeros_like(targets)
-    for step in range(_STEPS):
+    for step in range(round(_STEPS * min(plenty**0.5, _LONGEST))):
         # The floor keeps the odds clear of subnormal numbers, on which matrix products crawl.
         odds = np.exp(np.clip(kernel(ahead) + offsets, -30, 60))
         errors = odds / (1 + odds.sum(axis=1, keepdims=True)) - targets
-        moved = ahead - _STEP * (weights * errors + _DECAY * ahead)
+        moved = ahead - _STEP * (weights * errors + _DECAY / plenty * ahead)
         pull, ahead = moved, moved + step / (step + 3) * (moved - pull)
     return pull
 

@@ -11,6 +11,7 @@ from typing import Literal, Self
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.case import Case
 from agent_reach.contracts.skill import Skill
+from agent_reach.language.text import in_language
 from agent_reach.language.words import LANGUAGES
 
 Role = Literal["text", "name", "not_for", "refused", "background"]
@@ -33,7 +34,8 @@ class Profile:
     @classmethod
     def of(cls, skill: Skill) -> Self:
         name = _as_words(skill.name)
-        texts = _distinct([skill.description, *(example.text for example in skill.examples)]) or (name or skill.name,)
+        descriptions = [in_language(skill.description, language) or "" for language in LANGUAGES]
+        texts = _distinct([*descriptions, *(example.text for example in skill.examples)]) or (name or skill.name,)
         says_more = _WORD.search(name) and name != _as_words(texts[0])
         return cls(name if says_more else "", texts, _distinct(skill.not_for))
 

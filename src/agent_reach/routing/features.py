@@ -34,7 +34,9 @@ def centred(vectors: Floats, origins: Floats, views: Views) -> Floats:
     That removes what all requests share, so unrelated texts score near 0 whatever the encoder and the language.
     """
     moved = vectors - origins
-    parts = [unit(moved[..., views.meaning]), unit(moved[..., views.wording]), 2**0.5 * unit(moved[..., views.english])]
+    scales = (2, 1, 2) if views.paired else (1, 1, 2**0.5)
+    spans = (views.meaning, views.wording, views.english)
+    parts = [scale * unit(moved[..., span]) for scale, span in zip(scales, spans, strict=True)]
     return unit(np.concatenate(parts, axis=-1))
 
 
@@ -57,9 +59,8 @@ class Table:
         vectors = encoders.encode_cached([row.text for row in rows])
         language = np.array([language_number(row.text) for row in rows])
         role = np.array([row.role for row in rows])
-        origins = np.array(
-            [vectors[(role == "background") & (language == number)].mean(axis=0) for number in range(len(LANGUAGES))]
-        )
+        usual = [vectors[(role == "background") & (language == number)] for number in range(len(LANGUAGES))]
+        origins = np.array([requests.sum(axis=0) / max(len(requests), 1) for requests in usual])
         found = [terms(row.text) for row in rows]
         lexicon = Lexicon.fit(found)
         columns, values = zip(*map(lexicon.weigh, found), strict=True)

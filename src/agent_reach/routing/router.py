@@ -13,6 +13,7 @@ from agent_reach.contracts.settings import RoutingSettings
 from agent_reach.embedding.encoders import Encoders
 from agent_reach.routing.corpus import lessons_of, profiles_of, rows_of
 from agent_reach.routing.decision import DEFAULT_CONFIDENCE, Catalogue, Routing, Scored
+from agent_reach.routing.english import is_english, split_by_language
 from agent_reach.routing.scorer import Scorer
 
 __all__ = ["Router", "Routing", "Scored"]
@@ -24,6 +25,7 @@ class Router:
 
     _catalogue: Catalogue
     _scorer: Scorer | None
+    _english_scorer: Scorer | None
     _class_of: NDArray[np.intp]
     _threshold: float = DEFAULT_CONFIDENCE
 
@@ -36,8 +38,13 @@ class Router:
         profiles = [replace(profile, taught=texts) for profile, texts in zip(profiles_of(offers), lessons, strict=True)]
         # Sorted, so that the order of registration changes neither the scores nor the key of the saved fit.
         classes = {profile: number for number, profile in enumerate(sorted(set(profiles)))}
-        scorer = Scorer.fit(rows_of(list(classes), refused), encoders) if offers else None
-        return cls(Catalogue(offers, settings), scorer, np.array([classes[profile] for profile in profiles], np.intp))
+        rows, english_scorer = rows_of(list(classes), refused), None
+        if offers and encoders.english_pair and (split := split_by_language(rows)):
+            english_rows, rows = split
+            english_scorer = Scorer.fit(english_rows, encoders.english_pair)
+        scorer = Scorer.fit(rows, encoders) if offers else None
+        class_of = np.array([classes[profile] for profile in profiles], np.intp)
+        return cls(Catalogue(offers, settings), scorer, english_scorer, class_of)
 
     def calibrated(self, threshold: float) -> Self:
         """The same fit with another default threshold. `min_confidence_threshold` in the settings still wins."""
@@ -47,4 +54,5 @@ class Router:
         """`admits` drops the skills that the request contradicts. It is asked best first, and as seldom as can be."""
         if self._scorer is None:
             return Routing("no_route", (), (), ())
-        return self._catalogue.decide(self._scorer.log_odds(text)[self._class_of], admits, self._threshold)
+        scorer = self._english_scorer if self._english_scorer and is_english(text) else self._scorer
+        return self._catalogue.decide(scorer.log_odds(text)[self._class_of], admits, self._threshold)

@@ -3,10 +3,10 @@
 import hashlib
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache
 from importlib.resources import files
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,11 +21,15 @@ from agent_reach.masking import mask
 from agent_reach.routing.blend import Head
 from agent_reach.routing.classifier import fit_weights
 from agent_reach.routing.corpus import Row, unmasked
-from agent_reach.routing.features import Sparse, Table, centred, language_number
+from agent_reach.routing.features import Table, centred, language_number
 from agent_reach.routing.lexicon import Lexicon, terms
+from agent_reach.routing.nearest import Texts
 from agent_reach.routing.recall import Recall
 
+Part = TypeVar("Part", Lexicon, Texts, Recall, Head)
+
 _FITS_KEPT = 32
+_SHORTLIST = 8
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
 
@@ -34,9 +38,10 @@ class Scorer:
     encoders: Encoders
     origins: Floats
     lexicon: Lexicon
+    texts: Texts
+    recall: Recall
     heads: tuple[Head, ...]
     """One for each language that a request may be in."""
-    recall: Recall
 
     @classmethod
     def fit(cls, rows: Sequence[Row], encoders: Encoders) -> Self:
@@ -51,29 +56,37 @@ class Scorer:
     def log_odds(self, text: str) -> NDArray[np.float64]:
         """Of each skill, against "no skill fits"."""
         language = language_number(text)
+        head = self.heads[language]
         dense = centred(self.encoders.encode(text), self.origins[language], self.encoders.views)
         wording = self.lexicon.weigh(terms(text))
-        log_odds = self.heads[language].log_odds(dense, *wording)
+        log_odds = head.log_odds(dense, *wording)
+        # Only the likely skills' texts are read, so a request costs little more with thousands of skills.
+        likely = np.argpartition(-log_odds, min(_SHORTLIST, len(log_odds)) - 1)[:_SHORTLIST]
+        gains = np.vecdot(head.nearest[likely], self.texts.nearest(likely, dense, *wording))
+        log_odds += gains.min()
+        log_odds[likely] += gains - gains.min()
         if not self.recall:
             return log_odds
-        as_taught = unmasked(mask(text))
-        return self.recall.corrected(
-            log_odds, *(wording if as_taught == text else self.lexicon.weigh(terms(as_taught)))
-        )
+        if (as_taught := unmasked(mask(text))) != text:
+            wording = self.lexicon.weigh(terms(as_taught))
+        return self.recall.corrected(log_odds, *wording)
 
     @classmethod
     def _learn(cls, rows: Sequence[Row], encoders: Encoders) -> Self:
         table = Table.of(rows, encoders)
         weights = fit_weights(table)
         heads = tuple(Head.of(table, language, weights) for language in range(len(LANGUAGES)))
-        return cls(encoders, table.origins, table.lexicon, heads, Recall.of(table))
+        return cls(encoders, table.origins, table.lexicon, Texts.of(table), Recall.of(table), heads)
 
     def _dump(self) -> bytes:
-        arrays: dict[str, Any] = {"origins": self.origins, "keys": self.lexicon.keys, "rarity": self.lexicon.rarity}
-        arrays |= {"skill": self.recall.skill, "taught": self.recall.taught} | _parts("recall", self.recall.wording)
-        for language, head in zip(LANGUAGES, self.heads, strict=True):
-            arrays |= {f"{language}.dense": head.dense, f"{language}.bias": head.bias}
-            arrays |= _parts(language, head.lexical)
+        parts: dict[str, Any] = {"lexicon": self.lexicon, "texts": self.texts, "recall": self.recall}
+        arrays: dict[str, Any] = {"origins": self.origins}
+        for name, part in (*parts.items(), *zip(LANGUAGES, self.heads, strict=True)):
+            for field, value in vars(part).items():
+                if sparse.issparse(value):
+                    arrays |= {f"{name}.{field}.{piece}": getattr(value, piece) for piece in (*_SPARSE_PARTS, "shape")}
+                else:
+                    arrays[f"{name}.{field}"] = value
         buffer = io.BytesIO()
         np.savez(buffer, **arrays)
         return buffer.getvalue()
@@ -82,20 +95,18 @@ class Scorer:
     def _load(cls, saved: bytes, encoders: Encoders) -> Self:
         arrays = dict(np.load(io.BytesIO(saved)))
 
-        def joined(name: str, width: int) -> Sparse:
-            parts = tuple(arrays[f"{name}.{part}"] for part in _SPARSE_PARTS)
-            return sparse.csr_array(parts, shape=(len(arrays["keys"]), width))
+        def array(key: str) -> Any:
+            if key in arrays:
+                return arrays[key]
+            pieces = tuple(arrays[f"{key}.{piece}"] for piece in _SPARSE_PARTS)
+            return sparse.csr_array(pieces, shape=tuple(arrays[f"{key}.shape"]))
 
-        heads = []
-        for language in LANGUAGES:
-            bias = arrays[f"{language}.bias"]
-            heads.append(Head(arrays[f"{language}.dense"], joined(language, len(bias)), bias))
-        recall = Recall(joined("recall", len(arrays["skill"])), arrays["skill"], arrays["taught"])
-        return cls(encoders, arrays["origins"], Lexicon(arrays["keys"], arrays["rarity"]), tuple(heads), recall)
+        def part(kind: type[Part], name: str) -> Part:
+            return kind(*(array(f"{name}.{field.name}") for field in fields(kind)))
 
-
-def _parts(name: str, matrix: Sparse) -> dict[str, Any]:
-    return {f"{name}.{part}": getattr(matrix, part) for part in _SPARSE_PARTS}
+        heads = tuple(part(Head, language) for language in LANGUAGES)
+        texts, recall = part(Texts, "texts"), part(Recall, "recall")
+        return cls(encoders, arrays["origins"], part(Lexicon, "lexicon"), texts, recall, heads)
 
 
 @cache

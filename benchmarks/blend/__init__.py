@@ -1,0 +1,1 @@
+"""Fits the constants in `agent_reach.routing.blend`."""
