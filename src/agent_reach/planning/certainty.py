@@ -47,10 +47,14 @@ class Judge:
         return plan, refused
 
     def _borrowed(self, span: Span, goal: Call) -> Iterator[str]:
-        """The arguments that took from another clause a value which is foreign to them."""
+        """The arguments that took from another clause a foreign value, or a number that they can do without."""
+        required = (goal.offer.skill.input_schema or {}).get("required", ())
         for name, values in goal.arguments.items():
             lent = (found for found in values if isinstance(found, Found) and not span[0] <= found.start < span[1])
-            if any(is_foreign(self._chainer, goal.offer, name, found) for found in lent):
+            if any(
+                (f.how == "number" and name not in required) or is_foreign(self._chainer, goal.offer, name, f)
+                for f in lent
+            ):
                 yield name
 
     def _unread(self, span: Span, goal: Call, calls: Sequence[Call], aside: Sequence[Span]) -> list[Span]:
