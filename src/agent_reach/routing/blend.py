@@ -14,7 +14,7 @@ from scipy import sparse
 
 from agent_reach.embedding.encoder import Floats
 from agent_reach.language.words import LANGUAGES
-from agent_reach.routing.features import Sparse, Table, unit
+from agent_reach.routing.features import Sparse, Table, spans, unit
 
 
 class Blend(NamedTuple):
@@ -103,8 +103,11 @@ class Head:
         return cls(dense, lexical.T.tocsr(), bias, nearest)
 
     def log_odds(self, dense: Floats, columns: NDArray[np.intp], values: Floats) -> NDArray[np.float64]:
+        entries, lengths = spans(self.lexical.indptr, columns)
+        products = self.lexical.data[entries] * values.repeat(lengths)
+        wording = np.bincount(self.lexical.indices[entries], products, len(self.bias))
         # vecdot stays on this thread, where matmul would wake a pool for a product too small to share.
-        scores = np.vecdot(self.dense, dense) + self.lexical[columns].T @ values + self.bias
+        scores = np.vecdot(self.dense, dense) + wording + self.bias
         return np.asarray(scores, np.float64)
 
 

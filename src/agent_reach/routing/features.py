@@ -24,8 +24,19 @@ def language_number(text: str) -> int:
 
 
 def unit(vectors: Floats) -> Floats:
-    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    scaled: Floats = vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors))[..., None], 1e-9)
     return scaled
+
+
+def spans(starts: NDArray[np.integer], chosen: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.integer]]:
+    """The positions in the chosen spans, one span after another, and each span's length.
+
+    A request reads sparse rows this way, because SciPy's indexing spends longer checking than reading.
+    """
+    firsts = starts[chosen]
+    lengths = starts[chosen + 1] - firsts
+    positions = (firsts + lengths - lengths.cumsum()).repeat(lengths)
+    return positions + np.arange(len(positions)), lengths
 
 
 def centred(vectors: Floats, origins: Floats, views: Views) -> Floats:

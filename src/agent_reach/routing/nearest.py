@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agent_reach.embedding.encoder import Floats
-from agent_reach.routing.features import Sparse, Table
+from agent_reach.routing.features import Sparse, Table, spans
 
 _LEVELS = 127 / 0.25
 """Vectors are kept in 8 bits. They have unit length and hundreds of parts, so hardly a part passes 0.25."""
@@ -29,10 +29,12 @@ class Texts:
 
     def nearest(self, skills: NDArray[np.intp], dense: Floats, columns: NDArray[np.intp], values: Floats) -> Floats:
         """For each of `skills`: the likeness of its closest text in meaning, and of its closest in wording."""
-        counts = self.starts[skills + 1] - self.starts[skills]
-        firsts = np.cumsum(counts) - counts
-        rows = np.repeat(self.starts[skills] - firsts, counts) + np.arange(counts.sum())
+        rows, counts = spans(self.starts, skills)
+        entries, lengths = spans(self.lexical.indptr, rows)
         wording = np.zeros(self.lexical.shape[1], np.float32)
         wording[columns] = values
-        likeness = [np.vecdot(self.dense[rows].astype(np.float32), dense) / _LEVELS, self.lexical[rows] @ wording]
-        return np.maximum.reduceat(np.stack(likeness, axis=1), firsts)
+        products = self.lexical.data[entries] * wording[self.lexical.indices[entries]]
+        likeness = np.empty((len(rows), 2), np.float32)
+        likeness[:, 0] = np.vecdot(self.dense[rows].astype(np.float32), dense) / _LEVELS
+        likeness[:, 1] = np.bincount(np.arange(len(rows)).repeat(lengths), products, len(rows))
+        return np.maximum.reduceat(likeness, counts.cumsum() - counts)
