@@ -15,12 +15,12 @@ WITH_EXAMPLES = ("clinc150", "banking77", "smp2017")
 ABSENT = None if (DATA / "routing").is_dir() else f"{DATA} has no routing sets; set REACH_BENCH_DATA"
 
 
-def skills_of(name, kind="routing"):
-    return [Skill(**skill) for skill in json.loads((DATA / kind / name / "skills.json").read_bytes())]
+def skills_of(name):
+    return [Skill(**skill) for skill in json.loads((DATA / "routing" / name / "skills.json").read_bytes())]
 
 
-def cases_of(name, file="cases", kind="routing"):
-    rows = map(json.loads, (DATA / kind / name / f"{file}.jsonl").read_bytes().splitlines())
+def cases_of(name, file="cases"):
+    rows = map(json.loads, (DATA / "routing" / name / f"{file}.jsonl").read_bytes().splitlines())
     return [Case(text=row["text"], skill=row["skill"]) for row in rows]
 
 

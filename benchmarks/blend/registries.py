@@ -1,19 +1,25 @@
-"""The registries that the blend is fitted on: the public sets, seeded samples of them, and model-written skills."""
+"""The registries that the blend is fitted on: seeded samples of the public training splits, and model-written skills.
+
+No request that a benchmark scores is among them.
+"""
 
 import tomllib
+from collections import Counter
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from random import Random
 
 from agent_reach.contracts.skill import Skill
+from agent_reach.language.text import fold
 from benchmarks.routing_sets import WITH_EXAMPLES, cases_of, skills_of
 
 WRITTEN = tomllib.loads(Path(__file__).with_name("skills.toml").read_text(encoding="utf-8"))
 LANGUAGES = ("zh", "en")
 NO_SKILL = -1
-# The skills of these sets are so alike that a request for one left out is hardly out of scope.
-CLOSE = ("banking77", "beijing")
+CLOSE = "banking77"
+"""Its skills are so alike that a request for one left out is hardly out of scope."""
+PER_SKILL = 20
 
 
 @dataclass(frozen=True)
@@ -30,14 +36,13 @@ class Registry:
 
 
 def registries():
-    for kind, names in (("routing", (*WITH_EXAMPLES, "toole")), ("requests", ("beijing", "services"))):
-        for name in names:
-            skills, cases = skills_of(name, kind), cases_of(name, kind=kind)
-            if kind == "routing":
-                yield Registry(name, ("all",), 8, skills, numbered(skills, cases), out_of_scope=0.2)
-            for (size, draws), examples in product({1: 8, 3: 4, 10: 2, 30: 1}.items(), (0, 2, 10, "mixed")):
-                if size <= len(skills) and (skills[0].examples or not examples) and (size, examples) != (1, "mixed"):
-                    yield from (sample(name, skills, cases, size, examples, draw) for draw in range(draws))
+    for name in WITH_EXAMPLES:
+        skills = skills_of(name)
+        cases = requests_of(name, skills)
+        yield from (large(name, skills, cases, examples, weight) for examples, weight in {10: 8, 0: 3}.items())
+        for (size, draws), examples in product({1: 8, 3: 4, 10: 2, 30: 1}.items(), (0, 2, 10, "mixed")):
+            if (size, examples) != (1, "mixed"):
+                yield from (sample(name, skills, cases, size, examples, draw) for draw in range(draws))
     for mode, (size, draws), examples in product(
         ("same", "across", "either", "both"), {1: 12, 3: 8, 10: 5}.items(), (0, 2, 4, "mixed")
     ):
@@ -45,9 +50,32 @@ def registries():
             yield from (written(mode, size, examples, draw) for draw in range(draws))
 
 
+def requests_of(name, skills):
+    """A sample of the training split, without the texts that the skills' examples or the test split repeat."""
+    barred = {fold(one.text) for one in (*cases_of(name), *(one for skill in skills for one in skill.examples))}
+    cases, seen, kept = [case for case in cases_of(name, "train") if fold(case.text) not in barred], Counter(), []
+    for case in Random(name).sample(cases, len(cases)):
+        seen[case.skill] += 1
+        if seen[case.skill] <= PER_SKILL or case.skill is None:
+            kept.append(case)
+    return kept
+
+
 def numbered(skills, cases):
     numbers = {skill.name: number for number, skill in enumerate(skills)}
     return [(case.text, numbers.get(case.skill, NO_SKILL)) for case in cases]
+
+
+def with_examples(skill, count):
+    return skill.model_copy(update={"examples": skill.examples[:count]})
+
+
+def large(name, skills, cases, examples, weight):
+    """All of a set's skills; or nine in ten, where only the requests for the rest can be out of scope."""
+    if name != CLOSE and all(case.skill for case in cases):
+        skills = Random(f"{name}{examples}").sample(skills, len(skills) * 9 // 10)
+    cut = [with_examples(skill, examples) for skill in skills]
+    return Registry(name, ("all", examples), weight, cut, numbered(skills, cases), out_of_scope=0.2)
 
 
 def sample(name, skills, cases, size, examples, draw):
@@ -58,8 +86,8 @@ def sample(name, skills, cases, size, examples, draw):
     inside = [case for case in cases if case[1] != NO_SKILL][: min(20 * size, 150)]
     outside = [case for case in cases if case[1] == NO_SKILL][: max(30, len(inside) // 2)]
     counts = [random.choice((0, 0, 2, 10)) if examples == "mixed" else examples for _ in skills]
-    cut = [skill.model_copy(update={"examples": skill.examples[:n]}) for skill, n in zip(skills, counts, strict=True)]
-    return Registry(name, (size, examples), 0.3 if name in CLOSE else 1, cut, inside + outside)
+    cut = list(map(with_examples, skills, counts))
+    return Registry(name, (size, examples), 0.3 if name == CLOSE else 1, cut, inside + outside)
 
 
 def written(mode, size, examples, draw):
