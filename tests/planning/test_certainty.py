@@ -222,3 +222,64 @@ async def test_a_pasted_e_mail_is_the_request_inside_it(plan, text):
 async def test_a_postscript_is_no_part_of_the_signature(plan):
     planned = await plan(f"{LETTER}\nP.S. Please delete my profile.")
     assert not planned.certain
+
+
+@pytest.mark.parametrize(
+    ("text", "word"),
+    [("refund policy for T10086", "policy"), ("T10086退款有手续费吗", "手续费"), ("T10086的退款规则", "规则")],
+)
+async def test_a_status_answers_no_question_about_rules_or_fees(shop, text, word):
+    planned = await shop.plan(text)
+    assert (planned.certain, planned.unread) == (False, [word])
+
+
+async def test_a_skill_that_tells_of_fees_answers_for_them(plan_with):
+    fee = Skill(name="late_fee", description="Show the late fee of a booking", input_schema=BOOKING, effect="read")
+    assert (await plan_with([fee], "What is the late penalty of booking B2041?")).certain
+
+
+RATING = {"min_rating": {"type": "number", "description": "最低评分（分）"}}
+PLACES = [
+    Skill(
+        name="find_gym",
+        description="查找健身房，以及它附近的设施",
+        examples=["找一家健身房", "推荐有泳池的健身房", "找个评分4分以上的健身房"],
+        input_schema={**RATING, "equipment": {"enum": ["泳池", "桑拿"]}},
+    ),
+    Skill(
+        name="find_cafe",
+        description="查找咖啡馆",
+        examples=["找一家咖啡馆", "有什么咖啡馆", "评分要4分以上", "帮我找个评分4分以上的咖啡馆"],
+        input_schema={**RATING, "name": {"type": "string", "examples": ["动感单车屋"]}},
+    ),
+]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "找一家有桑拿的健身房，另外评分要3分以上",
+        "帮我找个评分3分以上、并且有桑拿的健身房",
+        "找一家有桑拿、评分3分以上的健身房，再看看附近有什么咖啡馆",
+        "找一家有桑拿、评分3分以上的健身房，然后告诉我它的评分",
+    ],
+)
+async def test_a_connective_before_more_of_the_same_request_divides_nothing(plan_with, text):
+    assert steps_of(await plan_with(PLACES, text)) == [("find_gym", {"equipment": "桑拿", "min_rating": 3})]
+
+
+async def test_a_new_search_nearby_is_a_step_of_its_own(plan_with):
+    planned = await plan_with(PLACES, "找一家健身房，然后找一家附近的咖啡馆")
+    assert [step.skill for step in planned.steps] == ["find_gym", "find_cafe"]
+
+
+async def test_a_known_value_puts_its_skill_first(plan_with):
+    planned = await plan_with(PLACES, "推荐动感单车屋")
+    assert steps_of(planned) == [("find_cafe", {"name": "动感单车屋"})]
+
+
+async def test_a_date_in_the_talk_before_a_request_is_a_guess(plan_with):
+    day = {"day": {"type": "string", "format": "date"}}
+    rooms = Skill(name="list_rooms", description="List the vacant rooms", input_schema=day)
+    assert (await plan_with([rooms], "Tomorrow is my birthday. List the vacant rooms")).doubts == ["day"]
+    assert (await plan_with([rooms], "It is my birthday. List the vacant rooms tomorrow")).certain

@@ -119,3 +119,35 @@ async def test_a_write_inherits_neither_a_mapping_nor_a_silent_pick(music):
 async def test_a_later_clause_does_not_inherit_the_id_of_another_kind(music):
     plan = await music.plan("Show the tracks of the album Blue Hours, and then show the lyrics")
     assert (steps(plan)[-1], plan.missing) == (("getLyrics", {}), ["id"])
+
+
+@pytest.mark.parametrize(
+    "text", ["Track every order of Alice Chen", "Where is each of Alice Chen's orders?", "跟踪张三的所有订单"]
+)
+async def test_a_verb_of_the_next_skill_maps_it_over_the_list(shop, text):
+    plan = await shop.plan(text)
+    assert (plan.steps[-1].skill, plan.steps[-1].for_each, plan.certain) == ("order_status", "order_id", True)
+
+
+async def test_every_alone_asks_only_for_the_list(shop):
+    assert (await shop.plan("Show every order of Alice Chen")).steps[-1].skill == "recent_orders"
+
+
+async def test_the_first_is_not_the_head_of_a_list_with_the_newest_first(shop):
+    assert not (await shop.plan("Track the first order of Alice Chen")).certain
+
+
+@pytest.mark.parametrize(
+    ("text", "number"), [('Read the second chapter of the book "Dune"', 2), ("阅读《三体》第十二章的正文", 12)]
+)
+async def test_a_place_in_a_series_is_read_in_both_languages(center, offer, text, number):
+    hits = {"results": {"type": "array", "items": {"type": "object", "properties": {"id": "string"}}}}
+    query = {"type": "object", "properties": {"query": "string"}, "required": ["query"]}
+    place = {"book_id": "string", "chapter_number": {"type": "integer", "description": "第几章"}}
+    inputs = {"type": "object", "properties": place, "required": list(place)}
+    await offer("search_books", print, description="搜索图书 / Search books", input_schema=query, output_schema=hits)
+    await offer("book_chapter", print, description="阅读正文 / Read a chapter of a book", input_schema=inputs)
+    assert steps(await center.plan(text))[-1] == (
+        "book_chapter",
+        {"book_id": "{{step_1.results.0.id}}", "chapter_number": number},
+    )

@@ -11,6 +11,8 @@ from agent_reach.registry.effects import writes
         ("tool_7", "需要用户确认后才能执行"),
         ("tool_7", "Requires the user's confirmation"),
         ("deleteUser", ""),
+        ("basket", "Add up to five items"),
+        ("tool_7", "Add up the lines and send the invoice"),
         ("orders", "查询、修改订单"),
         ("orders", "Looks up an order and cancels it"),
         ("get_or_create_user", ""),
@@ -36,6 +38,8 @@ def test_a_skill_worded_as_a_change_counts_as_a_write(name, description):
         ("news", "Get the latest update on a shipment"),
         ("book_search", "Search for a book"),
         ("sum_amounts", "Add up the amounts"),
+        ("tool_7", "Add up invoices"),
+        ("add_up_refunds", "Adds them together"),
         ("weather", "今天的天气"),
     ],
 )

@@ -35,6 +35,7 @@ class Judge:
         unread = [text[start:end] for start, end in _merged([*spans, *(stray.span for stray in division.strays)])]
         refused = {name: text[f.start : f.end] for call in calls for name, f in call.reading.refused.items()}
         doubts = [*assembly.doubts, *(name for span, goal in goals.items() for name in self._borrowed(span, goal))]
+        doubts += [name for span, goal in goals.items() for name in self._intent.told_in_passing(goal, span)]
         routed = all(clause.routing.verdict == "routed" for clause in clauses)
         plan = Plan(
             goal=text,

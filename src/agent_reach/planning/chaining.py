@@ -14,7 +14,7 @@ from agent_reach.planning.following import Follower
 from agent_reach.planning.shapes import required_of
 from agent_reach.planning.supply import Source, Supply, cannot_be_typed
 from agent_reach.planning.trails import Scout
-from agent_reach.planning.wording import Wording
+from agent_reach.planning.wording import Wording, picks
 
 __all__ = ["Call", "Chainer"]
 
@@ -64,6 +64,21 @@ class Chainer:
     def is_linked(self, offer: Offer) -> bool:
         """Whether the skill takes or gives an id, in a registry where lists hold some."""
         return offer in self._supply.atlas.words
+
+    def is_unnamed(self, offer: Offer, span: Span) -> bool:
+        """Whether the clause has a known value that the skill leaves, and no word for what the skill is about."""
+        hits = [hit for hit in self._request.hits if span[0] <= hit.start and hit.end <= span[1]]
+        if not hits or offer.skill.input_schema is None:
+            return False
+        start, end, _ = max(hits, key=lambda hit: hit.end - hit.start)
+        if any(found.start < end and start < found.end for found in self.call(offer, span).found()):
+            return False
+        around = ((span[0], start), (end, span[1]))
+        return not any(self._reader.subjects(self._request, offer.skill, each) for each in around)
+
+    def leads_on(self, offer: Offer, span: Span) -> bool:
+        """Whether the skill lists things with ids, and the clause may pick among them: "each", "the first"."""
+        return self._supply.atlas.gives_a_list(offer) and picks(self._request, span)
 
     def survey(self, span: Span, odds: Mapping[Offer, float]) -> tuple[Scout, Follower] | None:
         """`None` when none of these skills is linked."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.schema import fields_of
 from agent_reach.planning.arguments import Found, Reader, Reading, Request
+from agent_reach.planning.calls import overlaps
 from agent_reach.planning.chaining import Chainer
 from agent_reach.planning.clauses import Piece, Span
 from agent_reach.planning.goals import Clause, Goals
@@ -122,6 +123,8 @@ class Divider:
             if forbidden := self._forbidden(part):
                 called_off.append(forbidden)
                 start, adjoins = part.end, False
+            elif adjoins and (completed := self._completed(clauses[-1], part)):
+                clauses[-1] = completed
             elif adjoins and (self._is_remark(parts, index, whole) or self._continues(clauses[-1], part)):
                 clauses[-1] = self._extended(clauses[-1], (clauses[-1].span[0], part.end))
             elif not self._is_remark(parts, index, whole) and self.clause(part.span).routing.verdict != "no_route":
@@ -183,13 +186,58 @@ class Divider:
         values = (span for span in self._request.protected if part.start <= span[0] < part.end)
         return any(not any(start < value[1] and value[0] < end for start, end in used) for value in values)
 
+    def _completed(self, clause: Clause, part: Piece) -> Clause | None:
+        """The two as one, where the piece brings the noun of the clause's values: "找个便宜、并且安静的房间"."""
+        if part.opens or self._intent.mood(part.span) != "statement" or not clause.routing.candidates:
+            return None
+        if not part.announced or self._subjects(clause, clause.span):
+            return None
+        joined = self.clause((clause.span[0], part.end))
+        if joined.routing.verdict != "routed" or joined.offer.writes or not self._subjects(joined, part.span):
+            return None
+        before = self._chainer.read(clause.offer, clause.span).values.values()
+        taken = self._chainer.read(joined.offer, joined.span)
+        is_one = before and not taken.others and all(overlaps(found, list(taken.values.values())) for found in before)
+        return joined if is_one and not self._has_values(part, joined) else None
+
+    def _asks_what_is_near(self, clause: Clause, part: Piece) -> bool:
+        """ "What shops are nearby?" is for the skill before it, if that tells what is near its finds."""
+        start = min((token.start for token in self._request.before(part.start, 12)), default=part.start)
+        sentence = (max(start, clause.span[0]) if part.listed else part.start, part.end)
+        has_values = any(part.start <= value[0] < part.end for value in self._request.protected)
+        if has_values or self._intent.changes(part.span) or (part.announced and self._intent.seeks(part.span)):
+            return False
+        return "#nearby" in self._subjects(clause, sentence)
+
+    def _only_narrows(self, clause: Clause, part: Piece) -> bool:
+        """ "另外评分要4分以上" has only values for the skill before it, and names no skill of its own."""
+        joined = self._extended(clause, (clause.span[0], part.end))
+        if part.opens or self._intent.mood(part.span) == "question" or self._intent.changes(part.span):
+            return False
+        if self._chainer.read(clause.offer, joined.span).others or self._has_values(part, joined):
+            return False
+        return not self._says_more_than(joined, part) and not self._names_a_skill(part)
+
+    def _asks_for_a_field(self, clause: Clause, part: Piece) -> bool:
+        """ "Tell me its rating" asks for a part of what the skill before it looks up."""
+        names_fields = self._reader.names_fields(self._request, clause.offer.skill, part.span)
+        return names_fields and not clause.offer.writes and not self._names_a_skill(part)
+
+    def _names_a_skill(self, part: Piece) -> bool:
+        own = self.clause(part.span)
+        return bool(own.routing.candidates and self._subjects(own, part.span))
+
     def _continues(self, clause: Clause, part: Piece) -> bool:
         """Whether the piece says more about the clause before it, and is no request of its own."""
+        if self._asks_what_is_near(clause, part) or self._asks_for_a_field(clause, part):
+            return True
         before = self._chainer.read(clause.offer, clause.span).values
         joined = self._chainer.read(clause.offer, (clause.span[0], part.end)).values
         within_a_value = any(found.start < part.end and part.start < found.end for found in joined.values())
         is_a_value = any(found.how == "text" and found.end >= part.end for found in joined.values())
         if is_a_value and not part.is_marked:
+            return True
+        if joined.keys() - before.keys() and before.items() <= joined.items() and self._only_narrows(clause, part):
             return True
         routing = self.clause(part.span).routing
         if routing.verdict == "no_route":
@@ -213,7 +261,8 @@ class Divider:
 
     def _joined(self, parts: Sequence[Piece]) -> list[Piece]:
         """Each run of statements as one piece."""
-        joined, told = [], False
+        joined: list[Piece] = []
+        told = False
         for part in parts:
             tells = not part.is_marked and self._intent.mood(part.span) == "statement"
             if tells and told:

@@ -66,7 +66,8 @@ class Follower:
             values[name] = replace(values.get(name) or Found(None, 0, 0, "text"), value=value)
             others.pop(name, None)
         arguments = {name: (found, *others.get(name, ())) for name, found in values.items()}
-        spans = [(each.start, each.end) for each in (*trail.read, *(f for all_ in arguments.values() for f in all_))]
+        spans = [(term.start, term.end) for term in trail.read]
+        spans += [(found.start, found.end) for given in arguments.values() for found in given]
         taken = [*self._wording.names, *needed]
         refused = {name: found for name, found in reading.refused.items() if not overlaps(found, taken)}
         reading = Reading(values=values, others=others, doubts=tuple(doubts), refused=refused, spans=tuple(spans))

@@ -49,7 +49,8 @@ class Goals:
         if span not in self._clauses:
             text = self._text[slice(*span)]
             routing = self._router.route(text, lambda offer: not self._chainer.read(offer, span).refused)
-            self._clauses[span] = Clause(span, text, self._trailed(self._settled(routing, span), span))
+            routing = self._claimed(self._settled(routing, span), span)
+            self._clauses[span] = Clause(span, text, self._trailed(routing, span))
         return self._clauses[span]
 
     def _trailed(self, routing: Routing, span: Span) -> Routing:
@@ -60,7 +61,7 @@ class Goals:
         chosen = routing.candidates[0].offer
         # Examples teach the router more than the words of a schema can tell, and a write is never inferred.
         trusted = chosen.writes or bool(chosen.skill.examples)
-        if (trusted and not self._chainer.is_linked(chosen)) or not (survey := self._chainer.survey(span, odds)):
+        if (trusted and self._is_whole(chosen, span)) or not (survey := self._chainer.survey(span, odds)):
             return routing
         scout, follower = survey
         if trusted:
@@ -85,6 +86,13 @@ class Goals:
         others = [scored for scored in routing.candidates if scored.offer is not best.goal]
         return replace(routing, verdict=verdict, candidates=(Scored(best.goal, odds[best.goal]), *others))
 
+    def _is_whole(self, chosen: Offer, span: Span) -> bool:
+        """Whether no trail could lead to the skill, or on from it, so that the search for one would be wasted."""
+        chainer = self._chainer
+        return not chainer.is_linked(chosen) or not (
+            chainer.call(chosen, span).missing or chainer.leads_on(chosen, span)
+        )
+
     def _improves(self, trail: Trail, chosen: Offer, span: Span) -> bool:
         """Whether the trail does what the router's choice, called directly, leaves undone."""
         direct = self._chainer.call(chosen, span)
@@ -95,6 +103,19 @@ class Goals:
             onward = bool(trail.hops or trail.titles) or any(term.text in listed("most") for term in trail.read)
             return (bool(direct.missing) or (reads_more and onward)) and not chosen.skill.examples
         return self._chainer.is_linked(chosen) or (bool(trail.titles) and not direct.found())
+
+    def _claimed(self, routing: Routing, span: Span) -> Routing:
+        """A known value outweighs the router where the clause has no word or value for the skill that it chose."""
+        if len(routing.candidates) < 2 or not self._chainer.is_unnamed(routing.candidates[0].offer, span):
+            return routing
+        first, *rest = routing.candidates
+        ours = _recognised(self._chainer.call(first.offer, span))
+        readers = (one for one in rest if not one.offer.writes)
+        claimants = [one for one in readers if _recognised(self._chainer.call(one.offer, span)) > ours]
+        if len(claimants) != 1 or routing.verdict == "no_route":
+            return routing
+        others = (one for one in routing.candidates if one is not claimants[0])
+        return replace(routing, verdict="ambiguous", candidates=(*claimants, *others))
 
     def _settled(self, routing: Routing, span: Span) -> Routing:
         """Break a tie by the schemas: one skill's plan has the other as a step, or alone can use a value given."""

@@ -8,6 +8,7 @@ from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.schema import fields_of
 from agent_reach.language.text import fold, split_name
 from agent_reach.planning.arguments import Reader, Request
+from agent_reach.planning.calls import Call, overlaps
 from agent_reach.planning.chaining import Chainer
 from agent_reach.planning.clauses import Piece, Span, pieces
 from agent_reach.planning.goals import Clause
@@ -27,11 +28,15 @@ from agent_reach.planning.moods import (
     names_an_action,
     narrows,
     orders,
+    seeks,
 )
+from agent_reach.planning.shapes import required_of
 from agent_reach.routing.decision import LEAD
 
 _NEAR = 0.02
 """A write that is this likely, against the best skill, is about the same thing, and the verb decides."""
+_TWINS = LEAD**2
+"""The lead that is needed between a read and a write that take the same values, where no verb decides."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +92,9 @@ class Intent:
     def is_wish(self, span: Span) -> bool:
         return is_wish(self._spoken[slice(*span)])
 
+    def seeks(self, span: Span) -> bool:
+        return seeks(self._spoken[slice(*span)])
+
     def changes(self, span: Span) -> bool:
         return bool(orders(self._spoken[slice(*span)]))
 
@@ -97,7 +105,7 @@ class Intent:
             return clause
         best = routing.candidates[0]
         if routing.verdict == "routed" and self._is_wanted(best.offer, span) and not self._undone(best.offer, span):
-            return clause
+            return replace(clause, routing=replace(routing, verdict="ambiguous")) if self._is_open(clause) else clause
         kept = [one for one in routing.candidates if self._is_wanted(one.offer, span)]
         tied = [one for one in kept if LEAD * one.probability > best.probability]
         verdict, chosen = routing.verdict if tied else "no_route", []
@@ -112,6 +120,21 @@ class Intent:
             verdict, kept = "routed", [*chosen, *(one for one in kept if one is not chosen[0])]
         dropped = (*routing.dropped, *(one.offer for one in routing.candidates if one not in kept))
         return replace(clause, routing=replace(routing, verdict=verdict, candidates=tuple(kept), dropped=dropped))
+
+    def _is_open(self, clause: Clause) -> bool:
+        """Whether it may mean either to look for a thing or to get it, as "I need a room" does."""
+        best, *rest = clause.routing.candidates
+        if not rest or rest[0].offer.writes == best.offer.writes or best.probability >= _TWINS * rest[0].probability:
+            return False
+        ours, theirs, span = best.offer, rest[0].offer, clause.span
+        if not (fields_of(ours.skill.input_schema).keys() & fields_of(theirs.skill.input_schema).keys()):
+            return False
+        if not self._is_wanted(theirs, span) or self.changes(span):
+            return False
+        return all(
+            overlaps(found, self._chainer.call(theirs, span).found())
+            for found in self._chainer.call(ours, span).found()
+        )
 
     def calls_off(self, offer: Offer, span: Span) -> bool:
         """Whether the piece forbids the very thing that the skill does."""
@@ -146,6 +169,18 @@ class Intent:
             for change in orders(piece)
             if not change.meanings & meanings
         ]
+
+    def told_in_passing(self, call: Call, span: Span) -> Iterator[str]:
+        """The optional dates that stand in the talk before the request: "Today is my birthday, book a table"."""
+        parts, skill = list(self._within(span)), call.offer.skill
+        dates = {
+            n: f for n, f in call.reading.values.items() if f.how == "date" and n not in required_of(skill.input_schema)
+        }
+        if dates and len(parts) > 1:
+            asking = next((part for part in parts if self._reader.subjects(self._request, skill, part.span)), parts[0])
+            for part in parts[: parts.index(asking)]:
+                if self._reader.says_more(self._request, skill, call.reading, part.span):
+                    yield from (name for name, found in dates.items() if part.start <= found.start < part.end)
 
     def stories(self, span: Span) -> list[Span]:
         return [part.span for part in self._within(span) if is_story(self._spoken[slice(*part.span)])]

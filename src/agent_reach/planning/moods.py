@@ -91,6 +91,11 @@ def lookups(text: str) -> set[str]:
     return {match[0] for match in _any_of("looking").finditer(text)}
 
 
+def seeks(piece: str) -> bool:
+    """ "Find me a café" asks for a new search, where "tell me" may ask about the last."""
+    return _any_of("seeking").search(piece) is not None
+
+
 def names_an_action(piece: str) -> bool:
     """Whether it has a verb of change in any place. "Booking" and "shipped" are too common as other things."""
     return any(

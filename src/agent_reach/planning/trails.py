@@ -14,7 +14,7 @@ from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.schema import fields_of
 from agent_reach.planning.entities import Entities, Outlet, query_of
 from agent_reach.planning.shapes import fits, required_of
-from agent_reach.planning.terms import Term, listed, stem
+from agent_reach.planning.terms import Term, listed, stem, stems
 from agent_reach.planning.titles import Title
 from agent_reach.planning.vocabulary import (
     DESCRIBED,
@@ -110,6 +110,9 @@ class Atlas:
             for word in vocabulary.reply:
                 self.by_word.setdefault(word, []).append(offer)
 
+    def gives_a_list(self, offer: Offer) -> bool:
+        return any("*" in outlet.path for outlet in self.entities.given.get(offer, ()))
+
 
 @dataclass(frozen=True)
 class _Way:
@@ -144,11 +147,13 @@ class Scout:
         return sorted((trail for each in goals for trail in self._to(each)), key=lambda trail: -trail.score)
 
     def beyond(self, offer: Offer) -> list[Trail]:
-        """Those that go on from this skill's list to another candidate, which the clause also names."""
-        if not any("*" in outlet.path for outlet in self._entities.given.get(offer, ())):
-            return []
+        """Those that go on from this skill's list to another skill, which the clause also names."""
         fresh = self._wording.worth.keys() - self._atlas.words[offer].reply.keys()
-        goals = [g for g in self._odds if g in self._skills and fresh & self._atlas.words[g].purpose.keys()]
+        # A skill that the router did not think of needs a word that this one's examples do without.
+        unheard = fresh.difference(*(stems(example.text) for example in offer.skill.examples))
+        goals = [
+            g for g in self._skills if (fresh if g in self._odds else unheard) & self._atlas.words[g].purpose.keys()
+        ]
         trails = (trail for goal in goals if not goal.writes for trail in self.trails(goal))
         onward = (trail for trail in trails if any(hop.marked and hop.outlet.offer is offer for hop in trail.hops))
         return sorted(onward, key=lambda trail: -trail.score)
@@ -168,9 +173,7 @@ class Scout:
             read = (*marks, *(term for term in wording.terms if said.get(term.stem, 0) >= DESCRIBED))
             telling = (t for t in wording.terms if wording.worth.get(t.stem) == 1 or t.stem in self._atlas.named)
             rest = (term for term in telling if term not in read or wording.is_guessed(term))
-            yield Trail(
-                way.hops, goal, way.titles, score, read, tuple(t for t in rest if t.text not in listed("ordinals"))
-            )
+            yield Trail(way.hops, goal, way.titles, score, read, tuple(t for t in rest if not wording.is_ordinal(t)))
 
     def _into(self, offer: Offer, hops: int, outlet: Outlet | None) -> Iterator[_Way]:
         """The ways to call a skill."""
@@ -238,8 +241,9 @@ class Scout:
         heard = strongest(own, wording.heard(words.purpose))
         is_list, several = "*" in outlet.path, wording.is_plural(outlet.entity)
         each = wording.marks("each", heard) if is_list else []
-        first = [*wording.marks("first", own), *wording.marks("most", dict.fromkeys(words.name, 1))]
-        first += wording.marks("newest", heard) if listed("newest") & words.name else []
+        # The first order is not the head of a list that has the newest first.
+        first = wording.marks("newest", heard) if listed("newest") & words.name else wording.marks("first", own)
+        first += wording.marks("most", dict.fromkeys(words.name, 1))
         price = _DETOUR * (len(outlet.path) > 3) + _DETOUR * (not outlet.is_own) + _CIRCLE * (outlet.entity in takes)
         price += _ASIDE * (bool(takes) and not words.focused)
         for way in self._into(outlet.offer, hops - 1, outlet):

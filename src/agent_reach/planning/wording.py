@@ -5,8 +5,9 @@ from dataclasses import replace
 from difflib import get_close_matches
 
 from agent_reach.contracts.schema import Schema, types_of
-from agent_reach.language.words import in_every_language
+from agent_reach.language.text import fold, has_han
 from agent_reach.planning.arguments import Found, Request
+from agent_reach.planning.arguments.numerals import table
 from agent_reach.planning.clauses import Span
 from agent_reach.planning.terms import Term, listed, stem, stems, terms
 from agent_reach.planning.titles import titles_in
@@ -14,14 +15,21 @@ from agent_reach.planning.vocabulary import DESCRIBED, PERSON, WHO, Weights
 
 _FILLER = 0.5
 _MISSPELT = 0.85
+_PICKING = ("each", "first", "most", "newest")
 _MOST_TERMS = 60
 """A longer clause is no single question."""
+
+
+def picks(request: Request, span: Span) -> bool:
+    """Whether the clause has a word that could say which of a list it means."""
+    return any(term.text in listed(key) for term in terms(request.folded, *span) for key in _PICKING)
 
 
 class Wording:
     def __init__(self, request: Request, span: Span, kinds: Collection[str], known: Collection[str]) -> None:
         """`known` are the stems that any of the skills uses."""
-        self._known = known
+        self._request, self._known = request, known
+        self._ordinals = list(_ordinals(request, span))
         said = list(terms(request.folded, *span))
         short = len(said) <= _MOST_TERMS
         self.titles = titles_in(request, span, kinds, known) if short else []
@@ -74,10 +82,26 @@ class Wording:
         """A choice said in another form ("weekly"), or a place in a series ("the second season")."""
         choices = {stem(value.lower()): value for value in field.get("enum", ()) if isinstance(value, str)}
         chosen = (Found(choices[t.stem], t.start, t.end, "known value") for t in self.terms if t.stem in choices)
-        return next(self._places(stems(name)) if "integer" in types_of(field) else chosen, None)
+        return next(self._places(name, field) if "integer" in types_of(field) else chosen, None)
 
-    def _places(self, words: list[str]) -> Iterator[Found]:
-        ordinals = in_every_language("chains", "ordinals")
-        for term, noun in zip(self.terms, self.terms[1:], strict=False):
-            if term.text in ordinals and noun.stem in words:
-                yield Found(ordinals.index(term.text) + 1, term.start, term.end, "number")
+    def is_ordinal(self, term: Term) -> bool:
+        return any(each.start < term.end and term.start < each.end for each in self._ordinals)
+
+    def _places(self, name: str, field: Schema) -> Iterator[Found]:
+        for ordinal in self._ordinals:
+            # A Chinese noun may be a single character, as in "第二季".
+            first = self._request.folded[ordinal.end : ordinal.end + 1]
+            noun = next((term.stem for term in self.terms if term.start >= ordinal.end), None)
+            if noun in stems(name) or (has_han(first) and first in fold(f"{name} {field.get('description', '')}")):
+                yield ordinal
+
+
+def _ordinals(request: Request, span: Span) -> Iterator[Found]:
+    places = table("chains", "ordinals")
+    for term in terms(request.folded, *span):
+        if term.text in places:
+            yield Found(places[term.text], term.start, term.end, "number")
+    for each in request.mentions:
+        marked = request.folded.startswith(tuple(listed("ordinal")), each.start, span[1])
+        if each.kind == "number" and each.start >= span[0] and marked and each.is_single:
+            yield Found(each.value, each.start, each.end, "number")

@@ -38,6 +38,9 @@ def test_an_amount_with_separators_keeps_every_digit(read, amount):
     ("text", "values"),
     [
         ("150到500元", {"min_amount": 150, "max_amount": 500}),
+        ("三四百元", {"min_amount": 300, "max_amount": 400}),
+        ("十五六元", {"min_amount": 15, "max_amount": 16}),
+        ("the top-3", {"limit": 3}),
         ("3到5万元", {"min_amount": 30000, "max_amount": 50000}),
         ("between $10 and $20", {"min_amount": 10, "max_amount": 20}),
         ("100元以上500元以下的前十条", {"min_amount": 100, "max_amount": 500, "limit": 10}),
@@ -156,3 +159,13 @@ def test_an_open_period_runs_to_today_where_its_end_is_required(read):
     outcome = read("今年以来", {"type": "object", "properties": PERIOD, "required": list(PERIOD)})
     assert outcome.values == {"start_date": "2025-01-01", "end_date": "2025-06-18"}
     assert outcome.certain
+
+
+def test_a_rank_is_no_page(read):
+    assert read("the top-1 book", {"page": "integer"}).values == {}
+    assert read("page 2 of the books", {"page": "integer"}).values == {"page": 2}
+    assert read("看第2页", {"page": "integer"}).values == {"page": 2}
+
+
+def test_a_numeral_in_the_skills_own_phrase_counts_nobody(read):
+    assert read("look for one time passes", {"guests": "integer"}, "Sell one-time passes").values == {}

@@ -79,3 +79,26 @@ def test_a_skill_with_no_schema_takes_the_request_whole(read):
 def test_a_word_glued_to_a_known_value_is_unread(read):
     outcome = read("星云手表Pro的价格", {"product": {"examples": ["星云手表"]}}, "Check a product's price")
     assert outcome.unread == ["Pro"]
+
+
+@pytest.mark.parametrize(
+    ("text", "unread"),
+    [
+        ("bake a vegan cookie", "vegan"),
+        ("cookies, something crunchy", "crunchy"),
+        ("a generously sized box", "generously"),
+    ],
+)
+def test_an_unknown_word_that_describes_what_is_wanted_is_unread(read, text, unread):
+    assert read(text, {"size": {"enum": ["S", "XL"]}}, "Bake cookies").unread == [unread]
+
+
+def test_a_choice_that_describes_another_thing_is_a_guess(read):
+    inputs = {"tier": {"enum": ["family", "solo"]}}
+    assert read("show the family rooms", inputs, "List rooms").certain
+    assert read("we have a family reunion, show the rooms", inputs, "List rooms").reading.doubts == ("tier",)
+
+
+def test_a_word_that_is_both_a_value_and_a_flag_is_a_guess(read):
+    inputs = {"style": {"enum": ["organic", "classic"]}, "is_organic": "boolean"}
+    assert read("organic teas", inputs, "List teas").reading.doubts == ("style",)

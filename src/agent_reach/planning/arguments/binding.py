@@ -79,7 +79,8 @@ class _Taken:
         for rival in rest:
             free = not self._offers[rival.field] and all(rival.field is not offer.field for offer in chosen)
             close = rival.rank == best.rank and standing[id(best)] - standing[id(rival)] < _LEAD
-            if free and close and not rival.refused:
+            is_also_a_flag = rival.found.how == "flag" and best.found.how == "known value"
+            if free and (close or is_also_a_flag) and not rival.refused:
                 self._doubts.add(best.field.name)
         for offer in chosen:
             self._offers[offer.field].append(offer)

@@ -19,10 +19,20 @@ def known_offers(scene: Scene, field: Field) -> Iterator[Offer]:
             score = scene.evidence(field, start, end)
             if score >= 0.7 or not _is_everyday(scene, field, start, end, key):
                 rank = LITERAL if (start, end) in numbers else DECLARED
-                yield Offer(field, Found(field.known[key], start, end, "known value"), rank, score + (rank == LITERAL))
+                found = Found(field.known[key], start, end, "known value")
+                yield Offer(field, found, rank, score + (rank == LITERAL), _is_of_another(scene, field, end, score))
     for (start, end), mention in numbers.items():
         if (value := field.measured.get((mention.low, mention.high, mention.unit))) is not None:
             yield Offer(field, Found(value, start, end, "known value"), LITERAL, scene.evidence(field, start, end) + 1)
+
+
+def _is_of_another(scene: Scene, field: Field, end: int, score: float) -> bool:
+    """Whether a choice describes something that the skill does not know, as "standard" does in "standard rules"."""
+    noun = scene.request.following(end)
+    if not field.closed or field.required or score >= 0.7 or noun is None or has_han(noun.text):
+        return False
+    is_value = any(hit.start == noun.start for hit in scene.request.hits)
+    return noun.is_content and not is_value and not noun.keys & scene.profile.keys and scene.holds(*noun[:2])
 
 
 def _is_everyday(scene: Scene, field: Field, start: int, end: int, key: str) -> bool:

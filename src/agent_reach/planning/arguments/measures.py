@@ -34,6 +34,8 @@ def _fit(scene: Scene, field: Field, mention: Mention) -> float | None:
     if unit not in (None, "#count", *measures) and specific:
         return None
     request, score = scene.request, scene.evidence(field, mention.start, mention.end)
+    if "#page" in field.name_keys and score < 0.5:
+        return None  # "the top 5" is no page
     if unit in specific:
         return score + 1.2
     counted = max((_counts(field, token) for token in request.after(mention.end, 2 - mention.weak)), default=0.0)
@@ -42,7 +44,12 @@ def _fit(scene: Scene, field: Field, mention: Mention) -> float | None:
         not unit and "#people" in measures and lead is not None and lead.text in in_every_language("numbers", "party")
     )
     if mention.weak:
-        party = party and not any(token.is_content for token in request.after(mention.end, 1))
+        # In "for one way" the numeral opens a phrase of the skill's own.
+        party = party and not any(
+            token.is_content
+            or scene.profile.purpose.says(f"{request.folded[mention.start : mention.end]} {token.text}")
+            for token in request.after(mention.end, 1)
+        )
         countable = counted >= 0.7 and specific <= {"#people", "#days"}
         return score + 0.5 if countable or party else None
     if unit in measures or party:

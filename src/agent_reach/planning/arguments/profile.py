@@ -217,6 +217,7 @@ class Vocabulary:
 
     def says(self, folded: str) -> bool:
         """Whether it holds these very words: "pro" is not in "product"."""
+        folded = folded.replace("-", " ")
         at = self.text.find(folded)
         while at >= 0 and (is_joined(self.text, at) or is_joined(self.text, at + len(folded))):
             at = self.text.find(folded, at + 1)
@@ -226,7 +227,7 @@ class Vocabulary:
     def of(cls, texts: list[str]) -> "Vocabulary":
         tokens = [token for text in texts for token in tokens_of(text)]
         parts = frozenset(part for token in tokens for part in token.parts)
-        return cls(keys_of(tokens), parts, "\n".join(fold(text).replace("_", " ") for text in texts))
+        return cls(keys_of(tokens), parts, "\n".join(re.sub("[_-]", " ", fold(text)) for text in texts))
 
 
 class Profile:

@@ -34,7 +34,8 @@ def _quantity() -> re.Pattern[str]:
 
     unit, sign = any_of(units()), one("signs")
     return re.compile(
-        rf"(?:(?<![a-z0-9])|(?![a-z0-9-]))(?:(?P<before>{one('low_before', 'high_before', 'rank', 'between')}) ?)?"
+        rf"(?:(?<![a-z0-9])|(?![a-z0-9-]))"
+        rf"(?:(?P<before>{one('low_before', 'high_before', 'rank', 'between')})(?: |(?<=[a-z])-)?)?"
         rf"(?P<minus>-|{one('minus')} ?)?(?P<sign>{sign} ?)?(?P<first>{numeral()})"
         rf"(?:(?: ?(?P<first_unit>{unit}))? ?(?:{one('range')}|(?P<and>{one('and')})) ?{sign}?(?P<second>{numeral()}))?"
         rf"(?P<plus>\+)?(?:[ -]?(?P<unit>{unit}))?(?: ?(?P<after>{one('low_after', 'high_after')}))?"
@@ -63,6 +64,8 @@ def _mention(match: re.Match[str]) -> Mention | None:
     if match["second"]:
         high = worth(match["second"])
         low = _shared_scale(low, high, match["second"])
+    elif not match["minus"] and (rough := _roughly(first)):
+        low, high = rough
     ends: list[int | float | None] = [as_json(low), as_json(high)]
     if not match["second"]:
         if match["plus"] or match["after"] in _listed("low_after"):
@@ -74,6 +77,18 @@ def _mention(match: re.Match[str]) -> Mention | None:
     bounded = None in ends or bool(match["second"])
     weak = first in _listed("articles") and (not unit or (not bounded and unit in ("#count", "#people")))
     return Mention("number", match.start(), match.end(), ends[0], ends[1], unit, weak, guess=low > high)
+
+
+def _roughly(numeral: str) -> tuple[Fraction, Fraction] | None:
+    """Two digits in succession are a range: "三四百" is 300 to 400, and "十五六" is 15 to 16."""
+    digits = table("numbers", "digits")
+    places = [at for at in range(len(numeral) - 1) if numeral[at] in digits and numeral[at + 1] in digits]
+    if len(places) != 1 or any(point in numeral for point in _listed("point")):
+        return None
+    [at] = places
+    if not 0 < digits[numeral[at]] == digits[numeral[at + 1]] - 1:
+        return None
+    return worth(numeral[: at + 1] + numeral[at + 2 :]), worth(numeral[:at] + numeral[at + 1 :])
 
 
 def _shared_scale(low: Fraction, high: Fraction, second: str) -> Fraction:

@@ -106,6 +106,11 @@ class Reader:
         )
         return any(not any(start < word.end and word.start < end for start, end in reading.spans) for word in words)
 
+    def names_fields(self, request: Request, skill: Skill, span: Span) -> bool:
+        """Whether a stretch of the request says nothing but the names of some of the skill's arguments."""
+        fields, words = _profile(skill).fields, [each for each in request.within(*span) if "filler" not in each.parts]
+        return bool(words) and all(any(word.keys & field.keys for field in fields) for word in words)
+
     def _meant_for_another(self, scene: Scene, field: Field) -> Iterator[Found]:
         """Values that an argument of the same name takes in another skill, and this one does not."""
         request = scene.request

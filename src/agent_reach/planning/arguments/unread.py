@@ -16,6 +16,7 @@ from agent_reach.planning.arguments.tokens import Token, is_filler
 
 _EXTREMES = frozenset({"highest", "lowest", "newest", "oldest"})
 _SCOPES = frozenset({"#place", "#category", "#department"})
+_MATTERS = frozenset({"#policy", "#surcharge"})
 _CONDITIONS = DENIALS | _EXTREMES | {"only", "state", "condition", "excepted", "qualifier"}
 
 
@@ -32,7 +33,8 @@ def find_unread(
     audit = _Audit(request, readings, span)
     audit.excuse(stories)
     merged: list[Span] = []
-    for start, end in sorted((*audit.literals(), *audit.known_values(states), *audit.conditions(), *audit.modifiers())):
+    found = (*audit.literals(), *audit.known_values(states), *audit.conditions(), *audit.modifiers(), *audit.matters())
+    for start, end in sorted(found):
         start, end = max(start, span[0]), min(end, span[1])
         if merged and not request.text[merged[-1][1] : start].strip():
             merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
@@ -120,8 +122,8 @@ class _Audit:
         request, tokens = self._request, self._request.within(start, end)
         if weak:
             following, label = request.following(end), request.previous(start)
-            placed = (following and "attributive" in following.parts) or (label and label.keys & PEOPLE)
-            placed = placed or (label and "target" in label.parts and any(each.writes for each in self._profiles))
+            placed = bool((following and "attributive" in following.parts) or (label and label.keys & PEOPLE))
+            placed |= bool(label and "target" in label.parts and any(each.writes for each in self._profiles))
             if placed and self._is_open(start, end) and not any(map(self._is_own, tokens)):
                 yield start, end
             return
@@ -133,6 +135,16 @@ class _Audit:
             named = any(token.keys & field.keys for profile in self._profiles for field in profile.fields)
             meant = named or (token.is_glossed and self._is_own(token)) or self._is_purpose(token.start, token.end)
             if self._is_open(token.start, token.end) and not meant:
+                yield token.start, token.end
+
+    def matters(self) -> Iterator[Span]:
+        """The rules of a thing, or its fee, where the skills tell only how it stands: "refund policy for T1"."""
+        for token in self._tokens:
+            asked = token.keys & _MATTERS
+            if not asked or not self._is_open(token.start, token.end) or self._labels(token):
+                continue
+            # A skill that is about prices tells of fees. An amount in its reply is not enough.
+            if not any(asked & p.keys or (token.keys & p.wording.keys) or not p.fields for p in self._profiles):
                 yield token.start, token.end
 
     def conditions(self) -> Iterator[Span]:
@@ -218,15 +230,21 @@ class _Audit:
         """Unknown words that narrow one of the skills' nouns: "gift orders", "团购的订单", "orders with a voucher"."""
         if self._names_one:
             return
+        choices = (f for profile in self._profiles for f in profile.fields if f.closed and f not in self._fields)
+        unchosen = frozenset[str]().union(*(field.name_keys for field in choices))
         for token in self._tokens:
             if token.parts & {"attributive", "pronoun"}:
                 yield from self._with_no_noun(token)
+            if "indefinite" in token.parts:
+                yield from (each[:2] for each in self._request.after(token.end, 1) if self._is_unknown(each))
             ours = token.is_content and any(token.keys & profile.purpose.keys for profile in self._profiles)
             # "Unit price" names a measure and narrows nothing, but "华东地区" narrows whatever the skill is about.
             if (ours and not token.keys.intersection(units().values())) or (
                 token.keys & _SCOPES and has_han(token.text)
             ):
                 yield from self._before_noun(token)
+            elif token.is_content and token.keys & unchosen:
+                yield from self._before_noun(token)  # "sensibly priced", where the price is one of some choices
             if ours:
                 yield from self._after_noun(token)
 
