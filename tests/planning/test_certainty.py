@@ -283,3 +283,14 @@ async def test_a_date_in_the_talk_before_a_request_is_a_guess(plan_with):
     rooms = Skill(name="list_rooms", description="List the vacant rooms", input_schema=day)
     assert (await plan_with([rooms], "Tomorrow is my birthday. List the vacant rooms")).doubts == ["day"]
     assert (await plan_with([rooms], "It is my birthday. List the vacant rooms tomorrow")).certain
+
+
+async def test_a_wish_to_find_is_not_enough_for_the_write_that_takes_the_same_values(plan_with):
+    city = {"city": {"enum": ["Oslo", "Lima"]}}
+    sought = ["Find me a cabin", "Please find me a cabin in Lima", "Reserve a cabin"]
+    skills = [
+        Skill(name="reserve_cabin", description="Reserve a cabin", examples=sought, input_schema=city, effect="write"),
+        Skill(name="vacancies", description="List vacant cabins", examples=["What is vacant?"], input_schema=city),
+    ]
+    assert not (await plan_with(skills, "Please find me a cabin in Oslo")).certain
+    assert (await plan_with(skills, "Please reserve a cabin in Oslo")).certain

@@ -124,9 +124,11 @@ class Intent:
     def _is_open(self, clause: Clause) -> bool:
         """Whether it may mean either to look for a thing or to get it, as "I need a room" does."""
         best, *rest = clause.routing.candidates
-        if not rest or rest[0].offer.writes == best.offer.writes or best.probability >= _TWINS * rest[0].probability:
+        if not rest or rest[0].offer.writes == best.offer.writes:
             return False
         ours, theirs, span = best.offer, rest[0].offer, clause.span
+        if best.probability >= _TWINS * rest[0].probability and not (ours.writes and self.seeks(span)):
+            return False
         if not (fields_of(ours.skill.input_schema).keys() & fields_of(theirs.skill.input_schema).keys()):
             return False
         if not self._is_wanted(theirs, span) or self.changes(span):
