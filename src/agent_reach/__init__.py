@@ -9,6 +9,7 @@ from agent_reach.contracts.result import Match, Result, Status
 from agent_reach.contracts.skill import Skill
 from agent_reach.contracts.user import User
 from agent_reach.errors import (
+    CallError,
     CaseError,
     ConfigError,
     EncoderError,
@@ -21,6 +22,7 @@ from agent_reach.errors import (
 
 __all__ = [
     "AgentNode",
+    "CallError",
     "CaseError",
     "ConfigError",
     "EncoderError",

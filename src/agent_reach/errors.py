@@ -8,6 +8,10 @@ class ReachError(Exception):
     """The base of all our errors. The message says what is wrong, where, and what to do."""
 
 
+class CallError(ReachError):
+    """A handler's `reach.call` gave no output."""
+
+
 class CaseError(ReachError, ValueError):
     """Labelled requests cannot be read, or name a skill that is not registered."""
 

@@ -8,12 +8,11 @@ from agent_reach.masking import mask
 
 
 class Trace:
-    """Collects a run's events until the store takes them."""
+    """Collects a run's events until the store takes them, and numbers them after those it has."""
 
-    def __init__(self, run_id: str, trace_id: str, *, first_seq: int = 0) -> None:
+    def __init__(self, run_id: str, trace_id: str) -> None:
         self.run_id = run_id
         self.trace_id = trace_id
-        self._seq = first_seq
         self._events: list[Event] = []
 
     def emit(self, kind: str, data: dict[str, Any], *, step_id: int | None = None) -> None:
@@ -21,14 +20,13 @@ class Trace:
             Event(
                 run_id=self.run_id,
                 trace_id=self.trace_id,
-                seq=self._seq,
+                seq=len(self._events),
                 time=datetime.now(UTC),
                 kind=kind,
                 step_id=step_id,
                 data=mask(data),
             )
         )
-        self._seq += 1
 
     def drain(self) -> list[Event]:
         events, self._events = self._events, []

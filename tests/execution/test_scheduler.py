@@ -23,6 +23,9 @@ class ShuffledJournal:
         assert step_id not in self.ended
         self.running[step_id] = work
 
+    def abandon(self):
+        assert not self.running
+
     async def next_ended(self):
         self.before_waiting()
         step_id = self.random.choice(sorted(self.running))

@@ -6,10 +6,10 @@ from typing import Any
 from agent_reach.answers.layout import inline, labelled, laid_out, table
 from agent_reach.answers.replies import say, skill_label
 from agent_reach.contracts.plan import Step
-from agent_reach.contracts.references import Reference, UnresolvedError, ancestry, look_up, references_in, resolve
+from agent_reach.contracts.references import Reference, ancestry, known_so_far, look_up, references_in
 from agent_reach.contracts.result import Outcome
 from agent_reach.contracts.run import Run
-from agent_reach.contracts.schema import fields_of
+from agent_reach.contracts.schema import with_defaults
 from agent_reach.language.templates import render
 from agent_reach.registry.registry import Registry
 
@@ -19,7 +19,8 @@ _AGGREGATES = re.compile(r"\|\s*(sum|length|count|max|min)\b")
 def final_answer(run: Run, registry: Registry) -> tuple[str, dict[int, str]]:
     """The answer, and the fault of each template that could not be used for it."""
     writer = _Writer(run, registry)
-    return "\n\n".join(writer.paragraphs()), writer.faults
+    opening = [say(run.language, f"{run.ending}_unwound")] if run.ending else []
+    return "\n\n".join([*opening, *writer.paragraphs()]), writer.faults
 
 
 def proposal(run: Run, registry: Registry) -> str:
@@ -27,7 +28,9 @@ def proposal(run: Run, registry: Registry) -> str:
     writer = _Writer(run, registry)
     troubles = [writer.trouble(writer.steps[o.step_id], o) for o in run.result.outcomes if o.status != "ok"]
     lines = [writer.proposed(step) for step in writer.steps.values() if writer.can_still_run(step)]
-    return "\n".join([*filter(None, troubles), say(run.language, "needs_approval"), *lines])
+    return "\n".join(
+        [*filter(None, troubles), say(run.language, "changed" if run.consent else "needs_approval"), *lines]
+    )
 
 
 class _Writer:
@@ -38,6 +41,8 @@ class _Writer:
         self.offers = {step_id: registry.offer_for(step) for step_id, step in self.steps.items()}
         self.ancestors = ancestry(run.result.plan)
         self.ended = {outcome.step_id: outcome for outcome in run.result.outcomes}
+        self.outputs = run.result.outputs
+        self.registry = registry
         self.faults: dict[int, str] = {}
 
     def paragraphs(self) -> list[str]:
@@ -48,14 +53,21 @@ class _Writer:
             step = self.steps[step_id]
             if outcome.status != "ok":
                 paragraphs.append(self.trouble(step, outcome))
-            elif step.clause or step_id not in supplying or self.offers[step_id].writes:
+            elif not outcome.undo and (step.clause or step_id not in supplying or outcome.wrote):
                 paragraphs.append(self._success(step, outcome))
+            if outcome.undo:
+                key = f"undo_{outcome.undo}"
+                paragraphs.append(say(self.language, key, title=self._title(step), reason=outcome.undo_message))
+            if outcome.fallback:
+                paragraphs.append(say(self.language, "by_fallback", agent=step.agent_id, fallback=outcome.fallback))
         return [paragraph for paragraph in paragraphs if paragraph]
 
     def trouble(self, step: Step, outcome: Outcome) -> str:
         language, title = self.language, self._title(step)
         if outcome.status == "skipped":
-            earlier = [self.ended[ancestor].status for ancestor in self.ancestors[step.step_id]]
+            earlier = [self.ended[n].status for n in self.ancestors[step.step_id] if n in self.ended]
+            if all(status == "ok" for status in earlier):
+                return say(language, "not_due", title=title, reason=outcome.message)
             said_already = {"not_found", "needs_input"} & set(earlier) and not self.offers[step.step_id].writes
             return "" if said_already else say(language, "skipped", title=title)
         if outcome.status == "not_found":
@@ -72,20 +84,25 @@ class _Writer:
         return step.step_id not in self.ended and all(outcome is None or outcome.status == "ok" for outcome in earlier)
 
     def proposed(self, step: Step) -> str:
-        def known(reference: Reference) -> Any:
-            try:
-                return look_up(reference, self.ended[reference.step_id].output)
-            except (KeyError, UnresolvedError):
-                return str(reference)
-
         offer, language = self.offers[step.step_id], self.language
-        defaults = {n: f["default"] for n, f in fields_of(offer.skill.input_schema).items() if "default" in f}
-        arguments = resolve(step, known)
-        arguments |= {name: value for name, value in defaults.items() if name not in arguments}
+        arguments = with_defaults(known_so_far(step, self.outputs), offer.skill.input_schema)
         title = self._titled(step, inline(arguments, offer.skill.input_schema, language))
-        return say(language, "proposed_write" if offer.writes else "proposed_read", number=step.step_id, title=title)
+        lines = [say(language, "proposed_write" if offer.writes else "proposed_read", number=step.step_id, title=title)]
+        if step.when:
+            lines.append(say(language, "proposed_when", condition=step.when))
+        for key, name in (
+            *(("proposed_call", name) for name in offer.skill.calls),
+            ("proposed_undo", offer.skill.compensate),
+        ):
+            if name:
+                lines.append(
+                    say(language, key, title=skill_label(self.registry.beside(offer, name).skill, language), name=name)
+                )
+        return "\n   ".join(lines)
 
     def _success(self, step: Step, outcome: Outcome) -> str:
+        if outcome.fallback and isinstance(outcome.output.get("answer"), str):
+            return str(outcome.output["answer"])
         if not step.for_each:
             return "\n".join([self._worded(step, outcome, self._title(step)), *self._picks(step)])
         skill, name = self.offers[step.step_id].skill, step.for_each

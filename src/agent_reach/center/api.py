@@ -1,7 +1,7 @@
 """`ReachCenter`, the public face of the runtime."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from datetime import datetime
 from pathlib import Path
@@ -17,7 +17,7 @@ from agent_reach.contracts.explanation import Explanation
 from agent_reach.contracts.model import problems
 from agent_reach.contracts.plan import Plan
 from agent_reach.contracts.result import Match, Result
-from agent_reach.contracts.run import RunSummary
+from agent_reach.contracts.run import Caller, InboxItem, RunSummary
 from agent_reach.contracts.settings import Approval, CenterSettings, Limits, RoutingSettings
 from agent_reach.contracts.user import User
 from agent_reach.errors import ConfigError, ReachError
@@ -48,6 +48,8 @@ class ReachCenter:
         routing: RoutingSettings | Mapping[str, Any] | None = None,
         limits: Limits | Mapping[str, Any] | None = None,
         timezone: str | None = None,
+        inbox: Sequence[str] | None = None,
+        recover: bool = True,
     ) -> None:
         for name, value in (("context_store_url", context_store_url), ("llm", llm)):
             if value is not None:
@@ -59,6 +61,7 @@ class ReachCenter:
             "routing": routing,
             "limits": limits,
             "timezone": timezone,
+            "inbox": inbox,
         }
         try:
             self._settings = CenterSettings.model_validate(
@@ -67,6 +70,7 @@ class ReachCenter:
         except ValidationError as error:
             raise ConfigError("; ".join(problems(error))) from None
         self._data_dir = Path(data_dir).resolve() if data_dir else None
+        self._recover = recover
         self._registry = Registry()
         self._project: ProjectAgents | None = None
         self._runtime: Runtime | None = None
@@ -100,12 +104,14 @@ class ReachCenter:
         async with AsyncExitStack() as cleanup:
             if self._project:
                 await self._project.start(cleanup)
-            self._runtime = await Runtime.open(self._settings, self._data_dir, cleanup)
+            self._runtime = await Runtime.open(
+                self._settings, self._data_dir, lambda: self._registry, cleanup, recovers=self._recover
+            )
             self._cleanup = cleanup.pop_all()
         _started.append(self)
 
     async def close(self) -> None:
-        """Give up on the steps in flight, record their runs, and release the data folder."""
+        """Release the data folder. Stored runs that are under way go on at the next start; the others fail."""
         if self._runtime is not None:
             self._runtime = None
             _started.remove(self)
@@ -134,29 +140,90 @@ class ReachCenter:
         """The plan, with the scores behind it. Runs nothing."""
         return await self._parts.desk.explain(text, now, self._registry)
 
-    async def route(self, user_input: str, context_id: str | None = None, user: Person = None) -> Result:
-        """Plan a request and run it, as far as it may go without a person."""
-        return await self._after(await self._parts.desk.route(user_input, context_id, _user(user), self._registry))
+    async def route(
+        self,
+        user_input: str,
+        context_id: str | None = None,
+        user: Person = None,
+        *,
+        idempotency_key: str | None = None,
+        background: bool = False,
+    ) -> Result:
+        """Plan a request and run it, as far as it may go without a person.
 
-    async def run(self, plan: Plan | Mapping[str, Any], context_id: str | None = None, user: Person = None) -> Result:
+        Submitting again under the same `idempotency_key` gives the first run's result. With `background`, the result
+        comes as soon as the run is stored; `result` gives its end.
+        """
+        caller = Caller(context_id=context_id, user=_user(user), key=idempotency_key, background=background)
+        return await self._after(await self._parts.desk.route(user_input, caller, self._registry))
+
+    async def run(
+        self,
+        plan: Plan | Mapping[str, Any],
+        context_id: str | None = None,
+        user: Person = None,
+        *,
+        idempotency_key: str | None = None,
+        background: bool = False,
+    ) -> Result:
         """Run a plan, skipping the router. One that is not valid raises `PlanError` before anything runs."""
-        return await self._after(await self._parts.desk.run(plan, context_id, _user(user), self._registry))
+        caller = Caller(context_id=context_id, user=_user(user), key=idempotency_key, background=background)
+        return await self._after(await self._parts.desk.run(plan, caller, self._registry))
 
-    async def approve(self, run_id: str, by: Person = None, edits: Mapping[Any, Any] | None = None) -> Result:
+    async def inbox(self) -> list[InboxItem]:
+        """Everything that waits for a person, oldest first."""
+        return await self._parts.decisions.inbox()
+
+    async def approve(
+        self, run_id: str, by: Person = None, edits: Mapping[Any, Any] | None = None, reason: str | None = None
+    ) -> Result:
         """Run a waiting plan. `edits` is `{step_id: {argument: value}}`."""
-        return await self._after(await self._parts.runner.approve(run_id, self._registry, _user(by), edits))
+        return await self._after(await self._parts.decisions.approve(run_id, _user(by), edits, reason))
 
     async def reject(self, run_id: str, by: Person = None, reason: str | None = None) -> Result:
-        return await self._parts.runner.reject(run_id, _user(by), reason)
+        return await self._parts.decisions.reject(run_id, _user(by), reason)
+
+    async def cancel(self, run_id: str, by: Person = None, reason: str | None = None) -> Result:
+        """Start no more steps, wait for the writes in flight, and undo those that were made."""
+        return await self._parts.decisions.cancel(run_id, _user(by), reason)
+
+    async def settle(
+        self,
+        run_id: str,
+        step_id: int | None = None,
+        *,
+        happened: bool,
+        output: Mapping[str, Any] | None = None,
+        retry: bool = False,
+        by: Person = None,
+        reason: str | None = None,
+    ) -> Result:
+        """Say whether a write of unknown outcome, or an undo that failed, has happened. The run then goes on.
+
+        One that has not happened fails its step, unless `retry` asks for it to be sent again.
+        """
+        settling = self._parts.decisions.settle(
+            run_id, step_id, happened=happened, output=output, retry=retry, by=_user(by), reason=reason
+        )
+        return await self._after(await settling)
+
+    async def resume(self, run_id: str, by: Person = None) -> Result:
+        """Go on with a run that was held because it kept crashing its process, or whose process has died."""
+        return await self._after(await self._parts.decisions.resume(run_id, _user(by)))
+
+    async def answer(self, run_id: str, text: str, by: Person = None) -> Result:
+        """Answer, as a person, a failed or unrouted request that the `inbox` setting sent there."""
+        return await self._parts.decisions.answer(run_id, text, _user(by))
 
     async def choose(self, run_id: str, choice: int | str, by: Person = None) -> Result:
         """Go on with an `ambiguous` run, and learn from the choice: a candidate's name, or its number from 1."""
-        run, seq = await self._parts.runs.get(run_id)
-        result, case = await self._parts.desk.choose(run, seq, choice, _user(by), self._registry)
+        run = (await self._parts.runs.get(run_id)).run
+        result, case = await self._parts.desk.choose(run, choice, _user(by), self._registry)
         await self._parts.teacher.teach([case], self._registry, "choice")
         return await self._after(result)
 
     async def result(self, run_id: str) -> Result:
+        """The run's result, once it ends or next needs a person."""
         return await self._parts.runner.result(run_id)
 
     async def events(self, run_id: str) -> list[Event]:

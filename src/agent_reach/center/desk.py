@@ -11,11 +11,13 @@ from agent_reach.contracts.case import Case
 from agent_reach.contracts.explanation import Explanation
 from agent_reach.contracts.plan import Plan, Step, new_id
 from agent_reach.contracts.result import Match, Result, Status
-from agent_reach.contracts.run import Run
+from agent_reach.contracts.run import Caller, Run
 from agent_reach.contracts.settings import CenterSettings
 from agent_reach.contracts.user import User
+from agent_reach.contracts.values import digest
 from agent_reach.errors import PlanError, RequestError, RunError
 from agent_reach.events import Trace
+from agent_reach.execution.decisions import Decisions
 from agent_reach.execution.runner import Runner
 from agent_reach.language.text import language_of
 from agent_reach.planning.validation import parse, validate
@@ -29,10 +31,11 @@ _WORTH_OFFERING = 0.05
 
 
 class Desk:
-    def __init__(self, settings: CenterSettings, planners: Planners, runner: Runner) -> None:
+    def __init__(self, settings: CenterSettings, planners: Planners, runner: Runner, decisions: Decisions) -> None:
         self._settings = settings
         self._planners = planners
         self._runner = runner
+        self._decisions = decisions
 
     async def match(self, text: str, registry: Registry) -> Match:
         text, now = self._checked(text), self._settings.local(None)
@@ -44,18 +47,16 @@ class Desk:
         understanding = await self._understand(self._checked(text), now, registry)
         return Explanation(routes=understanding.routes(), plan=understanding.plan)
 
-    async def route(self, text: str, context_id: str | None, user: User | None, registry: Registry) -> Result:
+    async def route(self, text: str, caller: Caller, registry: Registry) -> Result:
         try:
             text = self._checked(text)
         except RequestError as error:
-            run, trace = _opened(_encodable(text[:200]), context_id, user)
+            run, trace = _opened(_encodable(text[:200]), caller, "")
             return await self._runner.conclude(run, trace, Status.FAILED, str(error))
-        run, trace = _opened(text, context_id, user)
-        return await self._handle(run, trace, registry)
+        run, trace = _opened(text, caller, text)
+        return await self._handle(run, trace, registry, background=caller.background)
 
-    async def choose(
-        self, run: Run, seq: int, choice: int | str, by: User | None, registry: Registry
-    ) -> tuple[Result, Case]:
+    async def choose(self, run: Run, choice: int | str, by: User | None, registry: Registry) -> tuple[Result, Case]:
         """Go on with an ambiguous run. Also gives the case that the choice amounts to."""
         if run.result.status is not Status.AMBIGUOUS or run.unsettled is None:
             raise RunError(f"Run {run.result.run_id} is not waiting for a choice: its status is {run.result.status}.")
@@ -65,12 +66,12 @@ class Desk:
             listed = ", ".join(f"{n} ({c.agent_id}/{c.skill})" for n, c in enumerate(candidates, 1))
             raise RunError(f"{choice!r} is not one candidate. Choose from {listed}.")
         case = Case(text=run.unsettled.text, skill=meant[0].skill, agent_id=meant[0].agent_id)
-        trace = Trace(run.result.run_id, run.result.trace_id, first_seq=seq)
+        trace = Trace(run.result.run_id, run.result.trace_id)
         trace.emit("decision", {"decision": "chosen", "by": by and by.id, "skill": case.skill})
         run = run.model_copy(update={"unsettled": None, "choices": [*run.choices, case]})
-        return await self._handle(await self._runner.reopen(run, trace), trace, registry), case
+        return await self._handle(await self._decisions.reopen(run, trace), trace, registry), case
 
-    async def _handle(self, run: Run, trace: Trace, registry: Registry) -> Result:
+    async def _handle(self, run: Run, trace: Trace, registry: Registry, *, background: bool = False) -> Result:
         text = run.request
         understanding = await self._understand(text, None, registry, run.choices)
         for route in understanding.routes():
@@ -90,16 +91,14 @@ class Desk:
         except PlanError as error:
             answer = say(run.language, "unplannable", reason=error)
             return await self._runner.conclude(run, trace, Status.FAILED, answer, plan=plan)
-        return await self._runner.begin(run, plan, registry, trace)
+        return await self._runner.begin(run.but(plan=plan), registry, trace, background=background)
 
-    async def run(
-        self, given: Plan | Mapping[str, Any], context_id: str | None, user: User | None, registry: Registry
-    ) -> Result:
+    async def run(self, given: Plan | Mapping[str, Any], caller: Caller, registry: Registry) -> Result:
         plan = validate(parse(given), registry, self._settings.limits)
         plan = plan.model_copy(update={"certain": True, "missing": [], "unread": [], "doubts": []})
-        run, trace = _opened(plan.goal, context_id, user)
+        run, trace = _opened(plan.goal, caller, plan.steps)
         trace.emit("plan", plan.model_dump(exclude={"task_id", "goal"}, exclude_none=True))
-        return await self._runner.begin(run, plan, registry, trace)
+        return await self._runner.begin(run.but(plan=plan), registry, trace, background=caller.background)
 
     async def _decline(self, run: Run, trace: Trace, understanding: "Understanding", registry: Registry) -> Result:
         scored = understanding.weakest.routing.candidates
@@ -142,15 +141,18 @@ def _encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _opened(request: str, context_id: str | None, user: User | None) -> tuple[Run, Trace]:
-    language = language_of(request)
+def _opened(request: str, caller: Caller, submitted: object) -> tuple[Run, Trace]:
+    language, user = language_of(request), caller.user
     result = Result(
         status=Status.RUNNING,
         final_answer=say(language, "running"),
         run_id=new_id(),
         trace_id=new_id(),
-        context_id=context_id or new_id(),
+        context_id=caller.context_id or new_id(),
     )
     trace = Trace(result.run_id, result.trace_id)
     trace.emit("request", {"text": request, "context_id": result.context_id, "user": user and user.id})
-    return Run(request=request, language=language, user=user, created_at=datetime.now(UTC), result=result), trace
+    run = Run(request=request, language=language, user=user, created_at=datetime.now(UTC), result=result)
+    if caller.key is not None:
+        run = run.but(key=digest(user and user.id, caller.key), fingerprint=digest(submitted))
+    return run, trace

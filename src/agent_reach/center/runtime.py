@@ -1,6 +1,8 @@
 """The parts of a started center. Importing this module is what loads the store and the scheduler."""
 
+import asyncio
 import tempfile
+from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +11,19 @@ from typing import Self
 from agent_reach.center.desk import Desk
 from agent_reach.center.planners import Planners
 from agent_reach.center.teacher import Teacher
+from agent_reach.context.contexts import Contexts
 from agent_reach.contracts.settings import CenterSettings
+from agent_reach.dispatch.dispatcher import Dispatcher
+from agent_reach.execution.decisions import Decisions
+from agent_reach.execution.engine import Engine
+from agent_reach.execution.owners import Owners
 from agent_reach.execution.runner import Runner
+from agent_reach.execution.watch import watch
+from agent_reach.execution.work import Services
+from agent_reach.registry.registry import Registry
 from agent_reach.store.cases import CaseStore
 from agent_reach.store.database import Database
+from agent_reach.store.effects import EffectStore
 from agent_reach.store.runs import RunStore
 
 
@@ -20,17 +31,37 @@ from agent_reach.store.runs import RunStore
 class Runtime:
     desk: Desk
     runner: Runner
+    decisions: Decisions
     runs: RunStore
     teacher: Teacher
 
     @classmethod
-    async def open(cls, settings: CenterSettings, data_dir: Path | None, cleanup: AsyncExitStack) -> Self:
+    async def open(
+        cls,
+        settings: CenterSettings,
+        data_dir: Path | None,
+        registry: Callable[[], Registry],
+        cleanup: AsyncExitStack,
+        *,
+        recovers: bool,
+    ) -> Self:
         folder = data_dir or Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reach-")))
         database = await Database.open(folder)
         cleanup.push_async_callback(database.close)
+        owners, engine = Owners(folder), Engine(folder)
+        cleanup.callback(owners.close)
+        cleanup.push_async_callback(engine.close)
         runs, cases = RunStore(database), CaseStore(database)
         planners = Planners(settings, cases)
         cleanup.callback(planners.close)
-        runner = Runner(runs, settings.approval, settings.limits)
+        contexts = Contexts()
+        dispatcher = Dispatcher(settings, registry)
+        services = Services(
+            settings, registry, dispatcher, runs, EffectStore(database), engine, contexts.conversation_of, owners.me
+        )
+        runner = Runner(services, owners, recovers=recovers)
         cleanup.push_async_callback(runner.close)
-        return cls(Desk(settings, planners, runner), runner, runs, Teacher(settings, planners, cases))
+        decisions = Decisions(runner)
+        cleanup.callback(asyncio.create_task(watch(runner, decisions, recovers=recovers)).cancel)
+        desk = Desk(settings, planners, runner, decisions)
+        return cls(desk, runner, decisions, runs, Teacher(settings, planners, cases))

@@ -2,7 +2,7 @@
 
 import typer
 
-from agent_reach.cli import asking, inspecting, setup, teaching
+from agent_reach.cli import asking, deciding, inspecting, setup, teaching
 
 app = typer.Typer(
     help="One front door for your agents, tools and data.",
@@ -18,9 +18,14 @@ for command in (
     asking.chat,
     inspecting.explain,
     asking.run,
-    asking.approve,
-    asking.reject,
-    asking.choose,
+    deciding.inbox,
+    deciding.approve,
+    deciding.reject,
+    deciding.choose,
+    deciding.cancel,
+    deciding.settle,
+    deciding.resume,
+    deciding.answer,
     inspecting.agents,
     inspecting.runs,
     inspecting.trace,

@@ -1,14 +1,21 @@
 """Commands that run something."""
 
 import contextlib
-import getpass
 from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
 from agent_reach.answers.replies import say
-from agent_reach.cli.session import HERE, JsonOption, ProjectOption, RunArgument, Session, session
+from agent_reach.cli.session import (
+    HERE,
+    JsonOption,
+    ProjectOption,
+    Session,
+    UserOption,
+    person,
+    session,
+)
 from agent_reach.cli.terminal import EXIT_CODES, is_interactive, show, show_json
 from agent_reach.cli.views import show_result
 from agent_reach.contracts.plan import new_id
@@ -17,16 +24,20 @@ from agent_reach.errors import PlanError
 from agent_reach.language.text import fold, language_of
 from agent_reach.language.words import in_every_language
 
+KeyOption = Annotated[str | None, typer.Option("--key", help="Your own key, which makes submitting again safe.")]
+
 
 def ask(
     request: Annotated[list[str], typer.Argument(metavar="REQUEST", help="In Chinese or English.")],
     context: Annotated[str | None, typer.Option(metavar="ID", help="The conversation it belongs to.")] = None,
+    key: KeyOption = None,
+    user: UserOption = None,
     project: ProjectOption = HERE,
     json: JsonOption = False,
 ) -> None:
     """Answer one request. Exits 0 when it is done."""
     with session(project) as open_:
-        _exit_with(open_, open_.wait(open_.center.route(" ".join(request), context)), json)
+        exit_with(open_, open_.wait(open_.center.route(" ".join(request), context, user, idempotency_key=key)), json)
 
 
 def chat(project: ProjectOption = HERE, json: JsonOption = False) -> None:
@@ -50,6 +61,8 @@ def chat(project: ProjectOption = HERE, json: JsonOption = False) -> None:
 
 def run(
     plan: Annotated[Path, typer.Argument(metavar="FILE", help="A plan, in JSON or YAML.")],
+    key: KeyOption = None,
+    user: UserOption = None,
     project: ProjectOption = HERE,
     json: JsonOption = False,
 ) -> None:
@@ -61,39 +74,10 @@ def run(
     except ValueError as error:
         raise PlanError(f"{plan}: {error}") from None
     with session(project) as open_:
-        _exit_with(open_, open_.wait(open_.center.run(document)), json)
+        exit_with(open_, open_.wait(open_.center.run(document, user=user, idempotency_key=key)), json)
 
 
-def approve(run_id: RunArgument, project: ProjectOption = HERE, json: JsonOption = False) -> None:
-    """Run a plan that waits for approval."""
-    with session(project) as open_:
-        _exit_with(open_, open_.wait(open_.center.approve(run_id, by=getpass.getuser())), json)
-
-
-def reject(
-    run_id: RunArgument,
-    reason: Annotated[str | None, typer.Option(help="Why.")] = None,
-    project: ProjectOption = HERE,
-    json: JsonOption = False,
-) -> None:
-    """Turn down a plan that waits for approval."""
-    with session(project) as open_:
-        result = open_.wait(open_.center.reject(run_id, by=getpass.getuser(), reason=reason))
-    (show_json if json else show_result)(result)
-
-
-def choose(
-    run_id: RunArgument,
-    choice: Annotated[str, typer.Argument(metavar="SKILL", help="A candidate's number or name.")],
-    project: ProjectOption = HERE,
-    json: JsonOption = False,
-) -> None:
-    """Go on with an ambiguous request, and learn from the choice."""
-    with session(project) as open_:
-        _exit_with(open_, open_.wait(open_.center.choose(run_id, choice, by=getpass.getuser())), json)
-
-
-def _exit_with(open_: Session, result: Result, json: bool) -> NoReturn:
+def exit_with(open_: Session, result: Result, json: bool) -> NoReturn:
     if json:
         show_json(result)
     else:
@@ -108,7 +92,7 @@ def _converse(open_: Session, result: Result) -> Result:
     if result.status is Status.AMBIGUOUS:
         reply = _prompt(say(language, "choose_prompt")) if is_interactive() else None
         if reply in [str(number + 1) for number in range(len(result.candidates))]:
-            return _converse(open_, open_.wait(open_.center.choose(result.run_id, str(reply), by=getpass.getuser())))
+            return _converse(open_, open_.wait(open_.center.choose(result.run_id, str(reply), by=person())))
         show(say(language, "choose_later", run=result.run_id[:8]), "dim")
     if result.status is not Status.NEEDS_APPROVAL:
         return result
@@ -117,9 +101,7 @@ def _converse(open_: Session, result: Result) -> Result:
         show(say(language, "approve_later", run=result.run_id[:8]), "dim")
         return result
     decide = open_.center.approve if reply in in_every_language("replies", "consent") else open_.center.reject
-    result = open_.wait(decide(result.run_id, by=getpass.getuser()))
-    show_result(result)
-    return result
+    return _converse(open_, open_.wait(decide(result.run_id, by=person())))
 
 
 def _prompt(question: str) -> str | None:

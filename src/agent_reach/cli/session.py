@@ -1,6 +1,7 @@
 """A started center for the length of one command, and the options that commands share."""
 
 import asyncio
+import getpass
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,13 +12,21 @@ import typer
 
 from agent_reach.center.api import ReachCenter
 from agent_reach.cli.terminal import show
+from agent_reach.contracts.user import User
 
 T = TypeVar("T")
 
 ProjectOption = Annotated[Path, typer.Option("--project", "-p", metavar="DIR", help="The project folder.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or its first characters.")]
+UserOption = Annotated[str | None, typer.Option("--user", metavar="ID", help="Who is asking or deciding.")]
+RoleOption = Annotated[list[str] | None, typer.Option("--role", help="A role of that person; may be repeated.")]
 HERE = Path()
+
+
+def person(user: str | None = None, roles: list[str] | None = None) -> User:
+    """Whoever can write to the data folder is trusted to say who they are."""
+    return User(id=user or getpass.getuser(), roles=roles or [])
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,8 @@ class Session:
 
 @contextmanager
 def session(project: Path) -> Iterator[Session]:
-    center = ReachCenter.from_project(project)
+    """A command is soon over, so it takes over no run but one that it is asked to decide."""
+    center = ReachCenter.from_project(project, recover=False)
     runner = asyncio.Runner()
     try:
         runner.run(center.start())

@@ -26,6 +26,9 @@ EXIT_CODES = {
     Status.CANCELLED: 9,
     Status.UNKNOWN_OUTCOME: 10,
     Status.RUNNING: 11,
+    Status.DECLINED: 12,
+    Status.EXPIRED: 13,
+    Status.STALLED: 14,
 }
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

@@ -1,10 +1,17 @@
 """One call to an agent, and what comes back."""
 
 from collections.abc import Awaitable, Callable
+from datetime import datetime
 from typing import Any, Literal, Self
 
 from agent_reach.contracts.model import Model
 from agent_reach.contracts.user import User
+
+
+class Hop(Model):
+    agent_id: str
+    time: datetime
+    status: str
 
 
 class Envelope(Model):
@@ -17,18 +24,24 @@ class Envelope(Model):
     skill: str
     payload: dict[str, Any]
     ttl: float
-    """Seconds that the agent has to reply."""
+    """Seconds left for the call, with its retries and fallback."""
     idempotency_key: str
     user: User | None = None
+    hops: list[Hop] = []
+    """The calls that led to this one."""
 
 
 class Reply(Model):
     """A handler's plain dict means `Reply.ok(that dict)`."""
 
-    status: Literal["ok", "not_found", "needs_input", "failed"]
+    status: Literal["ok", "not_found", "needs_input", "declined", "failed", "unknown_outcome"]
     output: dict[str, Any] = {}
     message: str = ""
     choices: list[dict[str, Any]] = []
+    happened: bool = False
+    """Set on a failure that came after the write took effect."""
+    fallback: str | None = None
+    """The agent that answered in place of the one asked."""
 
     @classmethod
     def ok(cls, output: dict[str, Any]) -> Self:
@@ -43,6 +56,16 @@ class Reply(Model):
     def ask(cls, message: str = "", choices: list[dict[str, Any]] | None = None) -> Self:
         """Put a question to the person, such as which of several matching records is meant."""
         return cls(status="needs_input", message=message, choices=choices or [])
+
+    @classmethod
+    def decline(cls, message: str) -> Self:
+        """Refuse for a business reason. That is no fault, and nothing was changed."""
+        return cls(status="declined", message=message)
+
+    @classmethod
+    def unknown(cls, message: str) -> Self:
+        """A write was sent, and whether it took effect is not known."""
+        return cls(status="unknown_outcome", message=message)
 
     @classmethod
     def failed(cls, message: str) -> Self:

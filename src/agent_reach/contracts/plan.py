@@ -24,6 +24,8 @@ class Step(Declared):
     params: dict[str, Any] = {}
     domain: str | None = None
     agent_id: str | None = None
+    when: str | None = None
+    """A condition over earlier outputs, such as `step_1.status == 'paid'`. The step is skipped unless it holds."""
     for_each: str | None = None
     """The parameter that holds a list, such as `{{step_1.rows.*.id}}`. The skill is called once for each item."""
     origins: dict[str, Origin] = {}

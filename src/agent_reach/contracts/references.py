@@ -11,6 +11,7 @@ from agent_reach.contracts.plan import Origin, Plan, Step
 
 _REFERENCE = re.compile(r"\{\{\s*step_(\d{1,9})((?:\.[^.\[\]{}]+|\[(?:\d+|\*)\])*?)\s*\}\}")
 _PART = re.compile(r"[^.\[\]]+")
+_IN_CONDITION = re.compile(r"(?<![\w.])step_(\d{1,9})(?=\s*[.\[}])")
 _ATTEMPT = re.compile(r"\{\{\s*step", re.IGNORECASE)
 
 
@@ -43,7 +44,12 @@ def malformed_in(step: Step, name: str) -> list[str]:
 
 
 def dependencies(step: Step) -> set[int]:
-    return {reference.step_id for name in step.params for reference in references_in(step, name)}
+    references = [reference for name in step.params for reference in references_in(step, name)]
+    return {reference.step_id for reference in references} | conditioned_on(step)
+
+
+def conditioned_on(step: Step) -> set[int]:
+    return {int(number) for number in _IN_CONDITION.findall(step.when)} if step.when else set()
 
 
 def ancestry(plan: Plan) -> dict[int, set[int]]:
@@ -82,6 +88,18 @@ def resolve(step: Step, value_of: Callable[[Reference], Any]) -> dict[str, Any]:
         return value
 
     return {name: value if _is_text(step, name) else fill(value) for name, value in step.params.items()}
+
+
+def known_so_far(step: Step, outputs: Mapping[int, Mapping[str, Any]]) -> dict[str, Any]:
+    """The step's arguments, with a reference left as it is where its value is not there yet."""
+
+    def value_of(reference: Reference) -> Any:
+        try:
+            return look_up(reference, outputs[reference.step_id])
+        except LookupError:
+            return str(reference)
+
+    return resolve(step, value_of)
 
 
 def look_up(reference: Reference, output: Mapping[str, Any]) -> Any:

@@ -19,9 +19,12 @@ class Status(StrEnum):
     CANCELLED = "cancelled"
     UNKNOWN_OUTCOME = "unknown_outcome"
     RUNNING = "running"
+    DECLINED = "declined"
+    EXPIRED = "expired"
+    STALLED = "stalled"
 
 
-StepStatus = Literal["ok", "not_found", "needs_input", "failed", "unknown_outcome", "skipped"]
+StepStatus = Literal["ok", "not_found", "needs_input", "declined", "failed", "unknown_outcome", "skipped"]
 
 
 class Outcome(Model):
@@ -32,6 +35,15 @@ class Outcome(Model):
     output: dict[str, Any] = {}
     message: str = ""
     choices: list[dict[str, Any]] = []
+    fallback: str | None = None
+    """The agent that answered in place of the planned one."""
+    ended_at: float = 0
+    """In seconds since the epoch."""
+    duration_ms: float = 0
+    wrote: bool = False
+    undo: Literal["undone", "standing", "failed"] | None = None
+    """What became of the write when its run was unwound: `standing` if it was left, `failed` if its undo failed."""
+    undo_message: str = ""
 
 
 class Match(Model):

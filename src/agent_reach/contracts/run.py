@@ -1,10 +1,40 @@
+from collections.abc import Mapping
 from datetime import datetime
+from typing import Any, Literal
 
 from agent_reach.contracts.case import Case
 from agent_reach.contracts.explanation import Route
 from agent_reach.contracts.model import Language, Model
-from agent_reach.contracts.result import Result, Status
+from agent_reach.contracts.plan import Plan
+from agent_reach.contracts.result import Outcome, Result, Status
+from agent_reach.contracts.settings import Approval
+from agent_reach.contracts.skill import Skill
 from agent_reach.contracts.user import User
+
+Wait = Literal["approval", "choice", "unknown_outcome", "failed_undo", "crashes", "answer"]
+
+
+class Caller(Model):
+    """Who submits a request or a plan, and how."""
+
+    context_id: str | None = None
+    user: User | None = None
+    key: str | None = None
+    background: bool = False
+
+
+class Pin(Model):
+    """A skill as it was when the run was shown to a person, less its examples and known values."""
+
+    agent_id: str
+    version: str
+    skill: Skill
+
+
+class Consent(Model):
+    by: User | None
+    bindings: dict[int, str]
+    """For each approved step, a digest of its skills' definitions and its arguments."""
 
 
 class Run(Model):
@@ -15,10 +45,66 @@ class Run(Model):
     user: User | None = None
     created_at: datetime
     result: Result
+    key: str | None = None
+    """A digest of the caller's own key, and of the caller."""
+    fingerprint: str = ""
+    """A digest of what was submitted under that key."""
+    revision: int = 0
+    """How often it has been stored. A change is stored only over the revision that it was made from."""
+    waits_for: Wait | None = None
+    expires_at: datetime | None = None
+    approval: Approval = "risky"
+    """The mode that it began under, which a process that takes it over keeps to."""
+    pins: list[Pin] = []
+    consent: Consent | None = None
+    cleared: bool = False
+    """The checks before the first write have passed."""
+    leg: int = 0
+    """How many stretches of work it has begun. Waits and restarts part them, and each is one workflow."""
+    underway: bool = False
+    """The leg has not ended, so its journal may hold outcomes that this record lacks."""
+    crashes: dict[int, int] = {}
+    worked_s: float = 0
+    ending: Status | None = None
+    """The status that it is being unwound towards, having been cancelled, rejected or left to expire."""
     unsettled: Route | None = None
     """The clause that was ambiguous, with the candidates put to the person."""
     choices: list[Case] = []
     """What the person has chosen for such clauses."""
+
+    @property
+    def run_id(self) -> str:
+        return self.result.run_id
+
+    @property
+    def plan(self) -> Plan:
+        assert self.result.plan is not None
+        return self.result.plan
+
+    @property
+    def ended(self) -> dict[int, Outcome]:
+        return {outcome.step_id: outcome for outcome in self.result.outcomes}
+
+    def but(self, **fields: Any) -> "Run":
+        """A copy with these fields changed, whether they are its own or its result's."""
+        of_result = {name: fields.pop(name) for name in fields.keys() & self.result.__dict__.keys()}
+        return self.model_copy(update=fields | {"result": self.result.model_copy(update=of_result)})
+
+    def with_outcomes(self, ended: Mapping[int, Outcome]) -> "Run":
+        outcomes = [ended[step.step_id] for step in self.plan.steps if step.step_id in ended]
+        return self.but(outcomes=outcomes, outputs={o.step_id: o.output for o in outcomes if o.status == "ok"})
+
+
+class InboxItem(Model):
+    """Something that needs a person. It holds real values, since they must decide on them."""
+
+    run_id: str
+    kind: Wait
+    created_at: datetime
+    expires_at: datetime | None
+    request: str
+    requester: str | None
+    summary: str
 
 
 class RunSummary(Model):

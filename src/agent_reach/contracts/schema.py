@@ -105,6 +105,11 @@ def fields_of(schema: Mapping[str, Any] | None) -> dict[str, Schema]:
     return dict(schema.get("properties", {})) if schema else {}
 
 
+def with_defaults(arguments: dict[str, Any], schema: Schema | None) -> dict[str, Any]:
+    fields = schema["properties"].items() if schema else ()
+    return arguments | {n: f["default"] for n, f in fields if n not in arguments and f.get("default") is not None}
+
+
 class Checker:
     """A compiled schema. It fetches no `$ref`, and gives up on a pattern that backtracks too far."""
 

@@ -29,6 +29,7 @@ class Limits(Declared):
     max_map_items: int = Field(default=20, ge=1)
     tool_timeout_s: float = Field(default=15, gt=0)
     run_deadline_s: float = Field(default=120, gt=0)
+    approval_ttl_s: float = Field(default=72 * 3600, gt=0)
     sql_rows: int = Field(default=200, ge=1)
     http_reply_bytes: int = Field(default=10_000_000, ge=1)
 
@@ -40,6 +41,8 @@ class CenterSettings(Declared):
     approval: Approval = "risky"
     fallback_agent_id: str | None = None
     router_model: str | None = None
+    inbox: list[Literal["failed", "no_route"]] = []
+    """Results that also go to the inbox, for a person to answer."""
 
     @field_validator("timezone")
     @classmethod

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, StringConstraints, field_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, StringConstraints, field_validator
 
 from agent_reach.contracts.model import Declared, Language
 from agent_reach.contracts.schema import Schema, expand
@@ -27,6 +27,25 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+class ApproverRule(Declared):
+    roles: Annotated[list[str], BeforeValidator(_listed)] = Field(min_length=1)
+    when: str | None = None
+    """A condition over the step's arguments and `requester`."""
+
+
+class Precondition(Declared):
+    """A read that must allow the step. A bare name stands for `{skill: that name}`."""
+
+    skill: Name
+    when: str | None = None
+    """A condition over the read's output and `args`. Without one, the read must find something, with no false flag."""
+    message: str | None = None
+
+
+def _precondition(value: Any) -> Any:
+    return {"skill": value} if isinstance(value, str) else value
+
+
 class Skill(Declared):
     name: Name
     description: str
@@ -38,8 +57,22 @@ class Skill(Declared):
     output_schema: Schema | None = None
     effect: Literal["read", "write"] | None = None
     idempotent: bool = False
+    compensate: Name | None = None
+    """The skill that undoes this write."""
+    durable: bool | PositiveFloat = False
+    """Whether its runs survive a restart. A number is also its own deadline, in seconds."""
+    approvers: Annotated[list[str | ApproverRule], BeforeValidator(_listed)] = []
+    approval_ttl_s: PositiveFloat | None = None
+    unique_by: Annotated[list[str], BeforeValidator(_listed)] = []
+    precondition: Annotated[Precondition | None, BeforeValidator(_precondition)] = None
+    calls: Annotated[list[str], BeforeValidator(_listed)] = []
+    """The writes that its handler may make through `reach.call`. They are approved with it."""
     answer: str | dict[Language, str] | None = None
     """A sandboxed Jinja template, or one for each language."""
+
+    @property
+    def own_deadline_s(self) -> float | None:
+        return None if isinstance(self.durable, bool) else self.durable
 
     @field_validator("input_schema", "output_schema")
     @classmethod

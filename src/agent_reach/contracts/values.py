@@ -1,5 +1,6 @@
 """Python values as the JSON that travels between steps."""
 
+import hashlib
 import json
 from decimal import Decimal
 from typing import Any
@@ -13,6 +14,10 @@ def as_json(value: Any) -> Any:
         return from_json(json.dumps(value, default=_plain, allow_nan=False))
     except (TypeError, RecursionError) as error:
         raise ValueError(str(error)) from None
+
+
+def digest(*values: Any) -> str:
+    return hashlib.sha256(json.dumps(values, default=_plain, sort_keys=True).encode()).hexdigest()
 
 
 def exact(number: Decimal) -> int | float | str:

@@ -1,20 +1,24 @@
 import asyncio
+from collections.abc import Callable
 
-from agent_reach.contracts.agent import AgentNode
+from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.envelope import Envelope, Reply
+from agent_reach.contracts.scope import Scope
+from agent_reach.contracts.settings import CenterSettings
 from agent_reach.dispatch.local import LocalAgent
-
-
-class NoReplyError(Exception):
-    """The call was sent and then given up on. The agent may still act on it."""
+from agent_reach.registry.registry import Registry
 
 
 class Dispatcher:
-    def __init__(self) -> None:
+    def __init__(self, settings: CenterSettings, registry: Callable[[], Registry]) -> None:
+        self._settings = settings
+        self._registry = registry
         self._agents: dict[str, LocalAgent] = {}
         self._closed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
-    async def call(self, node: AgentNode, envelope: Envelope) -> Reply:
+    async def call(self, offer: Offer, envelope: Envelope, scope: Scope) -> Reply:
+        node = self._registry().agent(offer.agent_id)
+        patience = min(envelope.ttl, offer.skill.own_deadline_s or node.timeout_ms / 1000)
         if self._closed.done():
             return Reply.failed("the center was closed before this step began")
         if envelope.ttl <= 0:
@@ -26,10 +30,10 @@ class Dispatcher:
         call = asyncio.ensure_future(agent(envelope))
         try:
             waited: list[asyncio.Future[Reply] | asyncio.Future[None]] = [call, self._closed]
-            await asyncio.wait(waited, timeout=envelope.ttl, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(waited, timeout=patience, return_when=asyncio.FIRST_COMPLETED)
             if not call.done():
-                closed = self._closed.done()
-                raise NoReplyError("the center was closed" if closed else f"timed out after {envelope.ttl:.3g} s")
+                cause = "the center was closed" if self._closed.done() else f"timed out after {patience:.3g} s"
+                return Reply.unknown(cause) if offer.writes else Reply.failed(cause)
             return Reply.failed("the handler was cancelled") if call.cancelled() else call.result()
         finally:
             call.cancel()

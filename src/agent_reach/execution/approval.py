@@ -1,14 +1,20 @@
 """Which steps wait for a person, and what a person may change before they run."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from agent_reach.contracts.plan import Origin, Plan, Step
-from agent_reach.contracts.references import ancestry
+from agent_reach.contracts.references import ancestry, known_so_far, references_in
 from agent_reach.contracts.result import Outcome
+from agent_reach.contracts.run import Run
+from agent_reach.contracts.schema import with_defaults
 from agent_reach.contracts.settings import Approval
-from agent_reach.contracts.values import as_json
+from agent_reach.contracts.skill import Skill
+from agent_reach.contracts.user import User
+from agent_reach.contracts.values import as_json, digest
 from agent_reach.errors import PlanError
+from agent_reach.execution.pins import pin
+from agent_reach.language.templates import holds
 from agent_reach.registry.registry import Registry
 
 
@@ -29,7 +35,56 @@ def still_possible(plan: Plan, gates: set[int], ended: Mapping[int, Outcome]) ->
     """The gated steps that no earlier miss or failure has ruled out."""
     ancestors = ancestry(plan)
     lost = {step_id for step_id, outcome in ended.items() if outcome.status != "ok"}
-    return {gate for gate in gates if not ancestors[gate] & lost}
+    return {gate for gate in gates if gate not in ended and not ancestors[gate] & lost}
+
+
+def bindings(run: Run, steps: Iterable[Step], registry: Registry) -> dict[int, str]:
+    """What an approval of each step is bound to: the definitions of its skills, and its arguments as shown."""
+    outputs, bound = _shown_outputs(run, registry), {}
+    for step in steps:
+        definitions = [pin(offer, registry) for offer in registry.companions(registry.offer_for(step))]
+        bound[step.step_id] = digest(definitions, known_so_far(step, outputs), step.when, step.for_each)
+    return bound
+
+
+def lacking(run: Run, steps: Iterable[Step], registry: Registry, by: User | None) -> list[str]:
+    """The roles of the first rule that this person does not meet; empty if they may decide on these steps."""
+    outputs = _shown_outputs(run, registry)
+    requester = {**run.user.attributes, "id": run.user.id, "roles": run.user.roles} if run.user else {}
+    for step in steps:
+        offer = registry.offer_for(step)
+        arguments = with_defaults(known_so_far(step, outputs), offer.skill.input_schema)
+        unknown = {n for n in step.params if any(r.step_id not in outputs for r in references_in(step, n))}
+        known = {name: value for name, value in arguments.items() if name not in unknown}
+        demands = list(_demands(offer.skill, known | {"requester": requester}))
+        for name in offer.skill.calls:  # their arguments are not known yet, so all their rules apply
+            demands += _demands(registry.beside(offer, name).skill, {"requester": requester})
+        for roles in demands:
+            if not (by and set(roles) & set(by.roles)):
+                return roles
+    return []
+
+
+def _demands(skill: Skill, values: Mapping[str, Any]) -> Iterator[list[str]]:
+    """The first rule that applies decides, and bare roles come last. One that cannot be decided is taken to apply."""
+    for rule in skill.approvers:
+        if not isinstance(rule, str):
+            try:
+                if rule.when is None or holds(rule.when, values):
+                    yield rule.roles
+                    return
+            except ValueError:
+                yield rule.roles
+                return
+    if roles := [rule for rule in skill.approvers if isinstance(rule, str)]:
+        yield roles
+
+
+def _shown_outputs(run: Run, registry: Registry) -> dict[int, dict[str, Any]]:
+    """The outputs that there were before the first write, so that a binding stays the same as the run goes on."""
+    gates = gated(run.plan, registry, run.approval)
+    shown = {step.step_id for step in preparatory(run.plan, gates)}
+    return {step_id: output for step_id, output in run.result.outputs.items() if step_id in shown}
 
 
 def edited(plan: Plan, edits: Mapping[Any, Any], ended: Mapping[int, Outcome], editor: str) -> Plan:

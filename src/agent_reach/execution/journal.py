@@ -10,11 +10,14 @@ Work = Callable[[], Awaitable[Outcome]]
 
 
 class Journal(Protocol):
-    """The scheduler's only source of chance is `next_ended`. A journal that records its answers can replay a run."""
+    """A journal that outlives the process has stored an outcome before `next_ended` gives it."""
 
     async def start(self, step_id: int, work: Work) -> None: ...
 
     async def next_ended(self) -> Outcome: ...
+
+    def abandon(self) -> None:
+        """Stop whatever is still running."""
 
 
 class MemoryJournal:
@@ -31,3 +34,7 @@ class MemoryJournal:
         task = await self._ended.get()
         self._running.discard(task)
         return task.result()
+
+    def abandon(self) -> None:
+        for task in self._running:
+            task.cancel()

@@ -1,165 +1,221 @@
-"""A run's life: begun, perhaps held for a person, finished, and recorded."""
+"""The runs that this process is working on, and waiting for one to end."""
 
 import asyncio
+import logging
 import time
-from collections.abc import Coroutine, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from typing import Any
 
-from agent_reach.answers import outcomes as answers
 from agent_reach.answers.replies import say
-from agent_reach.contracts.plan import Plan, Step
-from agent_reach.contracts.result import Outcome, Result, Status
+from agent_reach.contracts.result import Result, Status
 from agent_reach.contracts.run import Run
-from agent_reach.contracts.settings import Approval, Limits
-from agent_reach.contracts.user import User
-from agent_reach.dispatch.dispatcher import Dispatcher
-from agent_reach.errors import RunError
+from agent_reach.errors import RunError, StoreError
 from agent_reach.events import Trace
-from agent_reach.execution import approval
-from agent_reach.execution.journal import MemoryJournal
-from agent_reach.execution.scheduler import schedule
-from agent_reach.execution.steps import StepRunner
-from agent_reach.planning.validation import validate
+from agent_reach.execution.budget import Budget
+from agent_reach.execution.leg import advance
+from agent_reach.execution.owners import Owners
+from agent_reach.execution.pins import can_run, pinned
+from agent_reach.execution.recovery import take_over
+from agent_reach.execution.work import Services, Work
 from agent_reach.registry.registry import Registry
-from agent_reach.store.runs import RunStore
+from agent_reach.store.runs import Held, ResubmittedError, SupersededError
+
+_GLANCE_S = 0.05
+_STALL_S = (8, 30)
+"""A run that makes no call for as long as its deadline, kept within these bounds, is waiting for its journal."""
+_CLOSING_GRACE_S = 3
+_log = logging.getLogger("agent_reach")
 
 
 class Runner:
-    def __init__(self, store: RunStore, mode: Approval, limits: Limits) -> None:
-        self._store = store
-        self._mode = mode
-        self._limits = limits
-        self._dispatcher = Dispatcher()
-        self._active: dict[str, asyncio.Task[Result]] = {}
+    def __init__(self, services: Services, owners: Owners, *, recovers: bool) -> None:
+        self.services = services
+        self._owners = owners
+        self._recovers = recovers
+        self._active: dict[str, tuple[Work, asyncio.Task[None]]] = {}
+        self._chores: set[asyncio.Task[None]] = set()
+        self._orphaned_since: dict[str, float] = {}
+        self._closing = False
 
     async def conclude(self, run: Run, trace: Trace, status: Status, answer: str, **fields: Any) -> Result:
-        """Record a new run that ends before any step."""
-        return await self._record(_with(run, status=status, final_answer=answer, **fields), trace, replaces=None)
+        """Record a run that ends, or waits, before any step."""
+        wanted = "answer" if status in self.services.settings.inbox else None
+        waits_for = "choice" if status is Status.AMBIGUOUS else wanted
+        work = self._work(run.but(status=status, final_answer=answer, waits_for=waits_for, **fields), trace)
+        try:
+            await self._record(work)
+        except ResubmittedError as resubmitted:
+            return await self._first(run, resubmitted.first, background=False)
+        return work.run.result
 
-    async def begin(self, run: Run, plan: Plan, registry: Registry, trace: Trace) -> Result:
-        """Run the validated plan of a new run, as far as it may go unasked."""
-        return await self._own(run, self._begin(_with(run, plan=plan), registry, trace))
+    async def begin(self, run: Run, registry: Registry, trace: Trace, *, background: bool = False) -> Result:
+        """Run a validated plan, as far as it may go unasked."""
+        work = self._work(run.but(approval=self.services.settings.approval), trace, registry)
+        task = self._start(work, advance(work, stored=background or run.key is not None))
+        try:
+            if background:
+                await asyncio.wait(
+                    (task, stored := asyncio.ensure_future(work.stored.wait())), return_when="FIRST_COMPLETED"
+                )
+                stored.cancel()
+                if not task.done():
+                    return work.run.result
+            return await self._watch(work, task) or work.run.result
+        except ResubmittedError as resubmitted:
+            return await self._first(run, resubmitted.first, background=background)
 
-    async def approve(
-        self, run_id: str, registry: Registry, by: User | None, edits: Mapping[Any, Any] | None
-    ) -> Result:
-        run, seq = await self._store.get(run_id)
-        if active := self._active.get(run.result.run_id):
-            if edits:
-                raise RunError(f"Run {run.result.run_id} is already running, so it can no longer be edited.")
-            return await asyncio.shield(active)
-        _require_waiting(run)
-        plan = _plan_of(run)
-        if edits:
-            plan = approval.edited(plan, edits, _ended(run), by.id if by else "")
-        plan = validate(plan, registry, self._limits)
-        trace = Trace(run.result.run_id, run.result.trace_id, first_seq=seq)
-        changes = {str(key): value for key, value in (edits or {}).items()}
-        trace.emit("decision", {"decision": "approved", "by": by and by.id, "edits": changes})
-        return await self._own(run, self._approved(_with(run, plan=plan), registry, trace))
+    async def result(self, run_id: str, *, wait_for_agents: bool = True) -> Result:
+        """The result once the run ends or needs a person, or as it stands when nobody is there to run it."""
+        gives_up = None
+        while True:
+            held = await self.services.runs.get(run_id)
+            run = held.run
+            if run.result.status is not Status.RUNNING:
+                return run.result
+            self.adopt(held)
+            if active := self._active.get(run.run_id):
+                if stalled := await self._watch(*active):
+                    return stalled
+                continue
+            gives_up = gives_up or time.monotonic() + self._deadline_s(run) + 1
+            if not self._owners.is_alive(held.owner) and not (wait_for_agents and self._recovers):
+                return run.but(final_answer=say(run.language, "stored_for_later", run=run.run_id[:8])).result
+            if time.monotonic() > gives_up or self._closing:
+                return run.result
+            await asyncio.sleep(_GLANCE_S)
 
-    async def reopen(self, run: Run, trace: Trace) -> Run:
-        """Claim an ambiguous run for the choice that a person has made."""
-        run = _with(run, status=Status.RUNNING, candidates=[])
-        await self._save(run, trace, replaces=Status.AMBIGUOUS)
-        return run
+    def may_adopt(self, run_id: str, owner: str | None) -> bool:
+        """A run stays with its owner for as long as that lives, whoever decides on it."""
+        if run_id in self._active or self._closing:
+            return False
+        return owner == self._owners.me or not self._owners.is_alive(owner)
 
-    async def reject(self, run_id: str, by: User | None, reason: str | None) -> Result:
-        run, seq = await self._store.get(run_id)
-        _require_waiting(run)
-        trace = Trace(run.result.run_id, run.result.trace_id, first_seq=seq)
-        trace.emit("decision", {"decision": "rejected", "by": by and by.id, "reason": reason})
-        answer = say(run.language, "rejected_because" if reason else "rejected", reason=reason)
-        rejected = _with(run, status=Status.REJECTED, final_answer=answer)
-        return await self._record(rejected, trace, replaces=Status.NEEDS_APPROVAL)
+    def adopt(self, held: Held) -> None:
+        """Go on with a stored run if it is ours or its owner is dead, once its agents are here or its time is up."""
+        run = held.run
+        if run.result.status is not Status.RUNNING or not self.may_adopt(run.run_id, held.owner):
+            return None
+        if run.result.plan is None:  # it is being planned again after a choice, or was when its process died
+            return None if held.owner == self._owners.me else self._chore(self._interrupted(run))
+        if not can_run(run, self.services.registry()):
+            since = self._orphaned_since.setdefault(run.run_id, time.monotonic())
+            if not self._recovers or time.monotonic() - since < self._deadline_s(run):
+                return None
+        self._orphaned_since.pop(run.run_id, None)
+        work = self._work(run, Trace(run.run_id, run.result.trace_id))
+        if held.cancelling or run.ending:
+            work.cancelled.set()
+        self._start(work, self._resume(work, crashed=held.owner not in (None, self._owners.me)))
+        return None
 
-    async def result(self, run_id: str) -> Result:
-        run, _ = await self._store.get(run_id)
-        if run.result.status is not Status.RUNNING:
-            return run.result
-        if active := self._active.get(run.result.run_id):
-            return await asyncio.shield(active)
-        return (await self._store.get(run_id))[0].result  # it may have ended while it was being read
+    def interrupt(self, run_id: str) -> None:
+        if active := self._active.get(run_id):
+            active[0].cancelled.set()
+
+    def is_active(self, run_id: str) -> bool:
+        return run_id in self._active
 
     async def close(self) -> None:
-        self._dispatcher.close()
-        await asyncio.gather(*self._active.values(), return_exceptions=True)
+        """Stored runs are left for the next start, after a moment for writes in flight. The others fail."""
+        self._closing = True
+        gives_up = time.monotonic() + _CLOSING_GRACE_S
+        while any(work.writing for work, _ in self._active.values()) and time.monotonic() < gives_up:  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+        tasks = [task for _, task in self._active.values()]
+        if stored := [task for work, task in self._active.values() if work.run.underway]:
+            for task in stored:
+                task.cancel()
+            await asyncio.wait(stored)
+            await asyncio.sleep(0.05)  # the cancellation crosses to the journal's thread and back to the steps
+        self.services.dispatcher.close()
+        if pending := [*tasks, *self._chores]:
+            for task in (await asyncio.wait(pending, timeout=_CLOSING_GRACE_S))[1]:
+                task.cancel()
+        if stored:
+            with suppress(StoreError):
+                await self.services.runs.release(self._owners.me)
 
-    async def _own(self, run: Run, work: Coroutine[Any, Any, Result]) -> Result:
-        """A caller who stops waiting must not cut a run off between a write and its record."""
-        run_id = run.result.run_id
-        task = self._active[run_id] = asyncio.create_task(work)
-        task.add_done_callback(lambda _: self._active.pop(run_id))
-        return await asyncio.shield(task)
+    def _work(self, run: Run, trace: Trace, registry: Registry | None = None) -> Work:
+        services, registry = self.services, registry or self.services.registry()
+        budget = Budget(self._deadline_s(run, registry), run.worked_s)
+        return Work(services, run, trace, registry, services.conversation_of(run), budget)
 
-    async def _begin(self, run: Run, registry: Registry, trace: Trace) -> Result:
-        plan = _plan_of(run)
-        if gates := approval.gated(plan, registry, self._mode):
-            run = await self._perform(run, approval.preparatory(plan, gates), registry, trace)
-            if waiting := approval.still_possible(plan, gates, _ended(run)):
-                trace.emit("approval_requested", {"steps": sorted(waiting)})
-                answer = answers.proposal(run, registry)
-                return await self.conclude(run, trace, Status.NEEDS_APPROVAL, answer)
-        elif any(registry.offer_for(step).writes for step in plan.steps):
-            await self._store.save(run, trace.drain())  # no write is sent before its run is on disk
-            return await self._finish(run, registry, trace, replaces=Status.RUNNING)
-        return await self._finish(run, registry, trace, replaces=None)
+    def _deadline_s(self, run: Run, registry: Registry | None = None) -> float:
+        known = pinned(run) if registry is None else registry
+        offers = (known.find(step) for step in (run.result.plan.steps if run.result.plan else ()))
+        own = sum(offer.skill.own_deadline_s or 0 for offer in offers if offer)
+        return self.services.settings.limits.run_deadline_s + own
 
-    async def _approved(self, run: Run, registry: Registry, trace: Trace) -> Result:
-        run = _with(run, status=Status.RUNNING, final_answer=say(run.language, "running"))
-        await self._save(run, trace, replaces=Status.NEEDS_APPROVAL)
-        return await self._finish(run, registry, trace, replaces=Status.RUNNING)
+    def _start(self, work: Work, leg: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
+        """A task of its own: a caller who stops waiting must not cut a run off between a write and its record."""
 
-    async def _finish(self, run: Run, registry: Registry, trace: Trace, *, replaces: Status | None) -> Result:
-        run = await self._perform(run, _plan_of(run).steps, registry, trace)
-        answer, faults = answers.final_answer(run, registry)
-        for step_id, fault in faults.items():
-            trace.emit("warning", {"message": fault}, step_id=step_id)
-        finished = _with(run, status=_status(run.result.outcomes), final_answer=answer)
-        return await self._record(finished, trace, replaces=replaces)
+        async def whole() -> None:
+            try:
+                await leg
+                await self._record(work)
+            except SupersededError:
+                work.run = (await self.services.runs.get(work.run.run_id)).run
+            except StoreError as error:  # before its first save, so nothing has been sent
+                answer = say(work.run.language, "not_stored", reason=error)
+                work.run = work.run.but(status=Status.FAILED, final_answer=answer)
+            finally:
+                del self._active[work.run.run_id]
 
-    async def _perform(self, run: Run, steps: Sequence[Step], registry: Registry, trace: Trace) -> Run:
-        runner = StepRunner(
-            run, registry, self._dispatcher, trace, self._limits, time.monotonic() + self._limits.run_deadline_s
-        )
-        ended = await schedule(steps, _ended(run), MemoryJournal(), runner.perform)
-        outcomes = [ended[step.step_id] for step in _plan_of(run).steps if step.step_id in ended]
-        return _with(run, outcomes=outcomes, outputs={o.step_id: o.output for o in outcomes if o.status == "ok"})
+        task = asyncio.create_task(whole())
+        self._active[work.run.run_id] = work, task
+        return task
 
-    async def _record(self, run: Run, trace: Trace, *, replaces: Status | None) -> Result:
-        trace.emit("result", {"status": run.result.status.value, "answer": run.result.final_answer})
-        await self._save(run, trace, replaces=replaces)
-        return run.result
+    async def _resume(self, work: Work, *, crashed: bool) -> None:
+        if await take_over(work, crashed=crashed):
+            await advance(work, stored=True)
 
-    async def _save(self, run: Run, trace: Trace, *, replaces: Status | None) -> None:
-        if replaces is None:
-            await self._store.save(run, trace.drain())
-        elif not await self._store.advance(run, trace.drain(), expected=replaces):
-            raise RunError(f"Run {run.result.run_id} has just been decided by someone else.")
+    async def _interrupted(self, run: Run) -> None:
+        answer = say(run.language, "interrupted")
+        await self.conclude(run, Trace(run.run_id, run.result.trace_id), Status.FAILED, answer)
 
+    async def _record(self, work: Work) -> None:
+        run = work.run = work.run.but(underway=False)
+        work.trace.emit("result", {"status": run.result.status.value, "answer": run.result.final_answer})
+        try:
+            await work.save()
+        except StoreError as error:
+            if run.waits_for:
+                raise
+            _log.warning("Run %s was answered, but could not be recorded: %s", run.run_id, error)
+        if run.cleared:
+            legs = [f"{run.run_id}/{leg}" for leg in range(1, run.leg + 1)]
+            self._chore(self._with_engine(lambda workflows: workflows.delete(legs)))
+        elif run.waits_for == "approval" and self._recovers and self.services.engine.is_free:
+            self._chore(
+                self._with_engine(lambda _: asyncio.sleep(0))
+            )  # so that the approval does not wait for a launch
 
-def _with(run: Run, **fields: Any) -> Run:
-    return run.model_copy(update={"result": run.result.model_copy(update=fields)})
+    async def _with_engine(self, call: Callable[[Any], Awaitable[None]]) -> None:
+        async with self.services.engine.use() as workflows:
+            await call(workflows)
 
+    def _chore(self, chore: Coroutine[Any, Any, None]) -> None:
+        async def quietly() -> None:
+            with suppress(StoreError, SupersededError):
+                await chore
 
-def _plan_of(run: Run) -> Plan:
-    assert run.result.plan is not None
-    return run.result.plan
+        task = asyncio.create_task(quietly())
+        self._chores.add(task)
+        task.add_done_callback(self._chores.discard)
 
+    async def _watch(self, work: Work, task: "asyncio.Task[None]") -> Result | None:
+        """Wait for the leg to end. If it stalls instead, give the result that says so."""
+        stall_s = min(max(self.services.settings.limits.run_deadline_s, _STALL_S[0]), _STALL_S[1])
+        while not task.done() and not work.fault and not (work.run.revision and work.budget.idle_s > stall_s):
+            await asyncio.wait((task,), timeout=0.25)
+        if task.done() and not task.cancelled():
+            return task.result()
+        reason = "the center was closed" if task.done() else work.fault or "its journal is not answering"
+        answer = say(work.run.language, "stalled", run=work.run.run_id, reason=reason)
+        return work.run.but(status=Status.STALLED, final_answer=answer).result
 
-def _ended(run: Run) -> dict[int, Outcome]:
-    return {outcome.step_id: outcome for outcome in run.result.outcomes}
-
-
-def _require_waiting(run: Run) -> None:
-    if run.result.status is not Status.NEEDS_APPROVAL:
-        raise RunError(f"Run {run.result.run_id} is not waiting for approval: its status is {run.result.status}.")
-
-
-def _status(outcomes: Sequence[Outcome]) -> Status:
-    seen = {outcome.status for outcome in outcomes}
-    if "unknown_outcome" in seen:
-        return Status.UNKNOWN_OUTCOME
-    if "failed" in seen:
-        return Status.PARTIAL if seen & {"ok", "not_found"} else Status.FAILED
-    return Status.NEEDS_INPUT if "needs_input" in seen else Status.DONE
+    async def _first(self, run: Run, first: Run, *, background: bool) -> Result:
+        if first.fingerprint != run.fingerprint:
+            raise RunError(f"That key was used for a different request, in run {first.run_id}. Use a new key.")
+        return first.result if background else await self.result(first.run_id)

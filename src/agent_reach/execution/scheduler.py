@@ -1,7 +1,6 @@
 """One coroutine that starts each step as soon as the steps it refers to have ended.
 
-It reads no clock, registry or random number, and starts ready steps in the order of their ids. Given the same
-order of endings it makes the same calls to the journal, which is what replay needs.
+It reads no clock, registry or random number, so it runs the same in memory and on the journal's own thread.
 """
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -25,11 +24,14 @@ async def schedule(
     waiting = {step.step_id: (step, dependencies(step)) for step in steps if step.step_id not in ended}
     order = TopologicalSorter({step_id: needs - ended.keys() for step_id, (_, needs) in waiting.items()})
     order.prepare()
-    while order.is_active():
-        for step_id in sorted(order.get_ready()):
-            step, needs = waiting[step_id]
-            await journal.start(step_id, partial(perform, step, {need: outcomes[need] for need in needs}))
-        outcome = await journal.next_ended()
-        outcomes[outcome.step_id] = outcome
-        order.done(outcome.step_id)
+    try:
+        while order.is_active():
+            for step_id in sorted(order.get_ready()):
+                step, needs = waiting[step_id]
+                await journal.start(step_id, partial(perform, step, {need: outcomes[need] for need in needs}))
+            outcome = await journal.next_ended()
+            outcomes[outcome.step_id] = outcome
+            order.done(outcome.step_id)
+    finally:
+        journal.abandon()
     return outcomes

@@ -1,6 +1,7 @@
 """Answer templates: Jinja in a sandbox. Values are only ever data, so `{{…}}` inside one stays text."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,35 @@ def render(source: str, values: Mapping[str, Any]) -> str:
     return _compiled(source).render(values).strip()
 
 
+def check_condition(source: str) -> set[str]:
+    """The names that a condition reads. Raises `ValueError`."""
+    from jinja2 import TemplateSyntaxError, meta
+
+    try:
+        _condition(source)
+        return meta.find_undeclared_variables(_environment().parse("{{" + _bare(source) + "}}"))
+    except TemplateSyntaxError as error:
+        raise ValueError(f"the condition {source!r} does not compile: {error.message}") from None
+
+
+def holds(source: str, values: Mapping[str, Any]) -> bool:
+    """Raises `ValueError` where the condition cannot be decided, as when a value that it reads is absent."""
+    try:
+        return bool(_condition(source)(values))
+    except Exception as error:  # a user's expression may raise anything
+        raise ValueError(f"the condition {source!r} cannot be decided: {error}") from None
+
+
+@lru_cache(maxsize=4096)
+def _condition(source: str) -> Callable[[Mapping[str, Any]], Any]:
+    return _environment().compile_expression(_bare(source), undefined_to_none=False)
+
+
+def _bare(source: str) -> str:
+    """`{{step_1.n}} > 2`, `'{{step_1.s}}' == 'a'` and `{{ step_1.n > 2 }}` mean what they would without braces."""
+    return re.sub(r"""(['"]?)\{\{(.*?)\}\}\1""", r"(\2)", source)
+
+
 @lru_cache(maxsize=4096)
 def _compiled(source: str) -> "Template":
     return _environment().from_string(source)
@@ -31,7 +61,12 @@ def _environment() -> "Environment":
     from jinja2 import StrictUndefined
     from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-    environment = ImmutableSandboxedEnvironment(
+    class DataFirst(ImmutableSandboxedEnvironment):
+        def getattr(self, obj: Any, attribute: str) -> Any:
+            """`output.items` is the field of that name, not the dict's method."""
+            return obj[attribute] if isinstance(obj, dict) and attribute in obj else super().getattr(obj, attribute)
+
+    environment = DataFirst(
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -10,11 +10,12 @@ from pydantic import ValidationError
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.model import problems
 from agent_reach.contracts.plan import Plan, Step
-from agent_reach.contracts.references import dependencies, malformed_in, references_in, whole_reference
+from agent_reach.contracts.references import conditioned_on, dependencies, malformed_in, references_in, whole_reference
 from agent_reach.contracts.schema import Schema, fields_of, types_of
 from agent_reach.contracts.settings import Limits
 from agent_reach.contracts.values import as_json
 from agent_reach.errors import PlanError, suggest
+from agent_reach.language.templates import check_condition
 from agent_reach.planning.shapes import field_at, fits
 from agent_reach.registry.registry import Registry
 
@@ -37,13 +38,13 @@ def validate(plan: Plan, registry: Registry, limits: Limits) -> Plan:
     offers: dict[int, Offer | None] = dict.fromkeys(ids)
     for step in plan.steps:
         try:
-            offers[step.step_id] = registry.offer_for(step)
+            offers[step.step_id] = registry.companions(registry.offer_for(step))[0]
         except PlanError as error:
             faults.append(f"step {step.step_id}: {error}")
     outputs = {step.step_id: _output(step, offers[step.step_id]) for step in plan.steps}
     for step in plan.steps:
         found = (*_argument_faults(step, offers[step.step_id], outputs), *_mapping_faults(step, offers[step.step_id]))
-        faults += [f"step {step.step_id}: {fault}" for fault in found]
+        faults += [f"step {step.step_id}: {fault}" for fault in (*found, *_condition_faults(step, outputs))]
     try:
         TopologicalSorter({step.step_id: dependencies(step) for step in plan.steps}).prepare()
     except CycleError as error:
@@ -59,6 +60,16 @@ def validate(plan: Plan, registry: Registry, limits: Limits) -> Plan:
 def _output(step: Step, offer: Offer | None) -> Schema:
     one = (offer.skill.output_schema if offer else None) or {}
     return {"type": "object", "properties": {"items": {"type": "array", "items": one}}} if step.for_each else one
+
+
+def _condition_faults(step: Step, outputs: Mapping[int, Schema]) -> Iterator[str]:
+    try:
+        names = check_condition(step.when) if step.when else set()
+    except ValueError as error:
+        yield f"when: {error}"
+        return
+    for name in names - {f"step_{step_id}" for step_id in conditioned_on(step) if step_id in outputs}:
+        yield f"when: {name!r} is not a field of a step in the plan; write it as step_1.field, and text in quotes"
 
 
 def _mapping_faults(step: Step, offer: Offer | None) -> Iterator[str]:

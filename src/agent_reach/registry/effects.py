@@ -16,6 +16,8 @@ _any_of = partial(any_of, "effects")
 def writes(skill: Skill) -> bool:
     if skill.effect is not None:
         return skill.effect == "write"
+    if skill.compensate or skill.unique_by or skill.approvers or skill.calls:
+        return True
     name, description = " ".join(split_name(skill.name)), fold(skill.description)
     if _any_of("confirming").search(description) or _orders_a_change(description):
         return True

@@ -4,9 +4,10 @@ from functools import cached_property
 
 from agent_reach.contracts.agent import AgentNode, Offer
 from agent_reach.contracts.plan import Step
+from agent_reach.contracts.schema import fields_of
 from agent_reach.contracts.skill import Skill
 from agent_reach.errors import ConfigError, PlanError, suggest
-from agent_reach.language.templates import check_template
+from agent_reach.language.templates import check_condition, check_template
 from agent_reach.registry.effects import writes
 
 _ANYTHING = Skill(name="fallback", description="")
@@ -48,6 +49,30 @@ class Registry:
             raise PlanError(f"{step.skill!r} is not in that agent or domain; it is offered by {_owners(named)}")
         raise PlanError(f"{step.skill!r} is offered by {_owners(chosen)}; pick one with `agent_id` or `domain`")
 
+    def find(self, step: Step) -> Offer | None:
+        """The offer of a validated step, unless its agent has gone or has not registered again yet."""
+        return next((offer for offer in self.named(step.skill) if offer.agent_id == step.agent_id), None)
+
+    def beside(self, offer: Offer, skill: str) -> Offer:
+        """A skill that `offer` names, as its undo for one: its own agent's, or else the only one of that name."""
+        own = next((other for other in self.named(skill) if other.agent_id == offer.agent_id), None)
+        return own or self.offer_for(Step(step_id=0, skill=skill))
+
+    def companions(self, offer: Offer) -> list[Offer]:
+        """The offer, and every skill that running it may call on. Raises `PlanError` if one is not registered."""
+        found = [offer]
+        for one in found:
+            rule = one.skill.precondition
+            for name in filter(None, (one.skill.compensate, rule.skill if rule else None, *one.skill.calls)):
+                try:
+                    other = self.beside(one, name)
+                except PlanError as error:
+                    raise PlanError(f"{one.name} depends on another skill: {error}") from None
+                if rule and name == rule.skill and other.writes:
+                    raise PlanError(f"the precondition of {one.name} must be a read, and {name} writes")
+                found += [] if other in found else [other]
+        return found
+
     def catch_all(self, agent_id: str | None) -> Offer | None:
         """The skill through which a fallback agent can take any request: it needs no argument and changes nothing."""
         if agent_id not in self._entries:
@@ -66,6 +91,10 @@ class Registry:
 
 
 def _offer(agent: AgentNode, skill: Skill) -> Offer:
+    try:
+        _check_rules(skill)
+    except ValueError as error:
+        raise ConfigError(f"agent {agent.agent_id!r}, skill {skill.name!r}, {error}") from None
     templates = skill.answer.values() if isinstance(skill.answer, dict) else [skill.answer] if skill.answer else []
     for template in templates:
         try:
@@ -75,6 +104,19 @@ def _offer(agent: AgentNode, skill: Skill) -> Offer:
     if skill.effect is None and writes(skill):
         skill = skill.model_copy(update={"effect": "write"})
     return Offer(agent.agent_id, skill, skill.domain or agent.domain or agent.agent_id)
+
+
+def _check_rules(skill: Skill) -> None:
+    fields = fields_of(skill.input_schema)
+    named = [("unique_by", name) for name in skill.unique_by]
+    for rule in skill.approvers:
+        if not isinstance(rule, str) and rule.when:
+            named += [("approvers", name) for name in check_condition(rule.when) - {"requester"}]
+    for key, name in named:
+        if skill.input_schema and name not in fields:
+            raise ValueError(f"{key}: it has no argument {name!r}: {suggest(name, fields)}")
+    if skill.precondition and skill.precondition.when:
+        check_condition(skill.precondition.when)
 
 
 def _owners(offers: Iterable[Offer]) -> str:

@@ -18,7 +18,7 @@ from agent_reach.errors import StoreError
 T = TypeVar("T")
 
 _MIGRATIONS = Path(__file__).parent / "migrations"
-_LOCK_WAIT_S = 10
+_LOCK_WAIT_S = 5
 
 
 class Database:
@@ -75,7 +75,7 @@ class Database:
         )
         event.listen(engine, "connect", _configure)
         # Switching a new file to WAL does not wait for a busy database, so first openings take turns.
-        with FileLock(self._path.with_suffix(".lock"), timeout=6 * _LOCK_WAIT_S):
+        with FileLock(self._path.with_suffix(".lock"), timeout=12 * _LOCK_WAIT_S):
             self._connection = engine.connect()
             try:
                 self._transaction("BEGIN IMMEDIATE", self._migrate)
@@ -105,4 +105,6 @@ class Database:
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON;")
+    connection.executescript(
+        "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON;"
+    )

@@ -1,11 +1,11 @@
 """Saving and finding runs."""
 
-from collections.abc import Sequence
-from datetime import UTC
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, func, insert, select, update
-from sqlalchemy.dialects.sqlite import insert as upsert
+from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select, update
 
 from agent_reach.contracts.event import Event
 from agent_reach.contracts.result import Status
@@ -15,81 +15,151 @@ from agent_reach.masking import mask
 from agent_reach.store import tables
 from agent_reach.store.database import Database
 
-_NEW_RUN = upsert(tables.runs)
-_SAVE_RUN = _NEW_RUN.on_conflict_do_update(set_={name: _NEW_RUN.excluded[name] for name in ("status", "record")})
+_RUNS, _EVENTS = tables.runs.c, tables.events.c
+_INSERT_RUN = insert(tables.runs)
+_UPDATE_RUN = update(tables.runs).where(_RUNS.run_id == bindparam("id"), _RUNS.revision == bindparam("was"))
 _INSERT_EVENT = insert(tables.events)
+_COUNT_EVENTS = select(func.count()).where(_EVENTS.run_id == bindparam("id"))
+_UNDER_WAY = select(_RUNS.run_id, _RUNS.owner, _RUNS.cancelling).where(_RUNS.status == Status.RUNNING.value)
 _SHORTEST_PREFIX = 6
+
+Also = Callable[[Connection], None]
+"""More work for the transaction that saves a run."""
+
+
+class SupersededError(RunError):
+    """Another process has changed the run since it was read."""
+
+
+class ResubmittedError(Exception):
+    def __init__(self, first: Run) -> None:
+        self.first = first
+
+
+@dataclass(frozen=True)
+class Held:
+    run: Run
+    owner: str | None
+    cancelling: bool
 
 
 class RunStore:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.on_save: list[Callable[[Connection, Run], None]] = []
+        """Called in the transaction of every save, so that what follows from a run commits with it."""
 
-    async def save(self, run: Run, events: Sequence[Event]) -> None:
-        """Record a run that is new, or that this process has already claimed."""
-        row = {"run_id": run.result.run_id, "created_at": run.created_at, "masked_request": mask(run.request)}
+    async def save(self, run: Run, events: Sequence[Event], owner: str | None, also: Also | None = None) -> Run:
+        """Store the next revision. Of two processes that change a run at once, one gets `SupersededError`."""
+        saved = run.model_copy(update={"revision": run.revision + 1})
+        state: dict[str, Any] = {
+            "status": run.result.status.value,
+            "record": saved.model_dump_json(exclude_defaults=True),
+            "revision": saved.revision,
+            "owner": owner,
+            "waits_for": run.waits_for,
+            "expires_at": run.expires_at,
+        }
 
         def work(connection: Connection) -> None:
-            connection.execute(_SAVE_RUN, row | _state(run))
-            _append(connection, events)
+            if not run.revision:
+                _insert(connection, run, state)
+            elif not connection.execute(_UPDATE_RUN, state | {"id": run.run_id, "was": run.revision}).rowcount:
+                raise SupersededError(f"Run {run.run_id} has just been changed by someone else. Look at it again.")
+            _append(connection, events, is_first=not run.revision)
+            if also:
+                also(connection)
+            for hook in self.on_save:
+                hook(connection, saved)
 
         await self._database.write(work)
+        return saved
 
-    async def advance(self, run: Run, events: Sequence[Event], *, expected: Status) -> bool:
-        """Replace the run if it still has the `expected` status. Of two processes that decide at once, one wins."""
-        columns = tables.runs.c
-        change = update(tables.runs).where(columns.run_id == run.result.run_id, columns.status == expected)
+    async def get(self, run_id: str) -> Held:
+        """The run whose id is, or starts with, `run_id`."""
 
-        def work(connection: Connection) -> bool:
-            if not connection.execute(change.values(_state(run))).rowcount:
-                return False
-            _append(connection, events)
-            return True
-
-        return await self._database.write(work)
-
-    async def get(self, run_id: str) -> tuple[Run, int]:
-        """The run whose id is or starts with `run_id`, and the number of its events."""
-
-        def work(connection: Connection) -> tuple[Run, int]:
-            whole = _whole_id(connection, run_id)
-            record = connection.execute(select(tables.runs.c.record).where(tables.runs.c.run_id == whole)).scalar_one()
-            count = connection.execute(select(func.count()).where(tables.events.c.run_id == whole)).scalar_one()
-            return Run.model_validate_json(record), count
+        def work(connection: Connection) -> Held:
+            query = select(_RUNS.record, _RUNS.owner, _RUNS.cancelling)
+            record, owner, cancelling = connection.execute(
+                query.where(_RUNS.run_id == _whole(connection, run_id))
+            ).one()
+            return Held(Run.model_validate_json(record), owner, cancelling)
 
         return await self._database.read(work)
 
+    async def under_way(self) -> list[tuple[str, str | None, bool]]:
+        """The id, owner and `cancelling` of each running run."""
+        return await self._database.read(lambda connection: [(a, b, c) for a, b, c in connection.execute(_UNDER_WAY)])
+
+    async def waiting(self) -> list[Run]:
+        return await self._where(_RUNS.waits_for.is_not(None))
+
+    async def overdue(self, now: datetime) -> list[Run]:
+        return await self._where(_RUNS.expires_at <= now)
+
+    async def ask_to_cancel(self, run_id: str, events: Sequence[Event]) -> None:
+        """A column of its own, because the record is the owner's to write."""
+        change = update(tables.runs).where(_RUNS.run_id == run_id).values(cancelling=True)
+
+        def work(connection: Connection) -> None:
+            connection.execute(change)
+            _append(connection, events, is_first=False)
+
+        await self._database.write(work)
+
+    async def release(self, owner: str) -> None:
+        """Tell whoever takes these runs over that their process did not crash."""
+        change = update(tables.runs).where(_RUNS.status == Status.RUNNING.value, _RUNS.owner == owner)
+        await self._database.write(lambda connection: connection.execute(change.values(owner=None)))
+
     async def events(self, run_id: str) -> list[Event]:
         def work(connection: Connection) -> list[Event]:
-            query = select(tables.events).where(tables.events.c.run_id == _whole_id(connection, run_id))
-            rows = connection.execute(query.order_by(tables.events.c.seq)).mappings()
+            query = select(tables.events).where(_EVENTS.run_id == _whole(connection, run_id))
+            rows = connection.execute(query.order_by(_EVENTS.seq)).mappings()
             return [Event.model_validate({**row, "time": row["time"].replace(tzinfo=UTC)}) for row in rows]
 
         return await self._database.read(work)
 
     async def latest(self, limit: int) -> list[RunSummary]:
-        columns = tables.runs.c
-        query = select(columns.run_id, columns.created_at, columns.status, columns.masked_request)
-        query = query.order_by(columns.created_at.desc()).limit(limit)
+        query = select(_RUNS.run_id, _RUNS.created_at, _RUNS.status, _RUNS.masked_request)
+        query = query.order_by(_RUNS.created_at.desc()).limit(limit)
         rows = await self._database.read(lambda connection: connection.execute(query).all())
         return [
             RunSummary(run_id=run_id, created_at=created_at.replace(tzinfo=UTC), status=status, request=request)
             for run_id, created_at, status, request in rows
         ]
 
+    async def _where(self, condition: ColumnElement[bool]) -> list[Run]:
+        def work(connection: Connection) -> list[Run]:
+            records = connection.scalars(select(_RUNS.record).where(condition))
+            return sorted(map(Run.model_validate_json, records), key=lambda run: run.created_at)
 
-def _state(run: Run) -> dict[str, Any]:
-    return {"status": run.result.status.value, "record": run.model_dump_json(exclude_defaults=True)}
+        return await self._database.read(work)
 
 
-def _append(connection: Connection, events: Sequence[Event]) -> None:
+def _insert(connection: Connection, run: Run, state: dict[str, Any]) -> None:
+    if run.key and (first := connection.scalar(select(_RUNS.record).where(_RUNS.request_key == run.key))):
+        raise ResubmittedError(Run.model_validate_json(first))
+    row = {
+        "run_id": run.run_id,
+        "created_at": run.created_at,
+        "masked_request": mask(run.request),
+        "request_key": run.key,
+        "context_id": run.result.context_id,
+        "user_id": run.user and run.user.id,
+    }
+    connection.execute(_INSERT_RUN, row | state)
+
+
+def _append(connection: Connection, events: Sequence[Event], *, is_first: bool) -> None:
     if events:
-        connection.execute(_INSERT_EVENT, [dict(event) for event in events])
+        start = 0 if is_first else connection.execute(_COUNT_EVENTS, {"id": events[0].run_id}).scalar_one()
+        connection.execute(_INSERT_EVENT, [event.__dict__ | {"seq": seq} for seq, event in enumerate(events, start)])
 
 
-def _whole_id(connection: Connection, prefix: str) -> str:
-    column = tables.runs.c.run_id
-    found = list(connection.scalars(select(column).where(column >= prefix, column < prefix + "g").limit(2)))
+def _whole(connection: Connection, prefix: str) -> str:
+    query = select(_RUNS.run_id).where(_RUNS.run_id >= prefix, _RUNS.run_id < prefix + "g")
+    found = list(connection.scalars(query.limit(2)))
     if not found or len(prefix) < _SHORTEST_PREFIX:
         raise RunError(f"There is no run {prefix!r}. `reach runs` lists them.")
     if len(found) > 1:

@@ -1,6 +1,6 @@
 """The tables as they are today. A change here needs a migration; a test compares the two."""
 
-from sqlalchemy import JSON, Boolean, Column, DateTime, ForeignKey, Integer, MetaData, String, Table, Text
+from sqlalchemy import JSON, Boolean, Column, DateTime, Float, ForeignKey, Integer, MetaData, String, Table, Text
 
 metadata = MetaData()
 
@@ -9,9 +9,17 @@ runs = Table(
     metadata,
     Column("run_id", String(64), primary_key=True),
     Column("created_at", DateTime(timezone=True), nullable=False, index=True),
-    Column("status", String(32), nullable=False),
+    Column("status", String(32), nullable=False, index=True),
     Column("masked_request", Text, nullable=False),
     Column("record", Text, nullable=False),
+    Column("revision", Integer, nullable=False, server_default="0"),
+    Column("owner", String(64)),
+    Column("cancelling", Boolean, nullable=False, server_default="0"),
+    Column("waits_for", String(32), index=True),
+    Column("expires_at", DateTime(timezone=True), index=True),
+    Column("request_key", String(64), index=True, unique=True),
+    Column("context_id", Text, index=True),
+    Column("user_id", Text, index=True),
 )
 
 events = Table(
@@ -24,6 +32,16 @@ events = Table(
     Column("kind", String(32), nullable=False),
     Column("step_id", Integer),
     Column("data", JSON, nullable=False),
+)
+
+effects = Table(
+    "effects",
+    metadata,
+    Column("key", String(200), primary_key=True),
+    Column("run_id", String(64), nullable=False, index=True),
+    Column("unique_key", String(64), index=True, unique=True),
+    Column("reply", Text),
+    Column("ended_at", Float),
 )
 
 cases = Table(

@@ -1,0 +1,1 @@
+"""What was said: slots, turns and a summary for each conversation."""

@@ -1,0 +1,27 @@
+"""What a call to an agent may reach in its run. These are the calls upward from dispatch."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from agent_reach.contracts.envelope import Envelope, Reply
+
+
+class Conversation(Protocol):
+    """The context that a run belongs to, as each agent may see it."""
+
+    async def view(self, agent_id: str) -> dict[str, Any]:
+        """`slots` and `history`, for the handler's context."""
+
+    async def remember(self, agent_id: str, slots: dict[str, Any]) -> None: ...
+
+    async def history(self, agent_id: str) -> list[dict[str, Any]]: ...
+
+
+@dataclass(frozen=True)
+class Scope:
+    emit: Callable[[str, dict[str, Any]], None]
+    """Adds an event to the step's trace."""
+    call: Callable[[Envelope, str, dict[str, Any]], Awaitable[Reply]]
+    """A handler's nested call, given the envelope that it is serving, with the `ttl` that is left."""
+    conversation: Conversation

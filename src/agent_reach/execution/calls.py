@@ -1,0 +1,193 @@
+"""One call of a skill: checked, sent through dispatch, and for a write, sent at most once."""
+
+import time
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from agent_reach.answers.replies import say
+from agent_reach.contracts.agent import Offer
+from agent_reach.contracts.envelope import Envelope, Reply
+from agent_reach.contracts.plan import new_id
+from agent_reach.contracts.schema import fields_of, with_defaults
+from agent_reach.contracts.scope import Scope
+from agent_reach.contracts.values import as_json, digest
+from agent_reach.errors import PlanError
+from agent_reach.execution.work import Work
+from agent_reach.language.templates import holds
+from agent_reach.language.text import fold
+from agent_reach.store.effects import EffectStore, Intent
+
+
+class WithheldError(Exception):
+    """The run was cancelled before this write's intent was stored."""
+
+
+def key_of(run_id: str, step_id: int) -> str:
+    return f"{run_id}-{step_id}"
+
+
+def taken_from(values: dict[str, Any], offer: Offer) -> dict[str, Any]:
+    """Those of `values` that a precondition or an undo takes, by name."""
+    schema = offer.skill.input_schema
+    return with_defaults({n: v for n, v in values.items() if schema is None or n in fields_of(schema)}, schema)
+
+
+@dataclass
+class Call:
+    work: Work
+    step_id: int
+    offer: Offer
+    arguments: dict[str, Any]
+    key: str
+    parent: Envelope | None = None
+    undoes: str | None = None
+    """The key of the write that this call undoes."""
+    ended_at: float = 0
+    _lost: list[str] = field(default_factory=list, init=False)
+
+    @property
+    def is_guarded(self) -> bool:
+        """A skill that declares no effect may have one, so in a stored run it is not repeated after a crash either."""
+        skill = self.offer.skill
+        undeclared = skill.effect is None and not skill.durable and self.work.run.cleared and self.parent is None
+        return self.offer.writes or self.undoes is not None or undeclared
+
+    async def make(self) -> Reply:
+        reply = await (self._once() if self.is_guarded else self._unguarded())
+        self.ended_at = self.ended_at or time.time()
+        return reply
+
+    async def objection(self) -> Reply | None:
+        """Why the call may not be made now, if there is a reason."""
+        if fault := next(self.offer.inputs.faults(self.arguments), None):
+            return Reply.failed(f"invalid input: {fault}")
+        if absent := [name for name in self.offer.skill.unique_by if self.arguments.get(name) is None]:
+            return Reply.failed(f"invalid input: {absent[0]} is needed, since the write is unique by it")
+        if self._unique_key and (rival := await self.work.patiently(partial(self._effects.rival, self._unique_key))):
+            return self._duplicate(rival)
+        return await self._unmet_precondition() if self.offer.skill.precondition else None
+
+    async def _unguarded(self) -> Reply:
+        return await self.objection() or await self._send()
+
+    async def _once(self) -> Reply:
+        work = self.work
+        # A precondition may no longer hold because this very write has happened, so an earlier intent comes first.
+        intent = (
+            await work.patiently(partial(self._effects.earlier, self.key)) if work.run.leg > 1 or self.parent else None
+        )
+        if intent is None and (objection := await self.objection()):
+            return objection
+        work.writing += 1
+        try:
+            intend = partial(self._effects.intend, work.run, self.key, self._unique_key, undo=self.undoes is not None)
+            return await self._under(await work.patiently(intend))
+        finally:
+            work.writing -= 1
+
+    async def _under(self, intent: Intent) -> Reply:
+        if intent.reply:
+            self.ended_at = intent.ended_at
+            return intent.reply
+        if intent.state == "withheld":
+            raise WithheldError
+        if intent.state == "taken":
+            return self._duplicate(intent.rival)
+        interrupted = intent.state == "interrupted"
+        if interrupted and not self.offer.skill.idempotent:
+            return Reply.unknown("the process stopped while it was being sent")
+        reply = await self._send()
+        if self._lost:
+            return Reply.unknown(f"its call of {self._lost[0]} gave no reply")
+        happened = reply.status == "ok" or reply.happened
+        if reply.status == "unknown_outcome" or (interrupted and reply.status == "failed" and not happened):
+            return Reply.unknown(reply.message)  # that the resend failed says nothing of the first sending
+        self.ended_at = time.time()
+        frees = self.undoes if happened else self.key
+        await self.work.patiently(partial(self._effects.answer, self.key, reply, self.ended_at, frees=frees))
+        return reply
+
+    async def _send(self) -> Reply:
+        work, offer, parent = self.work, self.offer, self.parent
+        emit = partial(work.trace.emit, step_id=self.step_id)
+        emit("step_started", {"skill": offer.name, "agent_id": offer.agent_id})
+        own_deadline = work.services.settings.limits.run_deadline_s if self.undoes else work.budget.left_s
+        envelope = Envelope(
+            message_id=new_id(),
+            context_id=work.run.result.context_id,
+            trace_id=work.run.result.trace_id,
+            source_agent_id=parent.target_agent_id if parent else "center",
+            target_agent_id=offer.agent_id,
+            skill=offer.name,
+            payload={"user_input": work.run.request} | self.arguments,
+            ttl=parent.ttl if parent else offer.skill.own_deadline_s or own_deadline,
+            idempotency_key=self.key,
+            user=work.run.user,
+            hops=parent.hops if parent else [],
+        )
+        with work.budget:
+            reply = await work.services.dispatcher.call(offer, envelope, Scope(emit, self._nested, work.conversation))
+        if reply.status == "ok" and not reply.fallback and (fault := next(offer.outputs.faults(reply.output), None)):
+            return Reply(status="failed", message=f"invalid output: {fault}", happened=offer.writes)
+        return reply
+
+    async def _nested(self, parent: Envelope, skill: str, payload: dict[str, Any]) -> Reply:
+        try:
+            offer = self.work.registry.beside(self.offer, skill)
+            arguments = with_defaults(as_json(payload), offer.skill.input_schema)
+        except ValueError as error:
+            return Reply.failed(str(error))
+        unasked = self.work.run.approval == "never"
+        if offer.writes and not (self.offer.writes and (unasked or skill in self.offer.skill.calls)):
+            self.work.trace.emit(
+                "alert", {"message": f"an unapproved write of {skill} was refused"}, step_id=self.step_id
+            )
+            return Reply.failed(f"{skill} writes, and was not approved. List it under `calls` of {self.offer.name}.")
+        # The key follows from the arguments, so a handler that runs again does not repeat the call's effect.
+        key = f"{key_of(self.work.run.run_id, self.step_id)}-call-{digest(self.key, skill, arguments)[:16]}"
+        try:
+            reply = await Call(self.work, self.step_id, offer, arguments, key, parent).make()
+        except WithheldError:
+            return Reply.failed("the run was cancelled")
+        self.work.trace.emit("call", {"skill": skill, "arguments": arguments, **dict(reply)}, step_id=self.step_id)
+        if reply.status == "unknown_outcome":
+            self._lost.append(skill)
+        return reply
+
+    async def _unmet_precondition(self) -> Reply | None:
+        rule = self.offer.skill.precondition
+        assert rule is not None
+        try:
+            check = self.work.registry.beside(self.offer, rule.skill)
+        except PlanError as error:
+            return Reply.failed(f"its precondition cannot be checked: {error}")
+        reply = await replace(self, offer=check, arguments=taken_from(self.arguments, check), undoes=None)._send()
+        self.work.trace.emit("precondition", {"skill": check.name, **dict(reply)}, step_id=self.step_id)
+        if reply.status in ("failed", "unknown_outcome") or reply.fallback:
+            return Reply.failed(f"its precondition could not be checked: {reply.message}")
+        try:
+            met = reply.status == "ok" and _allows(rule.when, reply.output, self.arguments)
+        except ValueError as error:
+            return Reply.failed(str(error))
+        reason = rule.message or reply.message or say(self.work.run.language, "precondition", skill=check.name)
+        return None if met else Reply.decline(reason)
+
+    def _duplicate(self, rival: str) -> Reply:
+        return Reply.decline(say(self.work.run.language, "duplicate", run=rival[:8]))
+
+    @property
+    def _unique_key(self) -> str | None:
+        names = self.offer.skill.unique_by
+        values = [fold(str(self.arguments.get(name))).strip().removesuffix(".0") for name in names]
+        return digest(self.offer.agent_id, self.offer.name, values) if names else None
+
+    @property
+    def _effects(self) -> EffectStore:
+        return self.work.services.effects
+
+
+def _allows(when: str | None, output: dict[str, Any], arguments: dict[str, Any]) -> bool:
+    if when:
+        return holds(when, output | {"args": arguments})
+    return output.get("rows") != [] and not any(v is False for name, v in output.items() if name != "truncated")

@@ -1,0 +1,40 @@
+"""Whether the process that holds a run is alive: it holds a file lock, which the system frees when it dies."""
+
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from agent_reach.contracts.plan import new_id
+
+
+class Owners:
+    def __init__(self, folder: Path) -> None:
+        self.me = new_id()
+        self._folder = folder / "owners"
+        self._folder.mkdir(exist_ok=True)
+        self._lock = self._lock_of(self.me)
+        self._lock.acquire()
+
+    def is_alive(self, owner: str | None) -> bool:
+        if owner is None or owner == self.me:
+            return owner is not None
+        lock = self._lock_of(owner)
+        if not Path(lock.lock_file).exists():
+            return False
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            return True
+        _remove(lock)
+        return False
+
+    def close(self) -> None:
+        _remove(self._lock)
+
+    def _lock_of(self, owner: str) -> FileLock:
+        return FileLock(self._folder / f"{owner}.lock", thread_local=False)
+
+
+def _remove(lock: FileLock) -> None:
+    lock.release()
+    Path(lock.lock_file).unlink(missing_ok=True)

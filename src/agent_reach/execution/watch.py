@@ -1,0 +1,31 @@
+"""Notices what other processes, and time, have done to the stored runs."""
+
+import asyncio
+import logging
+from datetime import UTC, datetime
+from itertools import count
+
+from agent_reach.errors import ReachError
+from agent_reach.execution.decisions import Decisions
+from agent_reach.execution.runner import Runner
+
+_POLL_S = 0.2
+_POLLS_PER_EXPIRY_CHECK = 25
+_log = logging.getLogger("agent_reach")
+
+
+async def watch(runner: Runner, decisions: Decisions, *, recovers: bool) -> None:
+    """One indexed query a round, however many runs are waiting. Without `recovers`, only our own runs are served."""
+    runs = runner.services.runs
+    for round_ in count():
+        try:
+            for run_id, owner, cancelling in await runs.under_way():
+                if cancelling:
+                    runner.interrupt(run_id)
+                if (recovers or owner == runner.services.owner) and runner.may_adopt(run_id, owner):
+                    runner.adopt(await runs.get(run_id))
+            if round_ % _POLLS_PER_EXPIRY_CHECK == 0:
+                await decisions.expire(datetime.now(UTC))
+        except ReachError as error:
+            _log.debug("The stored runs could not be read this time: %s", error)
+        await asyncio.sleep(_POLL_S)

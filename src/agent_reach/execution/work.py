@@ -1,0 +1,86 @@
+"""What the parts that work on one leg of a run share."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, TypeVar
+
+from agent_reach.contracts.run import Run
+from agent_reach.contracts.scope import Conversation
+from agent_reach.contracts.settings import CenterSettings
+from agent_reach.dispatch.dispatcher import Dispatcher
+from agent_reach.errors import StoreError
+from agent_reach.events import Trace
+from agent_reach.execution.budget import Budget
+from agent_reach.execution.engine import Engine
+from agent_reach.registry.registry import Registry
+from agent_reach.store.effects import EffectStore
+from agent_reach.store.runs import RunStore
+
+if TYPE_CHECKING:
+    from agent_reach.execution.workflows import Workflows
+
+T = TypeVar("T")
+
+_RETRY_S = 0.5
+_log = logging.getLogger("agent_reach")
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: CenterSettings
+    registry: Callable[[], Registry]
+    dispatcher: Dispatcher
+    runs: RunStore
+    effects: EffectStore
+    engine: Engine
+    conversation_of: Callable[[Run], Conversation]
+    owner: str
+
+
+@dataclass
+class Work:
+    services: Services
+    run: Run
+    """As it stands now."""
+    trace: Trace
+    registry: Registry
+    conversation: Conversation
+    budget: Budget
+    stored: asyncio.Event = field(default_factory=asyncio.Event)
+    cancelled: asyncio.Event = field(default_factory=asyncio.Event)
+    fault: str = ""
+    """Why the store or the journal cannot be written, while it cannot."""
+    writing: int = 0
+    """Writes between their intent and their recorded reply."""
+
+    async def save(self) -> None:
+        """A run that was never stored fails at once: nothing of it can resume."""
+        events, run = self.trace.drain(), self.run.but(worked_s=self.budget.spent_s)
+
+        def once() -> Awaitable[Run]:
+            return self.services.runs.save(run, events, self.services.owner)
+
+        self.run = await (self.patiently(once) if run.revision else once())
+        self.stored.set()
+
+    @asynccontextmanager
+    async def engine(self) -> AsyncIterator["Workflows"]:
+        async with AsyncExitStack() as stack:
+            yield await self.patiently(lambda: stack.enter_async_context(self.services.engine.use()))
+
+    async def patiently(self, call: Callable[[], Awaitable[T]]) -> T:
+        """Try until the store is back. Meanwhile, whoever waits for the run is told that it is stalled."""
+        while True:
+            try:
+                value = await call()
+            except StoreError as error:
+                if not self.fault:
+                    _log.warning("Run %s is stalled: %s", self.run.run_id, error)
+                self.fault = str(error)
+                await asyncio.sleep(_RETRY_S)
+            else:
+                self.fault = ""
+                return value

@@ -1,0 +1,144 @@
+"""The journal on DBOS. No other module imports it.
+
+DBOS replaces the default executor of any loop that it runs on, and leaves it shut down. So it gets a loop and a thread
+of its own, and only the steps' work crosses to the host's loop.
+
+A leg is never replayed. DBOS matches steps by call order, and recovers a workflow through a queue that every process
+on the folder serves, with or without the agents. Instead, the next owner reads the outcomes that the leg recorded,
+each of which names its step, and begins a new leg from them.
+"""
+
+import asyncio
+import contextvars
+import sqlite3
+import threading
+from collections.abc import Awaitable, Callable, Coroutine
+from pathlib import Path
+from typing import Any, TypeVar
+
+from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetWorkflowID
+from dbos import _dbos as dbos_internals
+from filelock import FileLock
+
+from agent_reach.contracts.result import Outcome
+from agent_reach.errors import StoreError
+from agent_reach.execution.journal import Journal, MemoryJournal, Work
+
+T = TypeVar("T")
+Schedule = Callable[[Journal], Awaitable[dict[int, Outcome]]]
+
+_VERSION = "1"
+"""Pinned: DBOS would otherwise derive one from the code."""
+
+_legs: dict[str, Callable[[], Awaitable[None]]] = {}
+
+
+@DBOS.workflow(name="agent_reach.leg.v1")
+async def _leg(workflow_id: str) -> None:
+    await _legs[workflow_id]()
+
+
+class _Connection(sqlite3.Connection):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON;")
+
+
+def config_for(path: Path) -> DBOSConfig:
+    return {
+        "name": "agent-reach",
+        "system_database_url": f"sqlite:///{path}",
+        "application_version": _VERSION,
+        "serializer": DBOSPortableJSONSerializer(),
+        "log_level": "CRITICAL",
+        "enable_otlp": False,
+        # One connection: SQLite lets waiting writers in by sleeping and retrying, which is slower than a queue.
+        "db_engine_kwargs": {"connect_args": {"factory": _Connection}, "pool_size": 1, "max_overflow": 0},
+    }
+
+
+class _DurableJournal(MemoryJournal):
+    def __init__(self, host: asyncio.AbstractEventLoop) -> None:
+        super().__init__()
+        self._host = host
+
+    async def start(self, step_id: int, work: Work) -> None:
+        reservation = DBOS.reserve_step()
+        ended: list[Outcome] = []
+
+        async def step() -> str:
+            ended.append(await _on(self._host, _awaited(work)))
+            return ended[0].model_dump_json(exclude_defaults=True)
+
+        async def recorded() -> Outcome:
+            await reservation.run_async({"name": f"step_{step_id}"}, step)
+            return ended[0]
+
+        await super().start(step_id, recorded)
+
+
+class Workflows:
+    """DBOS, launched on one folder. It is a singleton, so a process has at most one of these at a time."""
+
+    def __init__(self, folder: Path, executor_id: str) -> None:
+        """Blocks, and must not be called on a thread with a running loop, which DBOS would adopt."""
+        if dbos_internals._dbos_global_instance is not None:
+            raise StoreError("This process already runs DBOS, which allows one instance. Run Agent-Reach in another.")
+        try:
+            with FileLock(folder / "journal.lock", timeout=60):  # switching a new file to WAL does not wait its turn
+                DBOS(config=config_for(folder / "journal.db") | {"executor_id": executor_id})
+                DBOS.launch()
+        except Exception as error:
+            DBOS.destroy()
+            raise StoreError(f"{folder / 'journal.db'} cannot be opened: {getattr(error, 'orig', error)}") from error
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True, name="reach-journal")
+        self._thread.start()
+
+    def destroy(self) -> None:
+        """Blocks."""
+        asyncio.run_coroutine_threadsafe(_cancel_all(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        DBOS.destroy()
+        self._loop.close()
+
+    async def run(self, workflow_id: str, schedule: Schedule) -> dict[int, Outcome]:
+        journal, outcomes = _DurableJournal(asyncio.get_running_loop()), {}
+
+        async def body() -> None:
+            outcomes.update(await schedule(journal))
+
+        async def workflow() -> None:
+            _legs[workflow_id] = body
+            try:
+                with SetWorkflowID(workflow_id):
+                    await _leg(workflow_id)
+            finally:
+                del _legs[workflow_id]
+
+        await _on(self._loop, workflow())
+        return outcomes
+
+    async def recorded(self, workflow_id: str) -> list[Outcome]:
+        steps = await _on(self._loop, DBOS.list_workflow_steps_async(workflow_id))
+        return [Outcome.model_validate_json(step["output"]) for step in steps if step["output"]]
+
+    async def delete(self, workflow_ids: list[str]) -> None:
+        await _on(self._loop, DBOS.delete_workflows_async(workflow_ids))
+
+
+async def _on(loop: asyncio.AbstractEventLoop, call: Coroutine[Any, Any, T]) -> T:
+    """In an empty context, so that neither side's context variables reach the other."""
+    return await asyncio.wrap_future(contextvars.Context().run(asyncio.run_coroutine_threadsafe, call, loop))
+
+
+async def _awaited(work: Work) -> Outcome:
+    return await work()
+
+
+async def _cancel_all() -> None:
+    if tasks := asyncio.all_tasks() - {asyncio.current_task()}:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks, timeout=2)

@@ -1,0 +1,94 @@
+"""The intent of each write, committed before it is sent, and its reply."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from agent_reach.contracts.envelope import Reply
+from agent_reach.contracts.run import Run
+from agent_reach.store import tables
+from agent_reach.store.database import Database
+from agent_reach.store.runs import Also, SupersededError
+
+_EFFECTS, _RUNS = tables.effects.c, tables.runs.c
+_RUN = select(_RUNS.revision, _RUNS.cancelling).where(_RUNS.run_id == bindparam("id"))
+_EARLIER = select(_EFFECTS.reply, _EFFECTS.ended_at).where(_EFFECTS.key == bindparam("id"))
+_RIVAL = select(_EFFECTS.run_id).where(_EFFECTS.unique_key == bindparam("id"))
+_INSERT = insert(tables.effects)
+_UPDATE = update(tables.effects).where(_EFFECTS.key == bindparam("id"))
+
+
+@dataclass(frozen=True)
+class Intent:
+    state: Literal["new", "interrupted", "answered", "taken", "withheld"]
+    """`taken`: another write holds its `unique_by` values. `withheld`: it was never sent, and now will not be."""
+    reply: Reply | None = None
+    ended_at: float = 0
+    rival: str = ""
+
+
+class EffectStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def intend(self, run: Run, key: str, unique_key: str | None, *, undo: bool) -> Intent:
+        """Commit the intent to send a write, unless there is one already. Only the run's present owner can."""
+
+        def work(connection: Connection) -> Intent:
+            revision, cancelling = connection.execute(_RUN, {"id": run.run_id}).one()
+            if revision != run.revision:
+                raise SupersededError(f"Run {run.run_id} has been taken over.")
+            if earlier := _earlier(connection, key):
+                return earlier
+            if cancelling and not undo:
+                return Intent("withheld")
+            if unique_key and (rival := connection.scalar(_RIVAL, {"id": unique_key})):
+                return Intent("taken", rival=rival)
+            connection.execute(_INSERT, {"key": key, "run_id": run.run_id, "unique_key": unique_key})
+            return Intent("new")
+
+        return await self._database.write(work)
+
+    async def earlier(self, key: str) -> Intent | None:
+        return await self._database.read(lambda connection: _earlier(connection, key))
+
+    async def rival(self, unique_key: str) -> str | None:
+        run_id = await self._database.read(lambda connection: connection.scalar(_RIVAL, {"id": unique_key}))
+        return None if run_id is None else str(run_id)
+
+    async def answer(self, key: str, reply: Reply, ended_at: float, *, frees: str | None) -> None:
+        """`frees` is the key of a write that did not happen or is now undone, whose `unique_by` values are free."""
+
+        def work(connection: Connection) -> None:
+            values = {"id": key, "reply": reply.model_dump_json(exclude_defaults=True), "ended_at": ended_at}
+            connection.execute(_UPDATE, values)
+            if frees:
+                freeing(frees)(connection)
+
+        await self._database.write(work)
+
+
+def freeing(key: str) -> Also:
+    def work(connection: Connection) -> None:
+        values: dict[str, Any] = {"id": key, "unique_key": None}
+        connection.execute(_UPDATE, values)
+
+    return work
+
+
+def erasing(key: str) -> Also:
+    """A person has said that the write did not happen and may be sent again. So may its nested ones that were lost."""
+
+    def work(connection: Connection) -> None:
+        lost = _EFFECTS.key.startswith(f"{key}-call-", autoescape=True) & _EFFECTS.reply.is_(None)
+        connection.execute(delete(tables.effects).where((_EFFECTS.key == key) | lost))
+
+    return work
+
+
+def _earlier(connection: Connection, key: str) -> Intent | None:
+    row = connection.execute(_EARLIER, {"id": key}).first()
+    if row is None or row.reply is None:
+        return row and Intent("interrupted")
+    return Intent("answered", Reply.model_validate_json(row.reply), row.ended_at)
