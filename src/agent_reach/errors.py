@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class ReachError(Exception):
@@ -9,7 +10,11 @@ class ReachError(Exception):
 
 
 class CallError(ReachError):
-    """A handler's `reach.call` gave no output."""
+    """A handler's `reach.call` gave no output. `reply` is the `Reply` that came instead."""
+
+    def __init__(self, message: str, reply: Any) -> None:
+        super().__init__(message)
+        self.reply = reply
 
 
 class CaseError(ReachError, ValueError):

@@ -20,6 +20,18 @@ def circular(*_):
     return output
 
 
+class UnprintableError(Exception):
+    def __str__(self):
+        raise RuntimeError
+
+
+def raising(error):
+    def handler(*_):
+        raise error
+
+    return handler
+
+
 async def cancels_itself(*_):
     raise asyncio.CancelledError
 
@@ -44,6 +56,8 @@ async def ignores_cancellation(*_):
         (lambda *_: {"n": float("nan")}, "not JSON"),
         (lambda *_: {"n": "\ud800"}, "not JSON"),
         (lambda *_: int("\ud800"), "Error"),
+        (raising(ValueError("\ud800")), "ValueError"),
+        (raising(UnprintableError()), "UnprintableError"),
         (circular, "not JSON"),
         (lambda *_: {"n": "seven"}, "invalid output: n"),
         (cancels_itself, "cancelled"),

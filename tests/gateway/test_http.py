@@ -187,13 +187,13 @@ async def test_a_404_is_an_answer_to_a_read_and_a_failure_of_a_write(serve, api)
         ("GET", (503, {}, b'{"error": "busy"}'), 'HTTP 503: {"error": "busy"}'),
         ("GET", (302, {"Location": "/"}, b""), "more than 5 redirects"),
         ("POST", (302, {"Location": "/login"}, b""), "would turn the POST into a GET"),
-        ("POST", None, "the write may have happened"),
+        ("POST", None, "broke off"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 async def test_a_bad_reply_fails_with_its_cause(serve, api, method, reply, cause):
     result = await (await api(serve(reply).url, method=method, output_schema={"n": "integer"}))()
-    assert result.status == "failed"
+    assert result.status == ("unknown_outcome" if reply is None else "failed")
     assert cause in result.message
 
 

@@ -3,13 +3,17 @@ import threading
 
 import pytest
 
+from agent_reach import ReachCenter
+
 AGENT = "agents/books.yaml"
 OWN = "+handler: desk:run\nskills: [{name: greet, description: Say hello}]"
 
 
 async def greet(project):
     [node] = await project.agents()
-    return await node.handler({"skill": "greet"}, {"user_input": "hello"})
+    async with ReachCenter() as center:
+        await center.register(node)
+        return (await center.run({"steps": [{"step_id": 1, "skill": "greet"}]})).outputs[1]
 
 
 async def test_two_projects_keep_their_own_modules_even_those_imported_late(load):
@@ -42,7 +46,6 @@ async def test_a_plain_handler_beside_tools_runs_off_the_loop(load):
     [node] = await project.agents()
     assert [skill.name for skill in node.skills] == ["find_book", "greet"]
     assert (await greet(project))["id"] != threading.get_ident()
-    assert (await node.handler({"skill": "find_book"}, {"id": 1})).status == "ok"
 
 
 @pytest.mark.parametrize(

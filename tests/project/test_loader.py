@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from agent_reach import ReachCenter
 from agent_reach.errors import ConfigError
 from agent_reach.project.loader import load_project
 
@@ -19,9 +20,10 @@ async def test_a_project_loads_from_any_working_directory(load, tmp_path, monkey
     project = load()
     assert not (project.root / "data").exists()
     [node] = await project.agents()
-    assert (node.skills[0].description, node.skills[0].effect, node.timeout_ms) == ("find book", "read", 16_000)
-    reply = await node.handler({"skill": "find_book"}, {"id": 1, "user_input": "book 1"})
-    assert reply.output["rows"] == [{"title": "红楼梦"}]
+    assert (node.skills[0].description, node.skills[0].effect, node.timeout_ms) == ("find book", "read", 15_000)
+    async with ReachCenter.from_project(project.root) as center:
+        result = await center.run({"steps": [{"step_id": 1, "skill": "find_book", "params": {"id": 1}}]})
+    assert result.outputs[1]["rows"] == [{"title": "红楼梦"}]
     assert (project.data_dir, project.notices, project.has_live_values) == (project.root / ".reach", [], False)
     assert (project.root / "data/main.db").exists()
 
@@ -211,10 +213,10 @@ async def test_processes_that_start_together_share_one_seeding(write):
     root = write({"seed.sql": f"+{slow} UPDATE books SET title = hex(randomblob(8));"})
     program = """if True:
         import asyncio, sys
-        from agent_reach.project.loader import load_project
+        from agent_reach import ReachCenter
         async def main():
-            [node] = await load_project(sys.argv[1]).agents()
-            print((await node.handler({"skill": "find_book"}, {"id": 1})).output["rows"][0]["title"])
+            async with ReachCenter.from_project(sys.argv[1]) as center:
+                print((await center.run({"steps": [{"step_id": 1, "skill": "find_book", "params": {"id": 1}}]})).outputs[1])
         asyncio.run(main())
     """
     command = [sys.executable, "-c", program, root]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,13 +12,15 @@ from pydantic import ValidationError
 from agent_reach.center.project_agents import ProjectAgents
 from agent_reach.contracts.agent import AgentNode
 from agent_reach.contracts.case import Calibration, Evaluation, Finding, StoredCase, Teaching
+from agent_reach.contracts.context import Context
 from agent_reach.contracts.event import Event
 from agent_reach.contracts.explanation import Explanation
 from agent_reach.contracts.model import problems
 from agent_reach.contracts.plan import Plan
+from agent_reach.contracts.replay import Replay
 from agent_reach.contracts.result import Match, Result
 from agent_reach.contracts.run import Caller, InboxItem, RunSummary
-from agent_reach.contracts.settings import Approval, CenterSettings, Limits, RoutingSettings
+from agent_reach.contracts.settings import Approval, CenterSettings, Limits, PolicySettings, RoutingSettings
 from agent_reach.contracts.user import User
 from agent_reach.errors import ConfigError, ReachError
 from agent_reach.registry.registry import Registry
@@ -47,7 +49,9 @@ class ReachCenter:
         approval: Approval = "risky",
         routing: RoutingSettings | Mapping[str, Any] | None = None,
         limits: Limits | Mapping[str, Any] | None = None,
+        policy: PolicySettings | Mapping[str, Any] | None = None,
         timezone: str | None = None,
+        retention_days: float | None = None,
         inbox: Sequence[str] | None = None,
         recover: bool = True,
     ) -> None:
@@ -60,7 +64,9 @@ class ReachCenter:
             "approval": approval,
             "routing": routing,
             "limits": limits,
+            "policy": policy,
             "timezone": timezone,
+            "retention_days": retention_days,
             "inbox": inbox,
         }
         try:
@@ -71,7 +77,7 @@ class ReachCenter:
             raise ConfigError("; ".join(problems(error))) from None
         self._data_dir = Path(data_dir).resolve() if data_dir else None
         self._recover = recover
-        self._registry = Registry()
+        self._registry = Registry(fallback=fallback_agent_id)
         self._project: ProjectAgents | None = None
         self._runtime: Runtime | None = None
         self._cleanup = AsyncExitStack()
@@ -126,7 +132,10 @@ class ReachCenter:
 
     async def register(self, agent: AgentNode) -> None:
         """Add an agent, or replace the one with its id. The next request is routed with the change."""
+        replaced = next((known for known in self.agents if known.agent_id == agent.agent_id), None)
         self._registry = self._registry.with_agent(agent)
+        if self._runtime and replaced and replaced.handler is not agent.handler:
+            self._runtime.policy.forget(agent.agent_id)
 
     async def match(self, text: str) -> Match:
         """The skill for a request, taken whole. Runs nothing."""
@@ -218,9 +227,7 @@ class ReachCenter:
     async def choose(self, run_id: str, choice: int | str, by: Person = None) -> Result:
         """Go on with an `ambiguous` run, and learn from the choice: a candidate's name, or its number from 1."""
         run = (await self._parts.runs.get(run_id)).run
-        result, case = await self._parts.desk.choose(run, choice, _user(by), self._registry)
-        await self._parts.teacher.teach([case], self._registry, "choice")
-        return await self._after(result)
+        return await self._after(await self._parts.desk.choose(run, choice, _user(by), self._registry))
 
     async def result(self, run_id: str) -> Result:
         """The run's result, once it ends or next needs a person."""
@@ -233,6 +240,27 @@ class ReachCenter:
     async def runs(self, limit: int = 20) -> list[RunSummary]:
         """The latest runs, newest first."""
         return await self._parts.runs.latest(limit)
+
+    async def context(self, context_id: str, user: Person = None) -> Context:
+        """What the next request of this conversation would find."""
+        owner = _user(user)
+        return (await self._parts.desk.contexts.recall((context_id, owner and owner.id), datetime.now(UTC))).context
+
+    async def replay(self, run_id: str) -> Replay:
+        """Step through a run's recorded outputs, calling nothing, and compare it with today's routing and plan."""
+        from agent_reach.center.replaying import replay
+
+        run = (await self._parts.runs.get(run_id)).run
+        return await replay(run, await self.events(run_id), self._parts.desk.interpreter, self._registry)
+
+    async def forget(self, *, context_id: str | None = None, user: Person = None) -> int:
+        """Remove a context, or all of a user's, with their runs and traces. Gives the number of runs."""
+        owner = _user(user)
+        return await self._parts.retention.forget(context_id, owner and owner.id)
+
+    async def prune(self) -> int:
+        """Remove the runs that ended more than `retention_days` ago, as a started center does every hour."""
+        return await self._parts.retention.prune()
 
     async def teach(self, cases: "Cases") -> Teaching:
         """Learn from `{"text", "skill"}` cases, or a file of them. A `skill` of `None` means out of scope."""

@@ -5,10 +5,12 @@ import tempfile
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
 from agent_reach.center.desk import Desk
+from agent_reach.center.interpreter import Interpreter
 from agent_reach.center.planners import Planners
 from agent_reach.center.teacher import Teacher
 from agent_reach.context.contexts import Contexts
@@ -17,9 +19,11 @@ from agent_reach.dispatch.dispatcher import Dispatcher
 from agent_reach.execution.decisions import Decisions
 from agent_reach.execution.engine import Engine
 from agent_reach.execution.owners import Owners
+from agent_reach.execution.retention import Retention
 from agent_reach.execution.runner import Runner
 from agent_reach.execution.watch import watch
 from agent_reach.execution.work import Services
+from agent_reach.policy.policy import Policy
 from agent_reach.registry.registry import Registry
 from agent_reach.store.cases import CaseStore
 from agent_reach.store.database import Database
@@ -34,6 +38,8 @@ class Runtime:
     decisions: Decisions
     runs: RunStore
     teacher: Teacher
+    policy: Policy
+    retention: Retention
 
     @classmethod
     async def open(
@@ -54,14 +60,21 @@ class Runtime:
         runs, cases = RunStore(database), CaseStore(database)
         planners = Planners(settings, cases)
         cleanup.callback(planners.close)
-        contexts = Contexts()
-        dispatcher = Dispatcher(settings, registry)
+        contexts = Contexts(database, settings.limits)
+        runs.on_save.append(contexts.record)
+        policy = Policy(settings.policy)
+        dispatcher = Dispatcher(settings.limits, registry, policy)
+        conversation_of = partial(contexts.conversation_of, agent=lambda agent_id: registry().agent(agent_id))
         services = Services(
-            settings, registry, dispatcher, runs, EffectStore(database), engine, contexts.conversation_of, owners.me
+            settings, registry, dispatcher, runs, EffectStore(database), engine, conversation_of, owners.me
         )
         runner = Runner(services, owners, recovers=recovers)
         cleanup.push_async_callback(runner.close)
         decisions = Decisions(runner)
         cleanup.callback(asyncio.create_task(watch(runner, decisions, recovers=recovers)).cancel)
-        desk = Desk(settings, planners, runner, decisions)
-        return cls(desk, runner, decisions, runs, Teacher(settings, planners, cases))
+        teacher = Teacher(settings, planners, cases)
+        desk = Desk(settings, Interpreter(settings, planners, policy), contexts, runner, decisions, teacher)
+        retention = Retention(database, engine, settings)
+        if recovers:
+            cleanup.callback(asyncio.create_task(retention.keep_pruning()).cancel)
+        return cls(desk, runner, decisions, runs, teacher, policy, retention)

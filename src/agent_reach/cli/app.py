@@ -2,7 +2,7 @@
 
 import typer
 
-from agent_reach.cli import asking, deciding, inspecting, setup, teaching
+from agent_reach.cli import asking, deciding, inspecting, records, setup, teaching
 
 app = typer.Typer(
     help="One front door for your agents, tools and data.",
@@ -29,6 +29,9 @@ for command in (
     inspecting.agents,
     inspecting.runs,
     inspecting.trace,
+    records.replay,
+    records.forget,
+    records.prune,
     teaching.teach,
     teaching.calibrate,
     teaching.feedback,

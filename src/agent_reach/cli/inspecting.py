@@ -71,6 +71,8 @@ def trace(
         events = open_.wait(open_.center.events(run_id))
     if json:
         return show_json(events)
+    if not events:
+        raise RunError(f"The trace of run {run_id} has been removed.")
     show(f"run {events[0].run_id}  trace {events[0].trace_id}  {events[0].time.astimezone():%Y-%m-%d %H:%M:%S}", "bold")
     for event in events:
         elapsed = f"{(event.time - events[0].time).total_seconds() * 1000:+9.1f} ms  "

@@ -55,6 +55,18 @@ def event_lines(event: Event, width: int | None) -> list[str]:
     return _headed(event.kind, "  ".join(f"{name}={_json(value)}" for name, value in data.items() if value))
 
 
+def replay_lines(replay: Mapping[str, Any]) -> list[str]:
+    lines = _headed("request", replay["request"] or "(a plan)")
+    for outcome in replay["outcomes"]:
+        call = f"{outcome['skill']}({', '.join(f'{n}={shortened(_json(v), 60)}' for n, v in outcome['arguments'].items())})"
+        ending = outcome["message"] or shortened(_json(outcome["output"]), 200)
+        lines += _headed(f"step {outcome['step_id']}", call, f"{outcome['status']}: {ending}")
+    lines += _headed("then", *replay["recorded_answer"].splitlines() or [""])
+    if replay["answer"] not in (None, "", replay["recorded_answer"]):
+        lines += _headed("now", *replay["answer"].splitlines())
+    return lines + _headed("differs", *replay["differences"] or ["nowhere in routing or plan"])
+
+
 def shortened(text: str, width: int | None) -> str:
     text = " ".join(text.split())
     return text if width is None or len(text) <= width else text[: width - 1] + "…"

@@ -1,12 +1,13 @@
 """An agent, and one of its skills as the rest of the runtime sees it."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 
 from agent_reach.contracts.model import Declared
 from agent_reach.contracts.schema import Checker
@@ -14,6 +15,19 @@ from agent_reach.contracts.skill import Name, Skill
 
 Handler = Callable[[dict[str, Any], dict[str, Any]], Any]
 """`(context, payload)`, plain or async, returning a dict or a `Reply`."""
+
+_SECONDS = {"s": 1, "min": 60, "h": 3600}
+
+
+def _per_second(rate: Any) -> Any:
+    if not isinstance(rate, str) or "/" not in rate:
+        return rate
+    if not (found := re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*/\s*(s|min|h)\s*", rate)):
+        raise ValueError("write calls a second as a number, or as in 60/min or 1000/h")
+    return float(found[1]) / _SECONDS[found[2]]
+
+
+Rate = Annotated[PositiveFloat | None, BeforeValidator(_per_second)]
 
 
 class AgentNode(Declared):
@@ -26,6 +40,10 @@ class AgentNode(Declared):
     domain: str | None = None
     timeout_ms: int = Field(default=15_000, gt=0)
     fallback_agent_id: str | None = None
+    rate_limit: Rate = None
+    """Calls a second, retries included."""
+    history: Literal["own", "all"] = "own"
+    """Whether it sees only its own part of a conversation."""
 
     @model_validator(mode="after")
     def _distinct_skills(self) -> Self:

@@ -1,6 +1,5 @@
 """One call to an agent, and what comes back."""
 
-from collections.abc import Awaitable, Callable
 from datetime import datetime
 from typing import Any, Literal, Self
 
@@ -42,6 +41,11 @@ class Reply(Model):
     """Set on a failure that came after the write took effect."""
     fallback: str | None = None
     """The agent that answered in place of the one asked."""
+    fault: Literal["request", "passing", "unsent", "timeout"] | None = None
+    """The target works and refused this request; it may work soon; it was never reached; it did not answer in time."""
+    retry_after_s: float | None = None
+    context_id: str | None = None
+    """The context that the agent says it answered for."""
 
     @classmethod
     def ok(cls, output: dict[str, Any]) -> Self:
@@ -68,9 +72,10 @@ class Reply(Model):
         return cls(status="unknown_outcome", message=message)
 
     @classmethod
+    def unavailable(cls, message: str, retry_after_s: float | None = None) -> Self:
+        """Nothing was done, and the same call may work soon."""
+        return cls(status="failed", message=message, fault="passing", retry_after_s=retry_after_s)
+
+    @classmethod
     def failed(cls, message: str) -> Self:
         return cls(status="failed", message=message)
-
-
-Agent = Callable[[Envelope], Awaitable[Reply]]
-"""The one shape of everything that dispatch can call."""

@@ -13,7 +13,7 @@ def new_id() -> str:
 
 
 class Origin(Model):
-    kind: Literal["request", "step", "plan", "edit", "default"]
+    kind: Literal["request", "step", "plan", "edit", "default", "context", "filter"]
     detail: str = ""
     """The words of the request, the reference, or who made the edit."""
 
@@ -28,8 +28,10 @@ class Step(Declared):
     """A condition over earlier outputs, such as `step_1.status == 'paid'`. The step is skipped unless it holds."""
     for_each: str | None = None
     """The parameter that holds a list, such as `{{step_1.rows.*.id}}`. The skill is called once for each item."""
+    pick: dict[str, Any] | None = None
+    """The record that a person chose, for when the skill asks which of several is meant."""
     origins: dict[str, Origin] = {}
-    """A parameter that came from the request or from an edit is text, even if it looks like a reference."""
+    """A parameter that came from the request, its context or an edit is text, even if it looks like a reference."""
     clause: str | None = None
     """The words that asked for this step. A step that only supplies another has none."""
 

@@ -125,7 +125,7 @@ def _parsed(found: re.Match[str]) -> Reference:
 
 
 def _is_text(step: Step, name: str) -> bool:
-    return name in step.origins and step.origins[name].kind in ("request", "edit")
+    return name in step.origins and step.origins[name].kind in ("request", "edit", "context", "filter")
 
 
 def _texts(step: Step, name: str) -> Iterator[str]:

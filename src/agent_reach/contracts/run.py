@@ -3,6 +3,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from agent_reach.contracts.case import Case
+from agent_reach.contracts.context import Filter
 from agent_reach.contracts.explanation import Route
 from agent_reach.contracts.model import Language, Model
 from agent_reach.contracts.plan import Plan
@@ -29,6 +30,8 @@ class Pin(Model):
     agent_id: str
     version: str
     skill: Skill
+    tool: str | None = None
+    """A digest of its tool's statement or endpoint."""
 
 
 class Consent(Model):
@@ -71,10 +74,22 @@ class Run(Model):
     """The clause that was ambiguous, with the candidates put to the person."""
     choices: list[Case] = []
     """What the person has chosen for such clauses."""
+    opens_context: bool = False
+    """The caller gave no `context_id`."""
+    follows: str | None = None
+    """The run whose question it answers, or whose plan it varies."""
+    filters: list[Filter] = []
+    withdrawn: list[Filter] = []
+    notes: list[str] = []
+    """What each of its answers ends with."""
 
     @property
     def run_id(self) -> str:
         return self.result.run_id
+
+    @property
+    def context_key(self) -> tuple[str, str | None]:
+        return self.result.context_id, self.user.id if self.user else None
 
     @property
     def plan(self) -> Plan:

@@ -1,10 +1,13 @@
 """What a call to an agent may reach in its run. These are the calls upward from dispatch."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from agent_reach.contracts.envelope import Envelope, Reply
+
+Emit = Callable[[str, dict[str, Any]], None]
+"""Adds an event to the step's trace."""
 
 
 class Conversation(Protocol):
@@ -13,15 +16,15 @@ class Conversation(Protocol):
     async def view(self, agent_id: str) -> dict[str, Any]:
         """`slots` and `history`, for the handler's context."""
 
-    async def remember(self, agent_id: str, slots: dict[str, Any]) -> None: ...
+    async def remember(self, agent_id: str, slots: Mapping[str, Any], seen: Mapping[str, Any]) -> dict[str, Any]:
+        """Merge what has changed since `seen`. Gives the values of a rival writer that had to yield."""
 
     async def history(self, agent_id: str) -> list[dict[str, Any]]: ...
 
 
 @dataclass(frozen=True)
 class Scope:
-    emit: Callable[[str, dict[str, Any]], None]
-    """Adds an event to the step's trace."""
-    call: Callable[[Envelope, str, dict[str, Any]], Awaitable[Reply]]
+    emit: Emit
+    call: Callable[[Envelope, str, dict[str, Any]], Coroutine[Any, Any, Reply]]
     """A handler's nested call, given the envelope that it is serving, with the `ttl` that is left."""
     conversation: Conversation

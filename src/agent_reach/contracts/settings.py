@@ -23,13 +23,28 @@ class RoutingSettings(Declared):
     """How many domains it may look in."""
 
 
+class RetryPolicy(Declared):
+    max_retries: int = Field(default=5, ge=0)
+    backoff_ms: float = Field(default=500, ge=0)
+    """The first pause is from this to twice this, and each later one doubles."""
+
+
+class PolicySettings(RetryPolicy):
+    breaker_failures: int = Field(default=10, ge=1)
+    probe_after_s: float = Field(default=30, gt=0)
+    max_in_flight: int = Field(default=100, ge=1)
+    max_queued: int = Field(default=1000, ge=0)
+
+
 class Limits(Declared):
     max_request_chars: int = Field(default=4000, ge=1)
     max_plan_steps: int = Field(default=100, ge=1)
     max_map_items: int = Field(default=20, ge=1)
+    max_hops: int = Field(default=8, ge=0)
     tool_timeout_s: float = Field(default=15, gt=0)
     run_deadline_s: float = Field(default=120, gt=0)
     approval_ttl_s: float = Field(default=72 * 3600, gt=0)
+    context_ttl_s: float = Field(default=1800, gt=0)
     sql_rows: int = Field(default=200, ge=1)
     http_reply_bytes: int = Field(default=10_000_000, ge=1)
 
@@ -37,10 +52,13 @@ class Limits(Declared):
 class CenterSettings(Declared):
     routing: RoutingSettings = Field(default_factory=RoutingSettings)
     limits: Limits = Field(default_factory=Limits)
+    policy: PolicySettings = Field(default_factory=PolicySettings)
     timezone: str | None = None
     approval: Approval = "risky"
     fallback_agent_id: str | None = None
     router_model: str | None = None
+    retention_days: float | None = Field(default=None, gt=0)
+    """How long a run that has ended is kept. `None` keeps it for ever."""
     inbox: list[Literal["failed", "no_route"]] = []
     """Results that also go to the inbox, for a person to answer."""
 
@@ -57,4 +75,6 @@ class CenterSettings(Declared):
         zone = ZoneInfo(self.timezone) if self.timezone else None
         if now is None:
             return datetime.now(zone).astimezone(zone)
+        if not isinstance(now, datetime):
+            raise TypeError(f"`now` is a datetime, not {type(now).__name__}.")
         return now.astimezone(zone) if zone and now.tzinfo else now

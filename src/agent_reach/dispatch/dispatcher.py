@@ -1,44 +1,108 @@
-import asyncio
-from collections.abc import Callable
+"""Delivers an envelope to its agent and, if that fails, to the agent's stand-ins."""
 
-from agent_reach.contracts.agent import Offer
-from agent_reach.contracts.envelope import Envelope, Reply
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime
+from time import monotonic
+
+from agent_reach.contracts.agent import AgentNode, Offer
+from agent_reach.contracts.envelope import Envelope, Hop, Reply
+from agent_reach.contracts.plan import new_id
+from agent_reach.contracts.schema import fields_of
 from agent_reach.contracts.scope import Scope
-from agent_reach.contracts.settings import CenterSettings
+from agent_reach.contracts.settings import Limits, RetryPolicy
 from agent_reach.dispatch.local import LocalAgent
+from agent_reach.gateway.pipeline import call_tool
+from agent_reach.gateway.toolbox import Toolbox, tool_of
+from agent_reach.policy.policy import Policy, Target
 from agent_reach.registry.registry import Registry
+
+_ONCE = RetryPolicy(max_retries=0)
+_FALLBACKS_SHARE = 0.25
+"""The most of a deadline that is kept for the fallbacks."""
 
 
 class Dispatcher:
-    def __init__(self, settings: CenterSettings, registry: Callable[[], Registry]) -> None:
-        self._settings = settings
+    def __init__(self, limits: Limits, registry: Callable[[], Registry], policy: Policy) -> None:
+        self._limits = limits
         self._registry = registry
+        self._policy = policy
         self._agents: dict[str, LocalAgent] = {}
-        self._closed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
-    async def call(self, offer: Offer, envelope: Envelope, scope: Scope) -> Reply:
-        node = self._registry().agent(offer.agent_id)
-        patience = min(envelope.ttl, offer.skill.own_deadline_s or node.timeout_ms / 1000)
-        if self._closed.done():
-            return Reply.failed("the center was closed before this step began")
-        if envelope.ttl <= 0:
-            return Reply.failed("the run's deadline passed before this step began")
-        agent = self._agents.get(node.agent_id)
-        if agent is None or agent.handler is not node.handler:
-            agent = self._agents[node.agent_id] = LocalAgent(node.handler)
-        # Not `asyncio.timeout`: that waits for the handler to accept its cancellation, and it may never.
-        call = asyncio.ensure_future(agent(envelope))
-        try:
-            waited: list[asyncio.Future[Reply] | asyncio.Future[None]] = [call, self._closed]
-            await asyncio.wait(waited, timeout=patience, return_when=asyncio.FIRST_COMPLETED)
-            if not call.done():
-                cause = "the center was closed" if self._closed.done() else f"timed out after {patience:.3g} s"
-                return Reply.unknown(cause) if offer.writes else Reply.failed(cause)
-            return Reply.failed("the handler was cancelled") if call.cancelled() else call.result()
-        finally:
-            call.cancel()
+    async def call(self, offer: Offer, envelope: Envelope, scope: Scope, *, falls_back: bool = True) -> Reply:
+        if objection := self._objection(envelope):
+            return Reply(status="failed", message=objection, fault="request")
+        deadline = monotonic() + envelope.ttl
+        stand_ins = self._stand_ins(offer, envelope) if falls_back else []
+        wanted_s = sum(self._registry().agent(other.agent_id).timeout_ms / 1000 for other in stand_ins)
+        reply = await self._deliver(offer, envelope, scope, deadline - min(wanted_s, envelope.ttl * _FALLBACKS_SHARE))
+        misdelivered = reply.context_id not in (None, envelope.context_id)
+        if reply.status != "failed" or not falls_back or misdelivered or self._policy.closed:
+            return reply
+        causes = [reply.message]
+        for other in self._stand_ins(offer, envelope):  # one may have registered meanwhile
+            told = {"agent_id": other.agent_id, "instead_of": envelope.target_agent_id, "why": causes[-1]}
+            scope.emit("fallback", told)
+            envelope = self._readdressed(envelope, other)
+            answer = await self._deliver(other, envelope, scope, deadline, _ONCE)
+            if answer.status != "failed":
+                return answer.model_copy(update={"fallback": other.agent_id})
+            causes.append(f"the fallback {other.agent_id} failed too: {answer.message}")
+        return reply.model_copy(update={"message": "; ".join(causes)})
 
     def close(self) -> None:
         """Give up on every call in flight."""
-        if not self._closed.done():
-            self._closed.set_result(None)
+        self._policy.close()
+
+    def _objection(self, envelope: Envelope) -> str | None:
+        if not envelope.context_id.strip():
+            return "the envelope has no context_id"
+        if envelope.ttl <= 0:
+            return "the run's deadline passed before this step began"
+        if len(callers := [hop.agent_id for hop in envelope.hops if hop.status == "calling"]) > self._limits.max_hops:
+            return f"calls are nested more than {self._limits.max_hops} deep: {' → '.join(callers)}"
+        return None
+
+    def _stand_ins(self, offer: Offer, envelope: Envelope) -> list[Offer]:
+        """A handler that calls a skill needs that skill's output, and has no use for a general reply."""
+        return self._registry().stand_ins(offer, envelope.payload, exact=bool(envelope.hops))
+
+    def _readdressed(self, envelope: Envelope, offer: Offer) -> Envelope:
+        hop = Hop(agent_id=envelope.target_agent_id, time=datetime.now(UTC), status="failed")
+        changes = {"message_id": new_id(), "target_agent_id": offer.agent_id, "skill": offer.name}
+        return envelope.model_copy(update=changes | {"hops": [*envelope.hops, hop]})
+
+    async def _deliver(
+        self, offer: Offer, envelope: Envelope, scope: Scope, deadline: float, retry: RetryPolicy | None = None
+    ) -> Reply:
+        node = self._registry().agent(offer.agent_id)
+        timeout_s = offer.skill.own_deadline_s or node.timeout_ms / 1000
+        target = Target(offer.agent_id, offer.skill, timeout_s, deadline, scope.emit, node.rate_limit, retry)
+        if tool := tool_of(node, offer.name):
+            timeout_s = offer.skill.own_deadline_s or min(tool.timeout_s, timeout_s)
+            target = replace(target, timeout_s=timeout_s, retry=retry or tool.retry)
+            return await call_tool(tool, envelope, self._policy, target)
+        agent = self._local(node)
+
+        async def attempt(ttl: float) -> Reply:
+            return _checked(await agent(envelope.model_copy(update={"ttl": ttl}), scope), offer, envelope, scope)
+
+        return await self._policy.apply(target, attempt)
+
+    def _local(self, node: AgentNode) -> LocalAgent:
+        handler = node.handler.own if isinstance(node.handler, Toolbox) else node.handler
+        agent = self._agents.get(node.agent_id)
+        if agent is None or agent.handler is not handler:
+            agent = self._agents[node.agent_id] = LocalAgent(handler)
+        return agent
+
+
+def _checked(reply: Reply, offer: Offer, envelope: Envelope, scope: Scope) -> Reply:
+    if reply.context_id not in (None, envelope.context_id) and "context_id" not in fields_of(offer.skill.output_schema):
+        # Its output may be another person's, so none of it is kept or traced. Nor does it tell what became of a write.
+        message = f"{offer.agent_id} replied under another context_id"
+        scope.emit("alert", {"message": message, "expected": envelope.context_id, "given": reply.context_id})
+        return Reply(status="unknown_outcome", message=message, context_id=reply.context_id)
+    if reply.status == "ok" and (fault := next(offer.outputs.faults(reply.output), None)):
+        return Reply(status="failed", message=f"invalid output: {fault}", happened=offer.writes)
+    return reply

@@ -8,7 +8,11 @@ from typing import Any
 
 from agent_reach.contracts.agent import Handler
 from agent_reach.contracts.envelope import Envelope, Reply
+from agent_reach.contracts.scope import Scope
 from agent_reach.contracts.values import as_json
+from agent_reach.dispatch.reach import Reach
+from agent_reach.errors import CallError, StoreError
+from agent_reach.policy.faults import of_exception
 from agent_reach.threads import detached
 
 MAX_THREADS = 256
@@ -20,13 +24,20 @@ class LocalAgent:
         self.handler = handler
         self._threads = threading.BoundedSemaphore(MAX_THREADS)
 
-    async def __call__(self, envelope: Envelope) -> Reply:
+    async def __call__(self, envelope: Envelope, scope: Scope) -> Reply:
+        try:
+            view = await scope.conversation.view(envelope.target_agent_id)
+        except StoreError as error:
+            return Reply(status="failed", message=f"its context cannot be read: {error}", fault="request")
+        reach = Reach(envelope, scope, view["slots"])
         context = {
             "context_id": envelope.context_id,
             "trace_id": envelope.trace_id,
             "skill": envelope.skill,
             "user": envelope.user,
             "idempotency_key": envelope.idempotency_key,
+            "reach": reach,
+            **view,
         }
         # The payload shares objects with earlier outputs, which other steps are still to read.
         call = partial(self.handler, context, copy.deepcopy(envelope.payload))
@@ -34,8 +45,12 @@ class LocalAgent:
             returned = call() if inspect.iscoroutinefunction(self.handler) else await detached(partial(self._in, call))
             if inspect.isawaitable(returned):
                 returned = await returned
+        except CallError as error:
+            return _passed_on(error)
         except (Exception, SystemExit) as error:
-            return Reply.failed(f"{type(error).__name__}: {error}".removesuffix(": "))
+            return of_exception(error)
+        finally:
+            reach.end()
         return _as_reply(returned)
 
     def _in(self, call: "partial[Any]") -> Any:
@@ -47,6 +62,14 @@ class LocalAgent:
             self._threads.release()
 
 
+def _passed_on(error: CallError) -> Reply:
+    """A nested call's fault is not this agent's, and has had its retries."""
+    reply: Reply = error.reply
+    if reply.status in ("failed", "unknown_outcome"):
+        return Reply(status="failed", message=str(error), fault="request")
+    return Reply(status=reply.status, message=reply.message, choices=reply.choices)
+
+
 def _as_reply(returned: Any) -> Reply:
     try:
         if isinstance(returned, Reply):
@@ -56,4 +79,5 @@ def _as_reply(returned: Any) -> Reply:
         return Reply.failed(f"the handler's output is not JSON: {error}")
     if not isinstance(output, dict):
         return Reply.failed(f"the handler returned {type(returned).__name__}; it must return a dict")
-    return Reply.ok(output)
+    claimed = output.get("context_id")
+    return Reply(status="ok", output=output, context_id=None if claimed is None else str(claimed))

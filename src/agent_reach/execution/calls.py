@@ -108,7 +108,7 @@ class Call:
         await self.work.patiently(partial(self._effects.answer, self.key, reply, self.ended_at, frees=frees))
         return reply
 
-    async def _send(self) -> Reply:
+    async def _send(self, *, falls_back: bool = True) -> Reply:
         work, offer, parent = self.work, self.offer, self.parent
         emit = partial(work.trace.emit, step_id=self.step_id)
         emit("step_started", {"skill": offer.name, "agent_id": offer.agent_id})
@@ -126,11 +126,11 @@ class Call:
             user=work.run.user,
             hops=parent.hops if parent else [],
         )
+        if self.undoes:  # whatever it declares, it changes something
+            offer = replace(offer, skill=offer.skill.model_copy(update={"effect": "write"}))
+        scope = Scope(emit, self._nested, work.conversation)
         with work.budget:
-            reply = await work.services.dispatcher.call(offer, envelope, Scope(emit, self._nested, work.conversation))
-        if reply.status == "ok" and not reply.fallback and (fault := next(offer.outputs.faults(reply.output), None)):
-            return Reply(status="failed", message=f"invalid output: {fault}", happened=offer.writes)
-        return reply
+            return await work.services.dispatcher.call(offer, envelope, scope, falls_back=falls_back)
 
     async def _nested(self, parent: Envelope, skill: str, payload: dict[str, Any]) -> Reply:
         try:
@@ -150,7 +150,8 @@ class Call:
             reply = await Call(self.work, self.step_id, offer, arguments, key, parent).make()
         except WithheldError:
             return Reply.failed("the run was cancelled")
-        self.work.trace.emit("call", {"skill": skill, "arguments": arguments, **dict(reply)}, step_id=self.step_id)
+        told = {"skill": skill, "arguments": arguments, "hops": [hop.model_dump(mode="json") for hop in parent.hops]}
+        self.work.trace.emit("call", told | _told(reply), step_id=self.step_id)
         if reply.status == "unknown_outcome":
             self._lost.append(skill)
         return reply
@@ -162,9 +163,10 @@ class Call:
             check = self.work.registry.beside(self.offer, rule.skill)
         except PlanError as error:
             return Reply.failed(f"its precondition cannot be checked: {error}")
-        reply = await replace(self, offer=check, arguments=taken_from(self.arguments, check), undoes=None)._send()
-        self.work.trace.emit("precondition", {"skill": check.name, **dict(reply)}, step_id=self.step_id)
-        if reply.status in ("failed", "unknown_outcome") or reply.fallback:
+        checking = replace(self, offer=check, arguments=taken_from(self.arguments, check), undoes=None)
+        reply = await checking._send(falls_back=False)
+        self.work.trace.emit("precondition", {"skill": check.name, **_told(reply)}, step_id=self.step_id)
+        if reply.status in ("failed", "unknown_outcome"):
             return Reply.failed(f"its precondition could not be checked: {reply.message}")
         try:
             met = reply.status == "ok" and _allows(rule.when, reply.output, self.arguments)
@@ -185,6 +187,10 @@ class Call:
     @property
     def _effects(self) -> EffectStore:
         return self.work.services.effects
+
+
+def _told(reply: Reply) -> dict[str, Any]:
+    return {"status": reply.status, "output": reply.output, "message": reply.message}
 
 
 def _allows(when: str | None, output: dict[str, Any], arguments: dict[str, Any]) -> bool:

@@ -24,6 +24,10 @@ def workflow_id(run: Run) -> str:
     return f"{run.run_id}/{run.leg}"
 
 
+def workflow_ids(run: Run) -> list[str]:
+    return [f"{run.run_id}/{leg}" for leg in range(1, run.leg + 1)] if run.cleared else []
+
+
 def without_held(run: Run, ended: Mapping[int, Outcome]) -> Run:
     """Steps after a write whose outcome is unknown have not ended: they wait for it to be settled."""
     lost = {step_id for step_id, outcome in ended.items() if outcome.status == "unknown_outcome"}

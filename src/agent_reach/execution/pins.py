@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from agent_reach.contracts.agent import AgentNode, Offer
@@ -10,6 +11,7 @@ from agent_reach.contracts.plan import Plan
 from agent_reach.contracts.run import Pin, Run
 from agent_reach.contracts.schema import Schema, fields_of
 from agent_reach.errors import PlanError
+from agent_reach.gateway.toolbox import Toolbox
 from agent_reach.registry.registry import Registry
 
 
@@ -17,7 +19,9 @@ def pin(offer: Offer, registry: Registry) -> Pin:
     """Without what only helps to find the skill and its arguments, which changes all the time."""
     schemas = {name: _bare(getattr(offer.skill, name)) for name in ("input_schema", "output_schema")}
     skill = offer.skill.model_copy(update={"examples": [], "not_for": [], **schemas})
-    return Pin(agent_id=offer.agent_id, version=registry.agent(offer.agent_id).version, skill=skill)
+    node = registry.agent(offer.agent_id)
+    tool = node.handler.definitions.get(offer.name) if isinstance(node.handler, Toolbox | _Absent) else None
+    return Pin(agent_id=offer.agent_id, version=node.version, skill=skill, tool=tool)
 
 
 def pins_of(plan: Plan, registry: Registry) -> list[Pin]:
@@ -32,7 +36,8 @@ def pinned(run: Run) -> Registry:
     registry = Registry()
     for agent_id, pins in by_agent.items():
         skills = [one.skill for one in pins]
-        node = AgentNode(agent_id=agent_id, version=pins[0].version, skills=skills, handler=_absent)
+        handler = _Absent({one.skill.name: one.tool for one in pins if one.tool})
+        node = AgentNode(agent_id=agent_id, version=pins[0].version, skills=skills, handler=handler)
         registry = registry.with_agent(node)
     return registry
 
@@ -43,8 +48,12 @@ def can_run(run: Run, registry: Registry) -> bool:
     return False
 
 
-def _absent(context: dict[str, Any], payload: dict[str, Any]) -> Reply:
-    return Reply.failed("this process does not hold the agent")
+@dataclass(frozen=True)
+class _Absent:
+    definitions: dict[str, str]
+
+    def __call__(self, context: dict[str, Any], payload: dict[str, Any]) -> Reply:
+        return Reply.failed("this process does not hold the agent")
 
 
 def _bare(schema: Schema | None) -> Schema | None:

@@ -13,7 +13,7 @@ from agent_reach.contracts.run import Run
 from agent_reach.errors import RunError, StoreError
 from agent_reach.events import Trace
 from agent_reach.execution.budget import Budget
-from agent_reach.execution.leg import advance
+from agent_reach.execution.leg import advance, workflow_ids
 from agent_reach.execution.owners import Owners
 from agent_reach.execution.pins import can_run, pinned
 from agent_reach.execution.recovery import take_over
@@ -175,7 +175,7 @@ class Runner:
         await self.conclude(run, Trace(run.run_id, run.result.trace_id), Status.FAILED, answer)
 
     async def _record(self, work: Work) -> None:
-        run = work.run = work.run.but(underway=False)
+        run = work.run = work.run.but(underway=False, final_answer="\n".join([work.run.result.final_answer, *work.run.notes]))
         work.trace.emit("result", {"status": run.result.status.value, "answer": run.result.final_answer})
         try:
             await work.save()
@@ -183,13 +183,11 @@ class Runner:
             if run.waits_for:
                 raise
             _log.warning("Run %s was answered, but could not be recorded: %s", run.run_id, error)
-        if run.cleared:
-            legs = [f"{run.run_id}/{leg}" for leg in range(1, run.leg + 1)]
+        if legs := workflow_ids(run):
             self._chore(self._with_engine(lambda workflows: workflows.delete(legs)))
         elif run.waits_for == "approval" and self._recovers and self.services.engine.is_free:
-            self._chore(
-                self._with_engine(lambda _: asyncio.sleep(0))
-            )  # so that the approval does not wait for a launch
+            # Launched now, so that the approval does not wait for it.
+            self._chore(self._with_engine(lambda _: asyncio.sleep(0)))
 
     async def _with_engine(self, call: Callable[[Any], Awaitable[None]]) -> None:
         async with self.services.engine.use() as workflows:

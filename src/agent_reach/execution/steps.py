@@ -88,6 +88,8 @@ async def _attempt(step: Step, call: Call, started: float) -> Outcome:
     except WithheldError:
         call.work.cancelled.set()
         return _without_call(step, "skipped", CANCELLED)
+    if step.pick and step.pick in reply.choices and not call.offer.writes:
+        reply = Reply.ok(step.pick)
     return outcome_of(step, call, reply, round((time.monotonic() - started) * 1000, 2))
 
 

@@ -23,6 +23,7 @@ from filelock import FileLock
 from agent_reach.contracts.result import Outcome
 from agent_reach.errors import StoreError
 from agent_reach.execution.journal import Journal, MemoryJournal, Work
+from agent_reach.store.database import scrub
 
 T = TypeVar("T")
 Schedule = Callable[[Journal], Awaitable[dict[int, Outcome]]]
@@ -91,6 +92,7 @@ class Workflows:
         except Exception as error:
             DBOS.destroy()
             raise StoreError(f"{folder / 'journal.db'} cannot be opened: {getattr(error, 'orig', error)}") from error
+        self._path = folder / "journal.db"
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True, name="reach-journal")
         self._thread.start()
@@ -126,6 +128,9 @@ class Workflows:
 
     async def delete(self, workflow_ids: list[str]) -> None:
         await _on(self._loop, DBOS.delete_workflows_async(workflow_ids))
+
+    async def scrub(self) -> None:
+        await scrub(self._path)
 
 
 async def _on(loop: asyncio.AbstractEventLoop, call: Coroutine[Any, Any, T]) -> T:

@@ -7,15 +7,22 @@ from typing import Any, Protocol
 
 from agent_reach.contracts.envelope import Reply
 from agent_reach.contracts.schema import Checker, Schema, fields_of
+from agent_reach.contracts.settings import RetryPolicy
 from agent_reach.contracts.skill import Skill
 from agent_reach.errors import suggest
 
-MAY_HAVE_HAPPENED = "; the write may have happened, so check before repeating it"
-HAS_HAPPENED = "the write has happened, but its reply"
-
 
 class ToolError(Exception):
-    """A call failed, for a cause that can be shown to people."""
+    """A call failed, for a cause that can be shown to people. The keywords are fields of the `Reply` that says so."""
+
+    def __init__(self, message: str, **fields: Any) -> None:
+        super().__init__(message)
+        self.reply = Reply(**{"status": "failed", "message": message, **fields})
+
+
+def unusable(fault: str, *, written: bool) -> ToolError:
+    """The target has answered, and the answer cannot be used."""
+    return ToolError(f"{'the write has happened, but its reply' if written else 'the reply'} {fault}", happened=written)
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,10 @@ class Connector(Protocol):
     def secrets(self) -> Iterable[str]:
         """Texts that no message may hold."""
 
+    @property
+    def definition(self) -> object:
+        """What it would do, as JSON values. An approval does not outlive a change of this."""
+
     async def send(self, call: Call) -> Reply:
         """Make the call, or raise `ToolError`. Being cancelled stops the work."""
 
@@ -40,6 +51,7 @@ class Tool:
     skill: Skill
     connector: Connector
     timeout_s: float
+    retry: RetryPolicy | None = None
 
     @cached_property
     def inputs(self) -> Checker:

@@ -1,7 +1,7 @@
-"""A planner that goes by what a person chose, for the clauses that they chose for."""
+"""A planner that goes by what a person chose, and passes over the skills whose twins take their requests."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import cast
 
@@ -11,16 +11,17 @@ from agent_reach.planning.planner import Planner
 from agent_reach.routing.router import Router, Routing
 
 
-class _Chosen:
-    def __init__(self, router: Router, choices: Sequence[Case]) -> None:
+class _Steered:
+    def __init__(self, router: Router, choices: Sequence[Case], passed_over: Collection[Offer]) -> None:
         self._router = router
         self._choices = choices
+        self._passed_over = passed_over
 
     def __getattr__(self, name: str) -> object:
         return getattr(self._router, name)
 
     def route(self, text: str, admits: Callable[[Offer], bool] = lambda offer: True) -> Routing:
-        routing = self._router.route(text, admits)
+        routing = self._router.route(text, lambda offer: offer not in self._passed_over and admits(offer))
         if routing.verdict == "routed":
             choices = [choice for choice in self._choices if choice.text == text]
         else:  # the planner routes a clause's pieces, and the person saw the clause
@@ -34,9 +35,9 @@ class _Chosen:
         return routing
 
 
-def with_choices(planner: Planner, choices: Sequence[Case]) -> Planner:
-    if not choices:
+def steered(planner: Planner, choices: Sequence[Case], passed_over: Collection[Offer]) -> Planner:
+    if not choices and not passed_over:
         return planner
     planner = copy.copy(planner)
-    planner.router = cast(Router, _Chosen(planner.router, choices))
+    planner.router = cast(Router, _Steered(planner.router, choices, passed_over))
     return planner

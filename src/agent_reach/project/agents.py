@@ -3,16 +3,17 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
-from agent_reach.contracts.agent import AgentNode
+from agent_reach.contracts.agent import AgentNode, Rate
 from agent_reach.contracts.model import Declared
 from agent_reach.contracts.skill import Name, Skill
 from agent_reach.gateway.http.credentials import Authorization
+from agent_reach.gateway.toolbox import Toolbox
 from agent_reach.project.findings import Catalog, Place
-from agent_reach.project.handlers import agent_handler, import_handler
+from agent_reach.project.handlers import import_handler
 from agent_reach.project.inert import drop_inert
 from agent_reach.project.known_values import depend_on_sources
 from agent_reach.project.modules import ProjectModules
@@ -20,9 +21,6 @@ from agent_reach.project.openapi.document import load_operations
 from agent_reach.project.resources import Resources
 from agent_reach.project.skills import DeclaredSkill, check_skill
 from agent_reach.project.tools import Auth
-
-_MARGIN_MS = 1000
-"""An agent outlasts its tools, so that a time-out is reported with the tool's name."""
 
 
 class AgentFile(Declared):
@@ -39,6 +37,9 @@ class AgentFile(Declared):
     skills: list[Skill] = []
     timeout_ms: int | None = Field(default=None, gt=0)
     fallback_agent_id: str | None = None
+    rate_limit: Rate = None
+    version: str = Field(default="1", coerce_numbers_to_str=True)
+    history: Literal["own", "all"] = "own"
     optional: bool = False
 
 
@@ -93,18 +94,21 @@ def _build(
     skipped = file.optional and place.lacks
     handler = import_handler(file.handler, modules, place) if file.handler and not skipped else None
     callable_tools = {entry.skill.name: entry.tool for entry in skills if entry.tool}
-    waits = [math.ceil(tool.timeout_s * 1000) + _MARGIN_MS for tool in callable_tools.values()]
+    waits = [math.ceil(tool.timeout_s * 1000) for tool in callable_tools.values()]
     if handler or not waits:
         waits.append(AgentNode.model_fields["timeout_ms"].default)
     node = AgentNode(
         agent_id=file.agent_id,
         skills=[],
-        handler=agent_handler(callable_tools, handler),
+        handler=Toolbox(callable_tools, handler) if handler else Toolbox(callable_tools),
         name=file.name,
         description=file.description,
         domain=file.domain,
         timeout_ms=file.timeout_ms or max(waits),
         fallback_agent_id=file.fallback_agent_id,
+        rate_limit=file.rate_limit,
+        history=file.history,
+        version=file.version,
     )
     return DeclaredAgent(node, skills)
 

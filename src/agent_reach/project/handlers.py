@@ -64,23 +64,3 @@ def _function(module: object, name: str, attribute: str) -> Handler:
         else:
             return function
     raise ValueError(f"{attribute} must be a function of two arguments: def {attribute}(context, payload)")
-
-
-def agent_handler(tools: Mapping[str, Tool], own: Handler | None) -> Handler:
-    if own and not tools:
-        return own
-
-    async def handle(context: dict[str, Any], payload: dict[str, Any]) -> Any:
-        if tool := tools.get(context["skill"]):
-            arguments = dict(payload)
-            if "user_input" not in fields_of(tool.skill.input_schema):
-                arguments.pop("user_input", None)
-            return await call_tool(tool, arguments, idempotency_key=context.get("idempotency_key"))
-        if own is None:
-            return Reply.failed(f"this agent has no tool {context['skill']!r}: {suggest(context['skill'], tools)}")
-        if inspect.iscoroutinefunction(own):
-            return await own(context, payload)
-        outcome = await detached(lambda: own(context, payload))
-        return await outcome if inspect.isawaitable(outcome) else outcome
-
-    return handle

@@ -9,7 +9,7 @@ from agent_reach.project.schema_fields import walk_fields
 _INERT = {
     "settings": ("llm", "routing.domain_classify_model"),
     "agent": ("prompt_template", "healthcheck", "auth.scope"),
-    "tool": ("retry_policy", "auth.scope"),
+    "tool": ("auth.scope",),
     "schema field": ("normalizers",),
 }
 

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from agent_reach.contracts.model import Declared
 from agent_reach.contracts.schema import is_short
+from agent_reach.contracts.settings import RetryPolicy
 from agent_reach.contracts.skill import Name, Skill
 from agent_reach.errors import suggest
 from agent_reach.gateway.http.connector import HttpConnector, Method
@@ -32,6 +33,7 @@ class ToolFile(Skill):
     tool_type: str
     action: str | None = None
     timeout_ms: int | None = Field(default=None, gt=0)
+    retry_policy: RetryPolicy | None = None
 
     @abstractmethod
     def connect(self, place: Place, resources: Resources, *, short: bool) -> tuple[Connector, Skill] | None:
@@ -111,7 +113,7 @@ def load_tool(document: dict[str, Any], place: Place, resources: Resources) -> D
         return None
     connector, skill = connected
     timeout_s = file.timeout_ms / 1000 if file.timeout_ms else resources.settings.limits.tool_timeout_s
-    return DeclaredSkill(skill, lookups, Tool(skill, connector, timeout_s), file.action)
+    return DeclaredSkill(skill, lookups, Tool(skill, connector, timeout_s, file.retry_policy), file.action)
 
 
 def _depend(document: dict[str, Any], place: Place, resources: Resources) -> None:

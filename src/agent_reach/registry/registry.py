@@ -1,6 +1,7 @@
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 from agent_reach.contracts.agent import AgentNode, Offer
 from agent_reach.contracts.plan import Step
@@ -16,13 +17,16 @@ _ANYTHING = Skill(name="fallback", description="")
 class Registry:
     """An immutable set of agents. A change makes a new one, so a request sees the same skills from start to end."""
 
-    def __init__(self, entries: dict[str, tuple[AgentNode, tuple[Offer, ...]]] | None = None) -> None:
+    def __init__(
+        self, entries: dict[str, tuple[AgentNode, tuple[Offer, ...]]] | None = None, fallback: str | None = None
+    ) -> None:
         self._entries = entries or {}
+        self._fallback = fallback
 
     def with_agent(self, agent: AgentNode) -> "Registry":
         """Add the agent, or replace the one with its id."""
         offers = tuple(_offer(agent, skill) for skill in agent.skills)
-        return Registry(self._entries | {agent.agent_id: (agent, offers)})
+        return Registry(self._entries | {agent.agent_id: (agent, offers)}, self._fallback)
 
     @property
     def agents(self) -> list[AgentNode]:
@@ -43,7 +47,7 @@ class Registry:
         if not named:
             raise PlanError(f"unknown skill {step.skill!r}: {suggest(step.skill, (o.name for o in self.offers))}")
         chosen = [o for o in named if step.agent_id in (None, o.agent_id) and step.domain in (None, o.domain)]
-        if len(chosen) == 1:
+        if len(chosen) == 1 or len(chosen := self.on_duty(chosen)) == 1:
             return chosen[0]
         if not chosen:
             raise PlanError(f"{step.skill!r} is not in that agent or domain; it is offered by {_owners(named)}")
@@ -73,13 +77,42 @@ class Registry:
                 found += [] if other in found else [other]
         return found
 
-    def catch_all(self, agent_id: str | None) -> Offer | None:
-        """The skill through which a fallback agent can take any request: it needs no argument and changes nothing."""
+    def catch_all(self, agent_id: str | None, payload: Mapping[str, Any] | None = None) -> Offer | None:
+        """The skill through which a fallback agent can take a request: it lacks no argument and changes nothing."""
         if agent_id not in self._entries:
             return None
         offers = self._entries[agent_id][1] or [o for o in self._by_name[_ANYTHING.name] if o.agent_id == agent_id]
-        able = [offer for offer in offers if not offer.writes and offer.inputs.accepts({})]
+        able = [offer for offer in offers if _can_take(offer, payload or {})]
         return min(able, key=lambda offer: offer.skill.input_schema is not None, default=None)
+
+    def stand_ins(self, offer: Offer, payload: Mapping[str, Any] | None = None, *, exact: bool) -> list[Offer]:
+        """Where a failed call goes: the same skill of each fallback or, unless `exact`, one that can take it.
+
+        A write has none. It was approved for one agent, and its intent knows of no other.
+        """
+        found = []
+        for agent_id in () if offer.writes else self._fallbacks_of(offer.agent_id):
+            same = (other for other in self._entries[agent_id][1] if _are_twins(offer, other) and not other.writes)
+            found.append(next(same, None) or (None if exact else self.catch_all(agent_id, payload)))
+        return [other for other in found if other]
+
+    def on_duty(self, offers: Sequence[Offer]) -> list[Offer]:
+        """Of offers that do the same, those whose agent is not just another's fallback. All, if none is left."""
+        standby = {agent_id for offer in offers for agent_id in self._fallbacks_of(offer.agent_id)}
+        return [offer for offer in offers if offer.agent_id not in standby] or list(offers)
+
+    @cached_property
+    def twins(self) -> list[list[Offer]]:
+        """Groups of offers from different agents that have the same name or description."""
+        groups = defaultdict(list)
+        for offer in self.offers:
+            for likeness in filter(None, {offer.name, offer.skill.description}):
+                groups[likeness].append(offer)
+        return [group for group in groups.values() if len({offer.agent_id for offer in group}) > 1]
+
+    def _fallbacks_of(self, agent_id: str) -> list[str]:
+        named = dict.fromkeys((self.agent(agent_id).fallback_agent_id, self._fallback))
+        return [other for other in named if other and other != agent_id and other in self._entries]
 
     @cached_property
     def _by_name(self) -> dict[str, list[Offer]]:
@@ -88,6 +121,15 @@ class Registry:
             for offer in offers or [_offer(agent, _ANYTHING)]:
                 by_name[offer.name].append(offer)
         return dict(by_name)
+
+
+def _are_twins(one: Offer, other: Offer) -> bool:
+    return one.name == other.name or one.skill.description == other.skill.description != ""
+
+
+def _can_take(offer: Offer, payload: Mapping[str, Any]) -> bool:
+    fields = fields_of(offer.skill.input_schema)
+    return not offer.writes and offer.inputs.accepts({name: payload[name] for name in fields if name in payload})
 
 
 def _offer(agent: AgentNode, skill: Skill) -> Offer:

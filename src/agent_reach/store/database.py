@@ -5,6 +5,7 @@ import json
 import sqlite3
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Self, TypeVar
@@ -14,6 +15,7 @@ from sqlalchemy import URL, Connection, create_engine, event, inspect
 from sqlalchemy.exc import DBAPIError
 
 from agent_reach.errors import StoreError
+from agent_reach.threads import detached
 
 T = TypeVar("T")
 
@@ -45,6 +47,9 @@ class Database:
     async def write(self, work: Callable[[Connection], T]) -> T:
         # A deferred transaction that reads first fails at once, without waiting, if another process wrote meanwhile.
         return await self._call(partial(self._transaction, "BEGIN IMMEDIATE", work))
+
+    async def scrub(self) -> None:
+        await scrub(self._path)
 
     async def close(self) -> None:
         await self._call(self._close)
@@ -102,6 +107,20 @@ class Database:
     def _close(self) -> None:
         self._connection.close()
         self._connection.engine.dispose()
+
+
+async def scrub(path: Path) -> None:
+    """Deleted rows are zeroed, but their earlier pages stay in the write-ahead log until it is emptied."""
+
+    def work() -> None:
+        with closing(sqlite3.connect(path, timeout=_LOCK_WAIT_S)) as connection:
+            if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise sqlite3.OperationalError("another program is reading it")
+
+    try:
+        await detached(work)
+    except sqlite3.Error as error:
+        raise StoreError(f"{path} may still hold copies of what was removed: {error}. Try again.") from error
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:

@@ -59,6 +59,7 @@ class RunStore:
             "owner": owner,
             "waits_for": run.waits_for,
             "expires_at": run.expires_at,
+            "updated_at": datetime.now(UTC),
         }
 
         def work(connection: Connection) -> None:
@@ -122,7 +123,7 @@ class RunStore:
 
     async def latest(self, limit: int) -> list[RunSummary]:
         query = select(_RUNS.run_id, _RUNS.created_at, _RUNS.status, _RUNS.masked_request)
-        query = query.order_by(_RUNS.created_at.desc()).limit(limit)
+        query = query.where(_RUNS.updated_at.is_not(None)).order_by(_RUNS.created_at.desc()).limit(limit)
         rows = await self._database.read(lambda connection: connection.execute(query).all())
         return [
             RunSummary(run_id=run_id, created_at=created_at.replace(tzinfo=UTC), status=status, request=request)

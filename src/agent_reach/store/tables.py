@@ -20,6 +20,7 @@ runs = Table(
     Column("request_key", String(64), index=True, unique=True),
     Column("context_id", Text, index=True),
     Column("user_id", Text, index=True),
+    Column("updated_at", DateTime(timezone=True), index=True),
 )
 
 events = Table(
@@ -42,6 +43,15 @@ effects = Table(
     Column("unique_key", String(64), index=True, unique=True),
     Column("reply", Text),
     Column("ended_at", Float),
+)
+
+contexts = Table(
+    "contexts",
+    metadata,
+    Column("context_id", Text, primary_key=True),
+    Column("user_id", Text, primary_key=True),
+    Column("updated_at", DateTime(timezone=True), nullable=False, index=True),
+    Column("record", Text, nullable=False),
 )
 
 cases = Table(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from agent_reach.gateway.http.credentials import Authorization
-from agent_reach.gateway.tool import HAS_HAPPENED, MAY_HAVE_HAPPENED, ToolError
+from agent_reach.gateway.tool import ToolError, unusable
 from agent_reach.threads import detached
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ class Response:
     status: int
     content_type: str
     text: str
+    retry_after: str | None
 
 
 class HttpClient:
@@ -42,10 +43,10 @@ class HttpClient:
         try:
             return await self._follow(client, request, authorization, writes)
         except httpx2.ConnectError as error:
-            raise ToolError(f"cannot connect to {host}: {error}") from None
+            raise ToolError(f"cannot connect to {host}: {error}", **_unreached(error.request is request)) from None
         except httpx2.RequestError as error:
-            doubt = MAY_HAVE_HAPPENED if writes else ""
-            raise ToolError(f"the exchange with {host} broke off ({error!r}){doubt}") from None
+            message = f"the exchange with {host} broke off ({error!r})"
+            raise ToolError(message, status="unknown_outcome", fault="passing") from None
 
     async def close(self) -> None:
         client, self._client = self._client, None
@@ -83,12 +84,16 @@ class HttpClient:
         async for chunk in response.aiter_bytes():
             body += chunk
             if len(body) > self._max_reply_bytes:
-                subject = HAS_HAPPENED if writes and response.is_success else "the reply"
-                raise ToolError(
-                    f"{subject} is over {self._max_reply_bytes} bytes; ask for less, or raise limits.http_reply_bytes"
-                )
+                fault = f"is over {self._max_reply_bytes} bytes; ask for less, or raise limits.http_reply_bytes"
+                raise unusable(fault, written=writes and response.is_success)
         text = body.decode(response.encoding or "utf-8", errors="replace")
-        return Response(response.status_code, response.headers.get("content-type", ""), text)
+        headers = response.headers
+        return Response(response.status_code, headers.get("content-type", ""), text, headers.get("retry-after"))
+
+
+def _unreached(at_first_hop: bool) -> dict[str, str]:
+    """A server that redirects may have made the write first."""
+    return {"fault": "unsent"} if at_first_hop else {"fault": "passing", "status": "unknown_outcome"}
 
 
 def _new_client() -> httpx2.AsyncClient:

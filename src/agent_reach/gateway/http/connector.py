@@ -11,7 +11,8 @@ from agent_reach.contracts.envelope import Reply
 from agent_reach.gateway.http.client import HttpClient, Response
 from agent_reach.gateway.http.credentials import Authorization
 from agent_reach.gateway.http.endpoint import Endpoint, joined
-from agent_reach.gateway.tool import MAY_HAVE_HAPPENED, Call, ToolError
+from agent_reach.gateway.tool import Call, ToolError
+from agent_reach.policy.faults import of_status
 
 Method = Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]
 
@@ -36,7 +37,7 @@ class Layout:
         headers = {name: joined(arguments[name], ",") for name in self.headers if arguments.get(name) is not None}
         for name, text in headers.items():
             if not (text.isascii() and text.isprintable()):
-                raise ToolError(f"invalid arguments: {name} is sent as a header, and must be one line of ASCII")
+                raise ToolError(f"invalid arguments: {name} is sent as a header, and must be one line of ASCII", fault="request")
         return headers
 
     def body_of(self, arguments: Mapping[str, Any]) -> Any:
@@ -54,6 +55,10 @@ class HttpConnector:
     secrets: Iterable[str] = ()
     layout: Layout | None = None
     """With none, the method decides between the query and the body."""
+
+    @property
+    def definition(self) -> object:
+        return self.method, self.endpoint, self.layout
 
     async def send(self, call: Call) -> Reply:
         others = tuple(name for name in call.arguments if name not in self.endpoint.parameters)
@@ -73,20 +78,21 @@ class HttpConnector:
             return Reply.not_found()
         if not HTTPStatus.OK <= response.status < HTTPStatus.MULTIPLE_CHOICES:
             detail = "" if "html" in response.content_type else response.text.strip()
-            raise ToolError(f"{self.endpoint.origin} answered HTTP {response.status}{detail and ': '}{detail}")
-        return Reply.ok(_output(response, call.writes))
+            message = f"{self.endpoint.origin} answered HTTP {response.status}{detail and ': '}{detail}"
+            return of_status(response.status, message, response.retry_after)
+        return Reply.ok(_output(response))
 
 
-def _output(response: Response, writes: bool) -> dict[str, Any]:
+def _output(response: Response) -> dict[str, Any]:
     text = response.text.removeprefix("\ufeff").strip()
     if not text:
         return {}
     try:
         value = from_json(text, allow_inf_nan=False)
     except ValueError:
-        doubt = MAY_HAVE_HAPPENED if writes else ""
         raise ToolError(
             f"HTTP {response.status} came with {response.content_type or 'a body'} that is not JSON; "
-            f"check `endpoint` and `auth`, as this may be a sign-in page{doubt}"
+            "check `endpoint` and `auth`, as this may be a sign-in page",
+            status="unknown_outcome",
         ) from None
     return value if isinstance(value, dict) else {"items" if isinstance(value, list) else "value": value}

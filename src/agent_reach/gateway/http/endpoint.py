@@ -47,7 +47,7 @@ class Endpoint:
     def url(self, arguments: Mapping[str, Any], query: Mapping[str, Any]) -> str:
         """`arguments` fill the template, and `query` is added to it."""
         if fixed := query.keys() & dict(parse_qsl(self.query, keep_blank_values=True)).keys():
-            raise ToolError(f"the endpoint already sets {min(fixed)!r}, so no argument may")
+            raise ToolError(f"the endpoint already sets {min(fixed)!r}, so no argument may", fault="request")
         path = "/".join(_segment(segment, arguments) for segment in self.path.split("/"))
         pairs = [
             (name, _text(item))
@@ -62,7 +62,7 @@ class Endpoint:
 def _segment(template: str, arguments: Mapping[str, Any]) -> str:
     for name in _PARAMETER.findall(template):
         if arguments[name] in (None, "", []):  # /orders/ is another resource than /orders/{id}
-            raise ToolError(f"invalid arguments: {name} is part of the path, and may not be empty")
+            raise ToolError(f"invalid arguments: {name} is part of the path, and may not be empty", fault="request")
     filled = _fill(template, arguments)
     return filled.replace(".", "%2E") if filled != template and filled in (".", "..") else filled
 

@@ -63,6 +63,14 @@ def _preamble(connection: Connection, writes: bool, rows: int, milliseconds: int
     return []
 
 
+def is_contention(error: BaseException | None) -> bool:
+    """A lock or a deadlock, by SQLite's name for it, PostgreSQL's state or MySQL's number."""
+    if isinstance(error, sqlite3.Error):
+        return str(getattr(error, "sqlite_errorname", "")).startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
+    numbers = getattr(error, "args", ())[:1]
+    return getattr(error, "sqlstate", None) in ("40001", "40P01", "55P03") or numbers in ((1205,), (1213,))
+
+
 def affected_rows(connection: Connection, result: CursorResult[Any]) -> int:
     if result.rowcount < 0 and connection.dialect.name == "sqlite":  # not counted after WITH
         return int(connection.exec_driver_sql("SELECT changes()").scalar_one())

@@ -7,7 +7,7 @@ from typing import Any
 from agent_reach.contracts.envelope import Reply
 from agent_reach.gateway.sql.database import Database, Table
 from agent_reach.gateway.sql.statement import Statement
-from agent_reach.gateway.tool import Call, ToolError
+from agent_reach.gateway.tool import Call, unusable
 
 _CHOICES = 5
 
@@ -23,6 +23,10 @@ class SqlConnector:
     def secrets(self) -> Iterable[str]:
         return self.database.secrets
 
+    @property
+    def definition(self) -> object:
+        return self.database.address, self.statement.text, self.one
+
     async def send(self, call: Call) -> Reply:
         table = await self.database.run(
             self.statement,
@@ -36,7 +40,10 @@ class SqlConnector:
             return Reply.not_found()
         if not table.columns:
             return Reply.ok({"affected": table.affected})
-        rows = self._records(table)
+        try:
+            rows = self._records(table)
+        except ValueError as error:
+            raise unusable(str(error), written=call.writes) from None
         if not self.one:
             return Reply.ok({"rows": rows, "truncated": table.truncated})
         return Reply.ok(rows[0]) if len(rows) == 1 else Reply.ask(choices=rows)
@@ -64,6 +71,6 @@ def _record(names: list[str], row: list[Any]) -> dict[str, Any]:
     record: dict[str, Any] = {}
     for name, value in zip(names, row, strict=True):
         if name in record and record[name] != value:
-            raise ToolError(f"two different columns are called {name!r}; list the columns, and rename one with AS")
+            raise ValueError(f"has two different columns called {name!r}; list the columns, and rename one with AS")
         record[name] = value
     return record

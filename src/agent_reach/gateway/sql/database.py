@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, bindparam, make_url, text
-from sqlalchemy.exc import ArgumentError, NoSuchModuleError, SQLAlchemyError, StatementError
+from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError, NoSuchModuleError, SQLAlchemyError, StatementError
 
-from agent_reach.gateway.sql.backends import affected_rows, guarded, open_engine
+from agent_reach.gateway.sql.backends import affected_rows, guarded, is_contention, open_engine
 from agent_reach.gateway.sql.statement import Statement
 from agent_reach.gateway.sql.values import bound, to_json
 from agent_reach.gateway.tool import ToolError
@@ -31,6 +31,7 @@ class Database:
     def __init__(self, url: str, root: Path) -> None:
         address = _parse_url(url)
         self.backend = address.get_backend_name()
+        self.address = address.render_as_string(hide_password=True)
         self.file = _sqlite_file(address, root) if self.backend == "sqlite" else None
         self.secrets = [str(secret) for secret in (address.password, address.query.get("password")) if secret]
         try:
@@ -55,15 +56,19 @@ class Database:
         single: bool = False,
     ) -> Table:
         """Read at most `rows` rows. A write commits, unless it is `single` and touched several. Raises `ToolError`."""
-        abandoned = threading.Event()
+        abandoned, stage = threading.Event(), "connecting"
 
         def transact() -> Table:
+            nonlocal stage
             with (self._writer if writes else self._reader).connect() as connection:
+                stage = "running"
                 with guarded(connection, writes=writes, rows=rows + 1, timeout_s=timeout_s, abandoned=abandoned):
                     table = _execute(connection, statement, arguments, rows, stream=not writes)
                 if writes and single and table.affected > 1:
-                    raise ToolError("it would change several rows, but `returns: one` allows one; nothing was changed")
+                    message = "it would change several rows, but `returns: one` allows one; nothing was changed"
+                    raise ToolError(message, fault="request")
                 if writes and not abandoned.is_set():
+                    stage = "committing"
                     connection.commit()
                 return table
 
@@ -72,13 +77,25 @@ class Database:
         except SQLAlchemyError as error:
             if self.file and not self.file.exists():
                 raise ToolError(f"the database file {self.file} is gone; restore it") from None
-            raise ToolError(f"database error: {error.orig if isinstance(error, StatementError) else error}") from None
+            cause = error.orig if isinstance(error, StatementError) else error
+            raise ToolError(f"database error: {cause}", **_kind(error, stage)) from None
         finally:
             abandoned.set()
 
     def close(self) -> None:
         self._reader.dispose()
         self._writer.dispose()
+
+
+def _kind(error: SQLAlchemyError, stage: str) -> dict[str, str]:
+    """Until its commit, a transaction that breaks off has changed nothing."""
+    if stage == "connecting":
+        return {"fault": "unsent"}
+    if isinstance(error, DBAPIError) and error.connection_invalidated:
+        return {"fault": "passing", "status": "unknown_outcome" if stage == "committing" else "failed"}
+    if isinstance(error, DBAPIError) and is_contention(error.orig):
+        return {"fault": "passing"}
+    return {"fault": "request"} if isinstance(error, IntegrityError | DataError) else {}
 
 
 def _execute(

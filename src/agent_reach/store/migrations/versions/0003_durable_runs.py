@@ -1,4 +1,4 @@
-"""Who holds a run and what it waits for, and the intent of each write."""
+"""Who holds a run and what it waits for, the intent of each write, and contexts."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -16,7 +16,16 @@ def upgrade() -> None:
     op.add_column("runs", sa.Column("request_key", sa.String(64), index=True, unique=True))
     op.add_column("runs", sa.Column("context_id", sa.Text, index=True))
     op.add_column("runs", sa.Column("user_id", sa.Text, index=True))
+    op.add_column("runs", sa.Column("updated_at", sa.DateTime(timezone=True), index=True))
+    op.execute("UPDATE runs SET updated_at = created_at")
     op.create_index("ix_runs_status", "runs", ["status"])
+    op.create_table(
+        "contexts",
+        sa.Column("context_id", sa.Text, primary_key=True),
+        sa.Column("user_id", sa.Text, primary_key=True),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False, index=True),
+        sa.Column("record", sa.Text, nullable=False),
+    )
     op.create_table(
         "effects",
         sa.Column("key", sa.String(200), primary_key=True),

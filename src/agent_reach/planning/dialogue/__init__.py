@@ -1,0 +1,1 @@
+"""A request read in the light of its conversation."""

@@ -1,0 +1,1 @@
+"""Deadline, back-off, retry budget, breaker, rate limit and queue, for every call that leaves the runtime."""

@@ -1,0 +1,173 @@
+"""The one way that a call is made: queued, paced, cut off at its time-out, and retried."""
+
+import asyncio
+import random
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from time import monotonic
+
+from agent_reach.contracts.envelope import Reply
+from agent_reach.contracts.scope import Emit
+from agent_reach.contracts.settings import PolicySettings, RetryPolicy
+from agent_reach.contracts.skill import Skill
+from agent_reach.policy.allowances import Pace, RetryBudget
+from agent_reach.policy.breaker import Breaker
+from agent_reach.policy.retries import pause_before_retry, verdict
+
+Attempt = Callable[[float], Awaitable[Reply]]
+"""Makes the call once, given the seconds that it has. Its faults are replies, not exceptions."""
+
+_CLOSED = "the center was closed"
+
+
+@dataclass(frozen=True)
+class Target:
+    agent_id: str
+    skill: Skill
+    timeout_s: float
+    deadline: float
+    """On the monotonic clock, for all attempts together."""
+    emit: Emit
+    rate_limit: float | None = None
+    retry: RetryPolicy | None = None
+
+
+class _Lane:
+    """Each skill has its own, since one tool of an agent may be down while the others work."""
+
+    def __init__(self, settings: PolicySettings) -> None:
+        self.breaker = Breaker(settings)
+        self.places = asyncio.Semaphore(settings.max_in_flight)
+        self.calls = 0
+
+
+class Policy:
+    def __init__(self, settings: PolicySettings) -> None:
+        self._settings = settings
+        self._lanes: dict[str, dict[str, _Lane]] = defaultdict(lambda: defaultdict(lambda: _Lane(settings)))
+        self._budgets: dict[str, RetryBudget] = defaultdict(RetryBudget)
+        self._paces: dict[str, Pace] = defaultdict(Pace)
+        self._waits: set[asyncio.Future[None]] = set()
+        self.closed = False
+
+    async def apply(self, target: Target, attempt: Attempt) -> Reply:
+        lane, budget = self._lanes[target.agent_id][target.skill.name], self._budgets[target.agent_id]
+        budget.earn()
+        replies = [await self._queued(target, lane, attempt)]
+        retry = target.retry or self._settings
+        while (pause_s := pause_before_retry(replies, target.skill, retry, random.random())) is not None:
+            now = monotonic()
+            if now + pause_s >= target.deadline or lane.breaker.is_open or not budget.spend(now):
+                break
+            target.emit("retry", {"attempt": len(replies) + 1, "after_s": round(pause_s, 3), "why": replies[-1].message})
+            await self._wait(pause_s)
+            replies.append(await self._queued(target, lane, attempt))
+        return verdict(replies, writes=target.skill.effect == "write")
+
+    def unavailable(self) -> set[tuple[str, str]]:
+        """The agent and skill of each call that would be refused now."""
+        now = monotonic()
+        return {
+            (agent_id, name)
+            for agent_id, lanes in self._lanes.items()
+            for name, lane in lanes.items()
+            if lane.breaker.refuses(now)
+        }
+
+    def forget(self, agent_id: str) -> None:
+        """An agent that registers anew starts with a clean record."""
+        self._lanes.pop(agent_id, None)
+
+    def close(self) -> None:
+        """Give up on every call in flight."""
+        self.closed = True
+        for wait in self._waits:
+            _wake(wait)
+
+    async def _queued(self, target: Target, lane: _Lane, attempt: Attempt) -> Reply:
+        """Our own refusals are not retried: that would add to the load that caused them."""
+        if refusal := self._refusal(target, lane):
+            return refusal
+        if lane.calls >= self._settings.max_in_flight + self._settings.max_queued:
+            return Reply.failed(f"it is overloaded: {self._settings.max_queued} calls are already waiting")
+        lane.calls += 1
+        try:
+            if not await _place(lane.places, target.deadline):
+                return Reply.failed("it is overloaded: the deadline passed while the call waited its turn")
+            try:
+                return await self._pace(target, lane) or await self._once(target, lane.breaker, attempt)
+            finally:
+                lane.places.release()
+        finally:
+            lane.calls -= 1
+
+    async def _pace(self, target: Target, lane: _Lane) -> Reply | None:
+        if target.rate_limit and not self._refusal(target, lane):
+            wait_s = self._paces[target.agent_id].reserve(monotonic(), target.rate_limit, target.deadline)
+            if wait_s is None:
+                return Reply.failed(f"its rate limit of {target.rate_limit:.3g} calls a second leaves no turn in time")
+            await self._wait(wait_s)
+        return self._refusal(target, lane)
+
+    def _refusal(self, target: Target, lane: _Lane) -> Reply | None:
+        now = monotonic()
+        if self.closed:
+            return Reply.failed(f"{_CLOSED} before this step began")
+        if now >= target.deadline:
+            return Reply.failed("the run's deadline passed before this step began")
+        if lane.breaker.refuses(now):
+            return Reply.failed(f"it keeps failing, and was not called ({lane.breaker.cause})")
+        return None
+
+    async def _once(self, target: Target, breaker: Breaker, attempt: Attempt) -> Reply:
+        timeout_s, probe = min(target.timeout_s, target.deadline - monotonic()), breaker.begin()
+        # Not `asyncio.timeout`: that waits for the call to accept its cancellation, and it may never.
+        call = asyncio.ensure_future(attempt(timeout_s))
+        try:
+            await self._wait(timeout_s, call)
+        except asyncio.CancelledError:
+            breaker.abandon(probe=probe)
+            raise
+        finally:
+            ended = not call.cancel()
+        if ended:
+            reply = Reply.unknown("the handler was cancelled") if call.cancelled() else call.result()
+        else:
+            cause = _CLOSED if self.closed else f"timed out after {timeout_s:.3g} s"
+            reply = Reply(status="unknown_outcome", message=cause, fault=None if self.closed else "timeout")
+        was_open, failed = breaker.is_open, reply.status in ("failed", "unknown_outcome") and reply.fault != "request"
+        breaker.end(monotonic(), reply.message if failed else None, probe=probe)
+        if breaker.is_open != was_open:
+            state = "open" if breaker.is_open else "closed"
+            target.emit("breaker", {"agent_id": target.agent_id, "skill": target.skill.name, "state": state})
+        return reply
+
+    async def _wait(self, seconds: float, call: "asyncio.Future[Reply] | None" = None) -> None:
+        """Until the time is up, the call ends or the center closes."""
+        loop = asyncio.get_running_loop()
+        wait: asyncio.Future[None] = loop.create_future()
+        timer = loop.call_later(0 if self.closed else seconds, _wake, wait)
+        if call:
+            call.add_done_callback(lambda _: _wake(wait))
+        self._waits.add(wait)
+        try:
+            await wait
+        finally:
+            self._waits.discard(wait)
+            timer.cancel()
+
+
+async def _place(places: asyncio.Semaphore, deadline: float) -> bool:
+    if not places.locked():
+        return await places.acquire()
+    try:
+        async with asyncio.timeout(deadline - monotonic()):
+            return await places.acquire()
+    except TimeoutError:
+        return False
+
+
+def _wake(wait: "asyncio.Future[None]") -> None:
+    if not wait.done():
+        wait.set_result(None)
