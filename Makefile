@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: demo install test lint wheel bench
+.PHONY: demo install test lint wheel bench crash
 
 demo: install
 	$(BIN)/reach demo
@@ -26,6 +26,10 @@ wheel: $(UV)
 bench: install
 	$(UV) sync --locked --all-extras --inexact --compile-bytecode --group bench
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# Kills real processes in 200 runs. ARGS=--without-intents shows that it can fail.
+crash: install
+	$(BIN)/python -m drills.crash $(ARGS)
 
 $(UV):
 	$(PYTHON) -m venv .tools

@@ -62,7 +62,10 @@ async def test_it_asks_when_the_thing_meant_is_not_the_one_it_knows(say, turns):
 )
 async def test_bare_replies_answer_the_open_question(say, replies):
     result = await say("帮我申请退款", *replies)
-    assert (result.status, result.plan.steps[0].params) == ("needs_approval", {"order_id": "T10086", "reason": "屏幕有划痕"})
+    assert (result.status, result.plan.steps[0].params) == (
+        "needs_approval",
+        {"order_id": "T10086", "reason": "屏幕有划痕"},
+    )
     assert "审批" in result.final_answer
 
 
@@ -91,7 +94,11 @@ async def test_one_of_two_namesakes_can_be_picked(say, sql):
 
 @pytest.mark.parametrize(
     ("start", "withdrawal"),
-    [(["只看已支付的订单"], "取消筛选"), (["张三的近期订单", "只看已支付的"], "不用只看已支付的了"), (["Only show paid orders"], "clear the filter")],
+    [
+        (["只看已支付的订单"], "取消筛选"),
+        (["张三的近期订单", "只看已支付的"], "不用只看已支付的了"),
+        (["Only show paid orders"], "clear the filter"),
+    ],
 )
 async def test_a_filter_applies_visibly_ten_turns_later_until_it_is_withdrawn(say, start, withdrawal):
     await say(*start, *["谁是市场份额最高的竞争对手？", "订单T10086到哪了"] * 5)

@@ -20,7 +20,7 @@ async def show(context, _):
 async def test_fifty_writers_in_two_centers_lose_nothing(tmp_path, offer):
     everyone = asyncio.Barrier(50)
 
-    async def write(context, payload):
+    async def note(context, payload):
         await everyone.wait()  # so that each has read the context before any has written
         n, slots = payload["n"], context["slots"]
         await context["reach"].remember({f"key{n}": n, "list": [*slots.get("list", []), n], "map": {str(n): n}})
@@ -28,10 +28,10 @@ async def test_fifty_writers_in_two_centers_lose_nothing(tmp_path, offer):
 
     async with ReachCenter(data_dir=tmp_path) as one, ReachCenter(data_dir=tmp_path) as two:
         for center in (one, two):
-            await offer("write", write, on=center)
-        await asyncio.gather(*((one, two)[n % 2].run(once("write", n=n), "c1") for n in range(50)))
+            await offer("note", note, on=center)
+        await asyncio.gather(*((one, two)[n % 2].run(once("note", n=n), "c1") for n in range(50)))
         context = await one.context("c1")
-    kept = context.remembered["write_agent"]
+    kept = context.remembered["note_agent"]
     assert (sorted(kept.pop("list")), len(kept.pop("map")), context.turn) == (list(range(50)), 50, 50)
     assert kept == {f"key{n}": n for n in range(50)}
 

@@ -31,7 +31,9 @@ async def test_an_envelope_with_no_context_or_no_time_left_is_refused(center, of
 
 
 async def test_a_reply_under_another_context_fails_with_an_alert_and_is_not_kept(center, offer):
-    await offer("a", lambda *_: {"context_id": "c2", "balance": "another person's"}, agent={"fallback_agent_id": "b_agent"})
+    await offer(
+        "a", lambda *_: {"context_id": "c2", "balance": "another person's"}, agent={"fallback_agent_id": "b_agent"}
+    )
     await offer("b", lambda context, _: {"context_id": context["context_id"]})
     result = await center.run(once("a"), "c1")
     events = await center.events(result.run_id)
@@ -80,7 +82,11 @@ async def test_a_nested_refusal_is_the_callers_unless_it_is_caught(center, offer
 
 @pytest.mark.parametrize(
     ("outer", "status", "count"),
-    [({"effect": "read"}, "failed", 0), ({"effect": "write"}, "failed", 0), ({"effect": "write", "calls": ["pay"]}, "done", 1)],
+    [
+        ({"effect": "read"}, "failed", 0),
+        ({"effect": "write"}, "failed", 0),
+        ({"effect": "write", "calls": ["pay"]}, "done", 1),
+    ],
 )
 async def test_a_nested_write_is_made_only_if_it_was_approved(center, offer, outer, status, count):
     paid = []

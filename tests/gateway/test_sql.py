@@ -119,7 +119,7 @@ async def test_a_star_never_hides_one_column_behind_another(sql_tool):
     tool = await sql_tool("SELECT * FROM people a, people b WHERE a.id = 1 AND b.id = :id", returns="one")
     assert list(tool.skill.output_schema["properties"]) == ["id", "Name", "city"]
     assert (await tool(id=1)).status == "ok"
-    assert "two different columns are called 'id'" in (await tool(id=2)).message
+    assert "two different columns called 'id'" in (await tool(id=2)).message
 
 
 async def test_a_column_is_spelt_as_in_the_statement(sql_tool):

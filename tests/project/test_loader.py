@@ -216,7 +216,8 @@ async def test_processes_that_start_together_share_one_seeding(write):
         from agent_reach import ReachCenter
         async def main():
             async with ReachCenter.from_project(sys.argv[1]) as center:
-                print((await center.run({"steps": [{"step_id": 1, "skill": "find_book", "params": {"id": 1}}]})).outputs[1])
+                step = {"step_id": 1, "skill": "find_book", "params": {"id": 1}}
+                print((await center.run({"steps": [step]})).outputs[1])
         asyncio.run(main())
     """
     command = [sys.executable, "-c", program, root]

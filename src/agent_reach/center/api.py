@@ -243,8 +243,7 @@ class ReachCenter:
 
     async def context(self, context_id: str, user: Person = None) -> Context:
         """What the next request of this conversation would find."""
-        owner = _user(user)
-        return (await self._parts.desk.contexts.recall((context_id, owner and owner.id), datetime.now(UTC))).context
+        return (await self._parts.desk.contexts.recall((context_id, _id(user)), datetime.now(UTC))).context
 
     async def replay(self, run_id: str) -> Replay:
         """Step through a run's recorded outputs, calling nothing, and compare it with today's routing and plan."""
@@ -255,8 +254,7 @@ class ReachCenter:
 
     async def forget(self, *, context_id: str | None = None, user: Person = None) -> int:
         """Remove a context, or all of a user's, with their runs and traces. Gives the number of runs."""
-        owner = _user(user)
-        return await self._parts.retention.forget(context_id, owner and owner.id)
+        return await self._parts.retention.forget(context_id, _id(user))
 
     async def prune(self) -> int:
         """Remove the runs that ended more than `retention_days` ago, as a started center does every hour."""
@@ -308,6 +306,11 @@ async def register_agent(agent: AgentNode) -> None:
     if not _started:
         raise ReachError("No center is started. Call `await center.start()` first, or use `center.register(agent)`.")
     await _started[-1].register(agent)
+
+
+def _id(person: Person) -> str | None:
+    user = _user(person)
+    return user.id if user else None
 
 
 def _user(person: Person) -> User | None:

@@ -35,7 +35,9 @@ class Interpreter:
         now = self.settings.local(None)
         return await self._use(registry, (), lambda planner: planner.match(text, now))
 
-    async def alone(self, text: str, now: datetime | None, registry: Registry, choices: Sequence[Case] = ()) -> "Understanding":
+    async def alone(
+        self, text: str, now: datetime | None, registry: Registry, choices: Sequence[Case] = ()
+    ) -> "Understanding":
         local = self.settings.local(now)
         return await self._use(registry, choices, lambda planner: planner.understand(text, local))
 
@@ -66,7 +68,7 @@ class Interpreter:
         # A bare id is in no language.
         inherits = recalled.topic and not has_han(run.request) and len(run.request.split()) == 1
         language = recalled.topic.language if recalled.topic and inherits else run.language
-        plan, lines = meaning.plan, []
+        plan, lines = meaning.plan, list[str]()
         if meaning.verdict == "routed":
             lines += notes.carried_over(plan, registry, language)
             worded = [f for f in recalled.context.filters if f.name == recall.WHOLE and f not in meaning.withdrawn]

@@ -100,7 +100,11 @@ class Teacher:
         from agent_reach.learning.judgement import evaluation
 
         loaded = await detached(lambda: load(cases, registry, self._settings.limits.max_request_chars))
-        return evaluation(await self._judged(await self._planners.current(registry), loaded))
+        fitted = await self._planners.current(registry)
+        learned = {example.text for offer in registry.offers for example in offer.skill.examples}
+        learned |= {case.text for case in fitted.lessons.taught}
+        seen = sum(case.text in learned or mask(case.text) in learned for case in loaded)
+        return evaluation(await self._judged(fitted, loaded)).model_copy(update={"seen": seen})
 
     async def examine(self, registry: Registry) -> list[Finding]:
         from agent_reach.embedding.encoders import load_encoders

@@ -58,7 +58,8 @@ def event_lines(event: Event, width: int | None) -> list[str]:
 def replay_lines(replay: Mapping[str, Any]) -> list[str]:
     lines = _headed("request", replay["request"] or "(a plan)")
     for outcome in replay["outcomes"]:
-        call = f"{outcome['skill']}({', '.join(f'{n}={shortened(_json(v), 60)}' for n, v in outcome['arguments'].items())})"
+        given = ", ".join(f"{name}={shortened(_json(value), 60)}" for name, value in outcome["arguments"].items())
+        call = f"{outcome['skill']}({given})"
         ending = outcome["message"] or shortened(_json(outcome["output"]), 200)
         lines += _headed(f"step {outcome['step_id']}", call, f"{outcome['status']}: {ending}")
     lines += _headed("then", *replay["recorded_answer"].splitlines() or [""])

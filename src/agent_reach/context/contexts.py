@@ -42,7 +42,7 @@ class Contexts:
         def work(connection: Connection) -> Recalled:
             stored = self._stored(connection, key, at)
             context = self._alive(connection, stored, at)
-            topic = context.topic and rows.run(connection, context.topic.run_id)
+            topic = rows.run(connection, context.topic.run_id) if context.topic else None
             return Recalled(context, topic, None if context is stored else stored)
 
         return await self.database.read(work)

@@ -90,7 +90,7 @@ def _slots(slots: Mapping[str, Slot], run: Run, turn: int) -> dict[str, Slot]:
                 said.setdefault(name, []).append((value, agent))
         for name, value in _ids(outcome) if outcome else ():
             given.setdefault(name, []).append((value, agent))
-    found = given | said
+    found = {name: pairs for name, pairs in given.items() if name not in said} | said
     # Once another customer is named, by any of their fields, the last one's name must not stand beside the new id.
     changed = {_entity(n) for n, pairs in found.items() if n not in slots or pairs[0][0] != slots[n].value} - {None}
     kept = {name: slot for name, slot in slots.items() if name not in found and _entity(name) not in changed}

@@ -55,7 +55,7 @@ class Retention:
             return erasure.belonging(connection, **whose)
 
         count = await self._erase(batch)
-        await self._database.write(partial(erasure.erase_contexts, **whose))
+        await self._database.write(lambda connection: erasure.erase_contexts(connection, **whose))
         await self._database.scrub()
         return count
 

@@ -175,7 +175,9 @@ class Runner:
         await self.conclude(run, Trace(run.run_id, run.result.trace_id), Status.FAILED, answer)
 
     async def _record(self, work: Work) -> None:
-        run = work.run = work.run.but(underway=False, final_answer="\n".join([work.run.result.final_answer, *work.run.notes]))
+        run = work.run = work.run.but(
+            underway=False, final_answer="\n".join([work.run.result.final_answer, *work.run.notes])
+        )
         work.trace.emit("result", {"status": run.result.status.value, "answer": run.result.final_answer})
         try:
             await work.save()

@@ -60,7 +60,9 @@ class Policy:
             now = monotonic()
             if now + pause_s >= target.deadline or lane.breaker.is_open or not budget.spend(now):
                 break
-            target.emit("retry", {"attempt": len(replies) + 1, "after_s": round(pause_s, 3), "why": replies[-1].message})
+            target.emit(
+                "retry", {"attempt": len(replies) + 1, "after_s": round(pause_s, 3), "why": replies[-1].message}
+            )
             await self._wait(pause_s)
             replies.append(await self._queued(target, lane, attempt))
         return verdict(replies, writes=target.skill.effect == "write")
@@ -134,6 +136,7 @@ class Policy:
         if ended:
             reply = Reply.unknown("the handler was cancelled") if call.cancelled() else call.result()
         else:
+            await asyncio.sleep(0)  # lets the call see its cancellation, so that a transaction is not committed late
             cause = _CLOSED if self.closed else f"timed out after {timeout_s:.3g} s"
             reply = Reply(status="unknown_outcome", message=cause, fault=None if self.closed else "timeout")
         was_open, failed = breaker.is_open, reply.status in ("failed", "unknown_outcome") and reply.fault != "request"

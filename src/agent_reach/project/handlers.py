@@ -2,20 +2,13 @@
 
 import inspect
 import traceback
-from collections.abc import Mapping
 from functools import reduce
 from pathlib import Path
-from typing import Any
 
 from agent_reach.contracts.agent import Handler
-from agent_reach.contracts.envelope import Reply
-from agent_reach.contracts.schema import fields_of
 from agent_reach.errors import suggest
-from agent_reach.gateway.pipeline import call_tool
-from agent_reach.gateway.tool import Tool
 from agent_reach.project.findings import Place
 from agent_reach.project.modules import ProjectModules
-from agent_reach.threads import detached
 
 
 def import_handler(reference: str, modules: ProjectModules, place: Place) -> Handler | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from pydantic import model_validator
 from agent_reach.contracts.model import Declared
 from agent_reach.contracts.schema import Schema, label_key, types_of
 from agent_reach.contracts.skill import Skill
+from agent_reach.contracts.values import exact
 from agent_reach.gateway.sql.database import Database
 from agent_reach.gateway.sql.statement import Statement, parse_statement
 from agent_reach.gateway.tool import ToolError
@@ -68,7 +70,9 @@ class Sheet:
 
     def rows(self) -> Rows:
         try:
-            return [cells for _, cells in read_sheet(self.path)[1:]]
+            if not (rows := read_sheet(self.path)[1:]):
+                raise ValueError("there is no value below the heading row")
+            return [cells for _, cells in rows]
         except ValueError as error:
             raise ValueError(f"{self.path.name}: {error}") from None
 
@@ -104,15 +108,19 @@ def find_lookups(skill: Skill, place: Place, resources: Resources) -> list[Looku
         own = Place(place.findings, place.file, f"{place.prefix}.{path}.values_from".lstrip("."))
         with own.checking(""):
             declared = own.validate(ValuesFrom, field["values_from"])
-            if declared and (source := _source(declared, own, resources)):
+            types = types_of(field.get("items", field))
+            numeric = bool(types & {"integer", "number"}) and "string" not in types
+            if declared and (source := _source(declared, own, resources, numeric=numeric)):
                 lookups.append(Lookup(path, source, own.at("")))
     return lookups
 
 
-def _source(declared: ValuesFrom, place: Place, resources: Resources) -> Source | None:
+def _source(declared: ValuesFrom, place: Place, resources: Resources, *, numeric: bool) -> Source | None:
     if declared.file:
         file = Sheet((resources.root / declared.file).resolve())
-        file.rows()
+        codes = [str(row[0]) for row in file.rows()]
+        if numeric and not any(isinstance(_typed(code, {"number"}), int | float) for code in codes):
+            raise ValueError(f"{declared.file}: the first column must hold the field's numbers, and has {codes[0]!r}")
         return file
     if not (database := resources.databases.find(str(declared.database), place, "database")):
         return None
@@ -158,7 +166,6 @@ def _typed(value: Any, types: set[str]) -> Any:
     if "string" in types:
         return str(value)
     if isinstance(value, str) and types & {"integer", "number"}:
-        for number in (int, float):
-            with suppress(ValueError):
-                return number(value)
+        with suppress(InvalidOperation):
+            return exact(Decimal(value))
     return value

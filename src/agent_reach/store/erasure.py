@@ -37,7 +37,10 @@ def erase(connection: Connection, runs: Sequence[Run], notice: Callable[[Languag
     for run in runs:
         same = _RUNS.run_id == run.run_id, _RUNS.revision == run.revision
         if run.key:
-            stub = {"record": _stub(run, notice(run.language)).model_dump_json(exclude_defaults=True), "revision": run.revision + 1}
+            stub = {
+                "record": _stub(run, notice(run.language)).model_dump_json(exclude_defaults=True),
+                "revision": run.revision + 1,
+            }
             cleared = dict.fromkeys(("context_id", "user_id", "waits_for", "expires_at", "updated_at"))
             gone = connection.execute(update(tables.runs).where(*same).values(masked_request="", **stub, **cleared))
         else:

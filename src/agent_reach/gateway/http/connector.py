@@ -37,7 +37,9 @@ class Layout:
         headers = {name: joined(arguments[name], ",") for name in self.headers if arguments.get(name) is not None}
         for name, text in headers.items():
             if not (text.isascii() and text.isprintable()):
-                raise ToolError(f"invalid arguments: {name} is sent as a header, and must be one line of ASCII", fault="request")
+                raise ToolError(
+                    f"invalid arguments: {name} is sent as a header, and must be one line of ASCII", fault="request"
+                )
         return headers
 
     def body_of(self, arguments: Mapping[str, Any]) -> Any:

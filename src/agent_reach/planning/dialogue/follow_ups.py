@@ -43,7 +43,8 @@ class FollowUp:
         return self._varied(plan) if self.last.result.status in (Status.DONE, Status.PARTIAL, Status.FAILED) else None
 
     def _completed(self, plan: Plan) -> tuple[Plan, dict[str, str]] | None:
-        steps, doubts, unread, refused, answered = list(plan.steps), [], [], {}, False
+        steps, doubts, unread, answered = list(plan.steps), [], [], False
+        refused: dict[str, str] = {}
         for step in plan.steps:
             wanted = self._wanted(step)
             if not wanted or not (fragment := self._read(step)) or self._changes_topic(step, fragment):
@@ -134,7 +135,9 @@ class FollowUp:
 def _inherited(step: Step, last: Plan) -> Step:
     """A filter is applied afresh to each plan, since it may have been withdrawn. A pick was for the old arguments."""
     kept = {name: origin for name, origin in step.origins.items() if origin.kind != "filter"}
-    stale = any(old.pick and old.pick == step.pick and not old.params.items() <= step.params.items() for old in last.steps)
+    stale = any(
+        old.pick and old.pick == step.pick and not old.params.items() <= step.params.items() for old in last.steps
+    )
     changes = {"params": {name: step.params[name] for name in kept}, "origins": kept}
     return step.model_copy(update=changes | ({"pick": None} if stale else {}))
 

@@ -34,6 +34,10 @@ def read_as(planner: Planner, text: str, now: datetime, offer: Offer) -> Fragmen
     reader, span = planner.reader, (0, len(text))
     request = reader.scan(text, now)
     call = Chainer(request, reader, planner.supply).call(offer, span)
+    # Where a free text begins and ends is better known from the question than guessed from the words.
+    guessed = {name for name, found in call.reading.values.items() if name in call.doubts and found.how == "text"}
+    arguments = {name: values for name, values in call.arguments.items() if name not in guessed}
+    call = replace(call, arguments=arguments, doubts=tuple(name for name in call.doubts if name not in guessed))
     assembly = Assembly(text, planner.limits.max_plan_steps)
     if len(assembly.add(call)) > 1:
         return None

@@ -1,6 +1,8 @@
 """What a plan takes from its context: the things named earlier, and the filters that still stand."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 from agent_reach.context.turns import is_identifier
@@ -8,11 +10,15 @@ from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.context import Context, Filter
 from agent_reach.contracts.plan import Origin, Plan, Step
 from agent_reach.contracts.schema import Schema, fields_of, types_of
+from agent_reach.language.text import fold
+from agent_reach.language.words import any_of
 from agent_reach.planning.dialogue import cues
 from agent_reach.planning.dialogue.fragments import with_argument
+from agent_reach.planning.planner import Planner, Understanding
 from agent_reach.planning.shapes import required_of
 from agent_reach.registry.registry import Registry
 
+_MOST_TRIED = 3
 WHOLE = "only"
 """The name of a filter for a skill with no schema. Its value is the words themselves."""
 
@@ -34,6 +40,24 @@ def with_named(plan: Plan, text: str, context: Context, registry: Registry, *, w
         steps.append(step)
     needs = {n for s in steps for n in required_of(registry.offer_for(s).skill.input_schema) if n not in s.params}
     return plan.model_copy(update={"steps": steps, "missing": [name for name in plan.missing if name in needs]})
+
+
+def spelled_out(planner: Planner, text: str, now: datetime, context: Context) -> Understanding | None:
+    """ "Where is it?" says too little to be routed, until the thing last named stands in the pronoun's place."""
+    pronoun = any_of("clauses", "anaphors").search(fold(text))
+    latest = max((slot.turn for slot in context.slots.values()), default=0)
+    named = [(name, slot) for name, slot in context.slots.items() if slot.turn == latest and is_identifier(name)]
+    if pronoun is None:
+        return None
+    for name, slot in reversed(named[-_MOST_TRIED:]):
+        found = planner.understand(f"{text[: pronoun.start()]}{slot.value}{text[pronoun.end() :]}", now)
+        origin, steps = Origin(kind="context", detail=f"turn {slot.turn}"), found.plan.steps
+        if found.plan.certain and any(step.params.get(name) == slot.value for step in steps):
+            steps = [
+                with_argument(s, name, slot.value, origin) if s.params.get(name) == slot.value else s for s in steps
+            ]
+            return replace(found, plan=found.plan.model_copy(update={"steps": steps}))
+    return None
 
 
 def with_filters(plan: Plan, filters: Sequence[Filter], registry: Registry) -> Plan:

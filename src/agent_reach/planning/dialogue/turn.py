@@ -35,11 +35,15 @@ def interpret(
         withdrawn, text = _meant(context.filters, text), cues.without("withdrawals", text)
     is_empty = bool(withdrawn) and cues.is_only("elliptic", cues.without("everything", text))
     alone = planner.understand(text.strip(" ,，。.;；") or text if withdrawn else text, now)
+    if alone.verdict != "routed":
+        alone = recall.spelled_out(planner, text, now, context) or alone
     meaning = Meaning(alone, alone.verdict, alone.plan, alone.refused, withdrawn=withdrawn)
     asked = context.open_question is not None
     if is_empty or (asked and cues.is_only("dismissals", text)):
         return replace(meaning, asks_for_nothing=True)
-    if recalled.topic and (found := FollowUp(planner, registry, text, now, recalled.topic, alone).understood(asked=asked)):
+    if recalled.topic and (
+        found := FollowUp(planner, registry, text, now, recalled.topic, alone).understood(asked=asked)
+    ):
         meaning = replace(meaning, verdict="routed", plan=found[0], refused=found[1], follows=recalled.topic.run_id)
     if meaning.verdict != "routed":
         return meaning

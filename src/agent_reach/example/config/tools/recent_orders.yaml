@@ -5,8 +5,10 @@ examples:
   - 李四最近买了什么
   - 列出客户C002的订单
   - 看看赵敏的购买记录
+  - 孙悦有哪些已签收的订单
   - What has Alice Chen ordered lately?
   - Show the order history of customer C006
+  - List Bob Miller's cancelled orders
 database: shop
 sql: |
   SELECT order_id, order_date, product_name, amount, status

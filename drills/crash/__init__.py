@@ -1,0 +1,1 @@
+"""Kills a working center again and again, and checks its effects against the target's own ledger."""
