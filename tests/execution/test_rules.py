@@ -137,3 +137,16 @@ async def test_failed_and_unrouted_requests_can_go_to_a_person(offer, plan):
         await center.answer(unrouted.run_id, "Knock, knock.", by="desk")
         await center.cancel(failed.run_id)
         assert ((await center.result(unrouted.run_id)).final_answer, await center.inbox()) == ("Knock, knock.", [])
+
+
+async def test_a_tool_whose_statement_has_changed_is_asked_for_again(shop_folder, sql, plan):
+    async with ReachCenter.from_project(shop_folder) as center:
+        waiting = await center.run(plan(("refund_apply", {"order_id": "T10086", "reason": "scratched"})))
+    tool = shop_folder / "config/tools/refund_apply.yaml"
+    tool.write_text(
+        tool.read_text("utf-8").replace("order_id, amount, :reason", "order_id, 2 * amount, :reason"), "utf-8"
+    )
+    async with ReachCenter.from_project(shop_folder) as center:
+        assert (await center.approve(waiting.run_id)).status == "needs_approval"
+        assert sql("SELECT * FROM refunds WHERE order_id = 'T10086'") == []
+        assert (await center.approve(waiting.run_id)).status == "done"

@@ -117,3 +117,9 @@ async def test_the_doctor_finds_each_kind_of_fault(center, travel):
         assert words in found
     assert "total nothing can supply 'rows'" in found
     assert "total it declares no `effect`" in found
+
+
+async def test_an_evaluation_counts_the_cases_that_were_taught(shop):
+    cases = [{"text": "包裹卡在中转站了", "skill": "order_status"}, {"text": "讲个笑话", "skill": None}]
+    await shop.teach(cases[:1])
+    assert (await shop.evaluate(cases)).seen == 1

@@ -77,3 +77,15 @@ async def test_a_file_is_read_as_a_spreadsheet_saves_it(load):
     project = load({TOOL: "+input_schema: {id: {type: integer, values_from: {file: b.csv}}}", "b.csv": table})
     field = (await project.agents())[0].skills[0].input_schema["properties"]["id"]
     assert field["labels"] == {"1": ["红楼梦"], "2": ["西游记"]}
+
+
+async def test_codes_saved_with_a_decimal_point_keep_their_labels(load):
+    project = load(
+        {TOOL: "+input_schema: {id: {type: integer, values_from: {file: b.csv}}}", "b.csv": "id,t\n1.0,红楼梦"}
+    )
+    assert (await skill_of(project)).input_schema["properties"]["id"]["labels"] == {"1": ["红楼梦"]}
+
+
+@pytest.mark.parametrize(("table", "cause"), [("id,title\n", "no value"), ("title,id\n红楼梦,1\n", "first column")])
+def test_a_file_that_gives_no_usable_value_is_refused(refusal, table, cause):
+    assert cause in refusal({TOOL: "+input_schema: {id: {type: integer, values_from: {file: b.csv}}}", "b.csv": table})

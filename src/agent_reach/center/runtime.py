@@ -66,12 +66,12 @@ class Runtime:
         dispatcher = Dispatcher(settings.limits, registry, policy)
         conversation_of = partial(contexts.conversation_of, agent=lambda agent_id: registry().agent(agent_id))
         services = Services(
-            settings, registry, dispatcher, runs, EffectStore(database), engine, conversation_of, owners.me
+            settings, registry, dispatcher, runs, EffectStore(database), engine, conversation_of, owners.me, recovers
         )
-        runner = Runner(services, owners, recovers=recovers)
+        runner = Runner(services, owners)
         cleanup.push_async_callback(runner.close)
         decisions = Decisions(runner)
-        cleanup.callback(asyncio.create_task(watch(runner, decisions, recovers=recovers)).cancel)
+        cleanup.callback(asyncio.create_task(watch(runner, decisions)).cancel)
         teacher = Teacher(settings, planners, cases)
         desk = Desk(settings, Interpreter(settings, planners, policy), contexts, runner, decisions, teacher)
         retention = Retention(database, engine, settings)

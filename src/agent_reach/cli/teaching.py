@@ -85,6 +85,8 @@ def evaluate(
     with session(project) as open_:
         evaluation = open_.wait(open_.center.evaluate(cases))
     (show_json if json else _show_evaluation)(evaluation)
+    if evaluation.seen:
+        show(f"{evaluation.seen} case(s) are examples or were taught, so these figures flatter.", "yellow", stderr=True)
     if plot:
         save_plot(evaluation.curve, plot)
     least = 0 if min_accuracy is None else min_accuracy / 100 if min_accuracy > 1 else min_accuracy

@@ -71,6 +71,8 @@ class Evaluation(Model):
     """Routed cases that are wrong."""
     confused: list[Confusion]
     curve: list[Point]
+    seen: int = 0
+    """Cases that are examples or were taught, and so flatter the figures."""
 
 
 class Finding(Model):

@@ -29,10 +29,10 @@ _log = logging.getLogger("agent_reach")
 
 
 class Runner:
-    def __init__(self, services: Services, owners: Owners, *, recovers: bool) -> None:
+    def __init__(self, services: Services, owners: Owners) -> None:
         self.services = services
         self._owners = owners
-        self._recovers = recovers
+        self._recovers = services.recovers
         self._active: dict[str, tuple[Work, asyncio.Task[None]]] = {}
         self._chores: set[asyncio.Task[None]] = set()
         self._orphaned_since: dict[str, float] = {}

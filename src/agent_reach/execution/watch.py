@@ -14,7 +14,7 @@ _POLLS_PER_EXPIRY_CHECK = 25
 _log = logging.getLogger("agent_reach")
 
 
-async def watch(runner: Runner, decisions: Decisions, *, recovers: bool) -> None:
+async def watch(runner: Runner, decisions: Decisions) -> None:
     """One indexed query a round, however many runs are waiting. Without `recovers`, only our own runs are served."""
     runs = runner.services.runs
     for round_ in count():
@@ -22,7 +22,7 @@ async def watch(runner: Runner, decisions: Decisions, *, recovers: bool) -> None
             for run_id, owner, cancelling in await runs.under_way():
                 if cancelling:
                     runner.interrupt(run_id)
-                if (recovers or owner == runner.services.owner) and runner.may_adopt(run_id, owner):
+                if (runner.services.recovers or owner == runner.services.owner) and runner.may_adopt(run_id, owner):
                     runner.adopt(await runs.get(run_id))
             if round_ % _POLLS_PER_EXPIRY_CHECK == 0:
                 await decisions.expire(datetime.now(UTC))

@@ -38,6 +38,8 @@ class Services:
     engine: Engine
     conversation_of: Callable[[Run], Conversation]
     owner: str
+    recovers: bool
+    """False in a short-lived process, which keeps no waiting run and takes over none unasked."""
 
 
 @dataclass
@@ -61,7 +63,8 @@ class Work:
         events, run = self.trace.drain(), self.run.but(worked_s=self.budget.spent_s)
 
         def once() -> Awaitable[Run]:
-            return self.services.runs.save(run, events, self.services.owner)
+            keeps = self.services.recovers or not run.waits_for
+            return self.services.runs.save(run, events, self.services.owner if keeps else None)
 
         self.run = await (self.patiently(once) if run.revision else once())
         self.stored.set()
