@@ -196,7 +196,7 @@ def test_fields_with_no_effect_load_with_one_notice_a_file(load):
     )
     assert project.notices == [
         f"{SETTINGS}: llm: has no effect in this version",
-        f"{TOOL}: retry_policy, normalizers: have no effect in this version",
+        f"{TOOL}: normalizers: has no effect in this version",
         f"{AGENT}: healthcheck: has no effect in this version",
     ]
 
