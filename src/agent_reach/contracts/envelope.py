@@ -41,7 +41,7 @@ class Reply(Model):
     """Set on a failure that came after the write took effect."""
     fallback: str | None = None
     """The agent that answered in place of the one asked."""
-    fault: Literal["request", "passing", "unsent", "timeout"] | None = None
+    fault: Literal["request", "passing", "unsent", "timeout", "sign_in"] | None = None
     """The target works and refused this request; it may work soon; it was never reached; it did not answer in time."""
     retry_after_s: float | None = None
     context_id: str | None = None
@@ -75,6 +75,11 @@ class Reply(Model):
     def unavailable(cls, message: str, retry_after_s: float | None = None) -> Self:
         """Nothing was done, and the same call may work soon."""
         return cls(status="failed", message=message, fault="passing", retry_after_s=retry_after_s)
+
+    @classmethod
+    def sign_in(cls, message: str = "") -> Self:
+        """Nothing was done, because the user has no valid token."""
+        return cls(status="needs_input", message=message, fault="sign_in")
 
     @classmethod
     def failed(cls, message: str) -> Self:

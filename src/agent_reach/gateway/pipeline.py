@@ -22,7 +22,9 @@ async def call_tool(tool: Tool, envelope: Envelope, policy: Policy, target: Targ
         reply = error.reply
     else:
         writes, key = tool.skill.effect == "write", envelope.idempotency_key
-        reply = await policy.apply(target, lambda timeout_s: _attempt(tool, Call(arguments, timeout_s, writes, key)))
+        reply = await policy.apply(
+            target, lambda timeout_s: _attempt(tool, Call(arguments, timeout_s, writes, key, envelope.user))
+        )
     if reply.status in ("failed", "unknown_outcome"):
         return reply.model_copy(update={"message": f"{tool.skill.name}: {_presentable(reply.message, tool)}"})
     return reply
@@ -65,7 +67,7 @@ def _first(faults: Iterable[str]) -> str:
 
 def _presentable(cause: str, tool: Tool) -> str:
     """Cut only after the secrets are gone, or half of one could stay."""
-    for secret in sorted(filter(None, tool.connector.secrets), key=len, reverse=True):
+    for secret in sorted(filter(None, tool.connector.secrets()), key=len, reverse=True):
         cause = cause.replace(secret, "[secret]")
     line = " ".join(cause[: 10 * _CAUSE_CHARS].split())
     return line if len(line) <= _CAUSE_CHARS else f"{line[:_CAUSE_CHARS]}…"

@@ -1,14 +1,16 @@
 """A tool: the skill that it offers, and the connector that reaches its target."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
 from agent_reach.contracts.envelope import Reply
 from agent_reach.contracts.schema import Checker, Schema, fields_of
 from agent_reach.contracts.settings import RetryPolicy
 from agent_reach.contracts.skill import Skill
+from agent_reach.contracts.user import User
 from agent_reach.errors import suggest
 
 
@@ -31,19 +33,25 @@ class Call:
     timeout_s: float
     writes: bool = False
     idempotency_key: str | None = None
+    user: User | None = None
 
 
-class Connector(Protocol):
-    @property
+class Connector(ABC):
+    @abstractmethod
+    async def send(self, call: Call) -> Reply:
+        """Make one attempt. Being cancelled stops the work. An exception but `ToolError` leaves a write in doubt."""
+
     def secrets(self) -> Iterable[str]:
         """Texts that no message may hold."""
+        return ()
 
-    @property
     def definition(self) -> object:
-        """What it would do, as JSON values. An approval does not outlive a change of this."""
+        """What decides its effect besides its tool's file, as JSON. An approval does not outlive a change of it."""
+        return None
 
-    async def send(self, call: Call) -> Reply:
-        """Make the call, or raise `ToolError`. Being cancelled stops the work."""
+    async def warnings(self, *, writes: bool) -> list[str]:
+        """For `reach doctor`. It may look at the target, and must change nothing."""
+        return []
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,8 @@ class Tool:
     connector: Connector
     timeout_s: float
     retry: RetryPolicy | None = None
+    source: str = ""
+    """A digest of the fields of its type."""
 
     @cached_property
     def inputs(self) -> Checker:

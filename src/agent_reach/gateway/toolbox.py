@@ -24,7 +24,7 @@ class Toolbox:
 
     @cached_property
     def definitions(self) -> dict[str, str]:
-        return {name: digest(tool.connector.definition) for name, tool in self.tools.items()}
+        return {name: digest(tool.source, tool.connector.definition()) for name, tool in self.tools.items()}
 
     def __call__(self, context: dict[str, Any], payload: dict[str, Any]) -> Any:
         return self.own(context, payload)

@@ -20,7 +20,7 @@ from agent_reach.project.modules import ProjectModules
 from agent_reach.project.openapi.document import load_operations
 from agent_reach.project.resources import Resources
 from agent_reach.project.skills import DeclaredSkill, check_skill
-from agent_reach.project.tools import Auth
+from agent_reach.project.tool_types.api import Auth
 
 
 class AgentFile(Declared):

@@ -29,9 +29,9 @@ def load_project(path: str | os.PathLike[str]) -> Project:
     document, settings_place = _read_settings(findings)
     resources = load_resources(document, settings_place)
 
-    tools = Catalog[DeclaredSkill]("tool", "config/tools/")
-    _load_folder(tools, findings, lambda document, place: load_tool(document, place, resources))
     modules = ProjectModules(root)
+    tools = Catalog[DeclaredSkill]("tool", "config/tools/")
+    _load_folder(tools, findings, lambda document, place: load_tool(document, place, resources, modules))
     agents = Catalog[DeclaredAgent]("agent", "agents/")
     _load_folder(agents, findings, lambda document, place: load_agent(document, place, resources, tools, modules))
 

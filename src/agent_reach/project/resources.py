@@ -1,9 +1,10 @@
 """The settings, and the connections that tools share."""
 
 import sqlite3
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel
 
@@ -18,6 +19,7 @@ from agent_reach.project.inert import drop_inert
 from agent_reach.project.settings import DatabaseSettings, Settings, locate_model
 from agent_reach.threads import detached
 
+T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -28,6 +30,12 @@ class Resources:
     databases: Catalog[Database]
     credentials: Catalog[Credential]
     http: HttpClient
+    _shared: dict[object, Any] = field(default_factory=dict)
+
+    def shared(self, key: object, make: Callable[[], T]) -> T:
+        if key not in self._shared:
+            self._shared[key] = make()
+        return cast(T, self._shared[key])
 
     async def prepare(self) -> None:
         """Make each SQLite file that has a seed and does not exist yet. Raises `ConfigError`."""
@@ -36,6 +44,9 @@ class Resources:
                 await _seed(database.file, self.root / seed, self.databases.places[name])
 
     async def close(self) -> None:
+        for each in self._shared.values():
+            if hasattr(each, "close"):
+                await each.close()
         await self.http.close()
         for database in self.databases.loaded.values():
             await detached(database.close)

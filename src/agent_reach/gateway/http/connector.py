@@ -11,7 +11,7 @@ from agent_reach.contracts.envelope import Reply
 from agent_reach.gateway.http.client import HttpClient, Response
 from agent_reach.gateway.http.credentials import Authorization
 from agent_reach.gateway.http.endpoint import Endpoint, joined
-from agent_reach.gateway.tool import Call, ToolError
+from agent_reach.gateway.tool import Call, Connector, ToolError
 from agent_reach.policy.faults import of_status
 
 Method = Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]
@@ -49,16 +49,17 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class HttpConnector:
+class HttpConnector(Connector):
     client: HttpClient
     method: Method
     endpoint: Endpoint
     authorization: Authorization
-    secrets: Iterable[str] = ()
     layout: Layout | None = None
     """With none, the method decides between the query and the body."""
 
-    @property
+    def secrets(self) -> Iterable[str]:
+        return *self.authorization.secrets, *self.endpoint.keys
+
     def definition(self) -> object:
         return self.method, self.endpoint, self.layout
 

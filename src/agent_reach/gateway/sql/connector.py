@@ -7,23 +7,21 @@ from typing import Any
 from agent_reach.contracts.envelope import Reply
 from agent_reach.gateway.sql.database import Database, Table
 from agent_reach.gateway.sql.statement import Statement
-from agent_reach.gateway.tool import Call, unusable
+from agent_reach.gateway.tool import Call, Connector, unusable
 
 _CHOICES = 5
 
 
 @dataclass(frozen=True)
-class SqlConnector:
+class SqlConnector(Connector):
     database: Database
     statement: Statement
     one: bool
     max_rows: int
 
-    @property
     def secrets(self) -> Iterable[str]:
         return self.database.secrets
 
-    @property
     def definition(self) -> object:
         return self.database.address, self.statement.text, self.one
 

@@ -39,10 +39,7 @@ def load_operations(
                 if base:
                     own = Endpoint.parse(f"{base.origin}{base.path.rstrip('/')}/{operation.path.lstrip('/')}")
                     endpoint = replace(own, query="&".join(filter(None, (base.query, own.query))))
-                    secrets = (*authorization.secrets, *endpoint.keys)
-                    connector = HttpConnector(
-                        resources.http, operation.method, endpoint, authorization, secrets, layout
-                    )
+                    connector = HttpConnector(resources.http, operation.method, endpoint, authorization, layout)
                     tool = Tool(skill, connector, resources.settings.limits.tool_timeout_s)
                     declared[name] = DeclaredSkill(skill, [], tool)
         except UnsupportedError as error:
