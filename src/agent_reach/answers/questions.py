@@ -1,6 +1,7 @@
 """The reply to a request that cannot run as it stands."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from agent_reach.answers.layout import inline, labelled
 from agent_reach.answers.replies import field_label, listed, say, skill_label
@@ -8,8 +9,9 @@ from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.model import Language
 from agent_reach.contracts.plan import Plan
 from agent_reach.contracts.references import references_in
-from agent_reach.contracts.schema import Schema, fields_of
-from agent_reach.language.text import language_of
+from agent_reach.contracts.schema import Schema, fields_of, types_of
+from agent_reach.language.text import language_of, split_name
+from agent_reach.language.words import in_every_language, words
 from agent_reach.registry.registry import Registry
 
 _MOST_SHOWN = 8
@@ -49,7 +51,13 @@ def needs_input(plan: Plan, refused: dict[str, str], registry: Registry, languag
         title = say(language, "titled", label=label, subject=subject) if subject else label
         understood.append(title)
         for name in (name for name in plan.doubts if name in fields):
-            lines.append(say(language, "doubt", field=_asked_for(name, fields[name], language)))
+            asked = _asked_for(name, fields[name], language)
+            if name in given:
+                lines.append(_doubted(name, given[name], fields[name], language))
+            elif name in step.params:
+                lines.append(words(language, "doubts")["looked_up"].format(field=asked))
+            elif not any(name in other.params for other in plan.steps):
+                lines.append(say(language, "doubt", field=asked))
         for name in (name for name in refused if name in fields):
             lines.append(say(language, "refused", text=refused[name], field=_asked_for(name, fields[name], language)))
         required = (skill.input_schema or {}).get("required", ())
@@ -59,6 +67,42 @@ def needs_input(plan: Plan, refused: dict[str, str], registry: Registry, languag
     if not plan.certain:
         lines.append(say(language, "understood", steps=say(language, "then").join(understood)))
     return "\n".join(dict.fromkeys(lines))
+
+
+def _doubted(name: str, value: Any, field: Schema, language: Language) -> str:
+    sentences, shown = words(language, "doubts"), labelled(value, field, language)
+    if isinstance(shown, bool):
+        shown = say(language, "yes" if shown else "no")
+    elif isinstance(shown, list):
+        shown = listed(language, [str(item) for item in shown])
+    remedy = sentences["remedy"][_kind(name, value, field)].format(label=field_label(name, field, language))
+    return str(sentences["taken"]).format(field=_asked_for(name, field, language), value=shown, remedy=remedy)
+
+
+def _kind(name: str, value: Any, field: Schema) -> str:
+    """Which remedy in `doubts.toml` fits a field."""
+    if isinstance(value, list) and value:
+        return _kind(name, value[0], field.get("items", {}))
+    for option in field.get("anyOf", ()):
+        field = option | field if isinstance(option, dict) and types_of(option) != {"null"} else field
+    parts, described = split_name(name), str(field.get("description", ""))
+
+    def means(*keys: str) -> bool:
+        terms = (term for key in keys for term in in_every_language("glossary", key))
+        return any(term in parts or (not term.isascii() and term in name + described) for term in terms)
+
+    if isinstance(value, bool):
+        return "flag"
+    if "enum" in field or "labels" in field:
+        return "choice"
+    if kind := {"date": "date", "time": "time", "date-time": "instant"}.get(field.get("format", "")):
+        return kind
+    if "pattern" in field or (parts and parts[-1] in in_every_language("glossary", "id")):
+        return "id"
+    if isinstance(value, int | float):
+        return "amount" if means("money") else "number"
+    kinds = {"date": means("date"), "time": means("time"), "text": means("reason", "title", "note", "query", "address")}
+    return next((kind for kind, fits in kinds.items() if fits), "name")
 
 
 def _described(offer: Offer, language: Language) -> str:

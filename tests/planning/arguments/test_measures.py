@@ -169,3 +169,125 @@ def test_a_rank_is_no_page(read):
 
 def test_a_numeral_in_the_skills_own_phrase_counts_nobody(read):
     assert read("look for one time passes", {"guests": "integer"}, "Sell one-time passes").values == {}
+
+
+def required(inputs):
+    return {"type": "object", "properties": inputs, "required": list(inputs)}
+
+
+def ends(outcome):
+    return outcome.values.get("start_date"), outcome.values.get("end_date")
+
+
+@pytest.mark.parametrize(
+    ("text", "first", "last"),
+    [
+        ("bought more than 30 days ago", None, "2025-05-18"),
+        ("at least 2 years ago", None, "2023-06-18"),
+        ("over a year ago", None, "2024-06-17"),
+        ("3 days ago or earlier", None, "2025-06-15"),
+        ("less than 3 days ago", "2025-06-16", "2025-06-18"),
+        ("三个月以前的", None, "2025-03-18"),
+        ("超过半年前", None, "2024-12-17"),
+        ("二〇二四年以前", None, "2023-12-31"),
+        ("3月中旬", "2025-03-11", "2025-03-20"),
+        ("去年2月下旬", "2024-02-21", "2024-02-29"),
+        ("3月底前", None, "2025-03-31"),
+        ("by the end of March", None, "2025-03-31"),
+        ("从3月初到4月底", "2025-03-01", "2025-04-30"),
+        ("the first half of 2024", "2024-01-01", "2024-06-30"),
+        ("from March last year", "2024-03-01", "2024-03-31"),
+        ("from yesterday", "2025-06-17", "2025-06-17"),
+        ("from March onwards", "2025-03-01", None),
+        ("from March 5", "2025-03-05", None),
+        ("from next month", "2025-07-01", None),
+        ("Dec 30 to Jan 2, 2025", "2024-12-30", "2025-01-02"),
+        ("2023年11月到2月", "2023-11-01", "2024-02-29"),
+        ("上周一到周三", "2025-06-09", "2025-06-11"),
+    ],
+)
+def test_distances_portions_and_ranges_give_the_ends_that_they_state(read, text, first, last):
+    outcome = read(text, PERIOD)
+    assert ends(outcome) == (first, last)
+    assert outcome.certain
+
+
+@pytest.mark.parametrize(
+    ("text", "first", "last"),
+    [
+        ("3月底", "2025-03-21", "2025-03-31"),
+        ("late March", "2025-03-21", "2025-03-31"),
+        ("from mid-March", "2025-03-11", "2025-03-20"),
+        ("上个月初", "2025-05-01", "2025-05-10"),
+        ("2 years ago", "2023-06-18", "2023-06-18"),
+        ("March 5 to March 1", "2025-03-05", "2026-03-01"),
+        ("start Dec 30, end Jan 2", "2025-12-30", "2025-01-02"),
+    ],
+)
+def test_a_period_with_no_clear_ends_is_a_doubt(read, text, first, last):
+    outcome = read(text, PERIOD)
+    assert ends(outcome) == (first, last)
+    assert outcome.reading.doubts
+
+
+def test_a_distance_is_one_day_to_a_field_that_takes_one(read):
+    outcome = read("三天之后", {"day": DATE})
+    assert (outcome.values, outcome.certain) == ({"day": "2025-06-21"}, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "instant", "certain"),
+    [
+        ("今晚12点", "2025-06-19T00:00:00", True),
+        ("明天晚上12点半", "2025-06-20T00:30:00", True),
+        ("今天24点", "2025-06-19T00:00:00", True),
+        ("tonight at 1 am", "2025-06-19T01:00:00", True),
+        ("midnight tonight", "2025-06-19T00:00:00", True),
+        ("Friday at midnight", "2025-06-21T00:00:00", False),
+        ("明天凌晨1点", "2025-06-19T01:00:00", True),
+    ],
+)
+def test_a_night_runs_into_the_next_day(read, text, instant, certain):
+    outcome = read(text, {"at": {"type": "string", "format": "date-time"}})
+    assert (outcome.values, outcome.certain) == ({"at": instant}, certain)
+
+
+@pytest.mark.parametrize("text", ["请明天的假", "Book leave on 2025-06-19"])
+def test_one_day_fills_a_required_start_and_end(read, text):
+    outcome = read(text, required(PERIOD), "请假 / Book leave", effect="write")
+    assert (ends(outcome), outcome.certain) == (("2025-06-19", "2025-06-19"), True)
+
+
+@pytest.mark.parametrize(
+    "text", ["请假到明天", "明天开始请假", "明天请三天假", "leave from tomorrow", "leave on Monday for a week"]
+)
+def test_a_day_that_is_one_end_does_not_fill_the_other(read, text):
+    assert len(read(text, required(PERIOD), "请假 / Book leave", effect="write").values) == 1
+
+
+@pytest.mark.parametrize(
+    ("inputs", "description", "effect"),
+    [
+        (required({"check_in": DATE, "check_out": DATE}), "Book", "write"),
+        ({"check_in": DATE, "check_out": DATE}, "Search", "read"),
+        (required(PERIOD), "预订酒店", "write"),
+    ],
+)
+def test_one_day_is_no_stay(read, inputs, description, effect):
+    assert len(read("tomorrow", inputs, description, effect=effect).values) == 1
+
+
+@pytest.mark.parametrize("text", ["outside 100 to 500 dollars", "outside the range of $1 to $5", "1到5元的范围外"])
+def test_what_lies_outside_a_range_is_left_unread(read, text):
+    outcome = read(text, AMOUNTS)
+    assert (outcome.values, outcome.certain) == ({}, False)
+
+
+def test_a_number_before_the_skills_noun_is_how_many_to_list(read):
+    prices, about = {"min_price": "number", "max_price": "number"}, "List devices / 列出设备"
+    for text in ("List 5 devices", "列出5台设备"):
+        outcome = read(text, prices | {"limit": "integer"}, about)
+        assert (outcome.values, outcome.certain) == ({"limit": 5}, True)
+    assert read("List 5 devices", prices, about).unread == ["5"]
+    for text in ("List 2024 devices", "List 27 inch devices"):
+        assert not read(text, prices | {"limit": "integer"}, about).certain

@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -35,10 +36,11 @@ EVERYTHING = Skill(
     },
 )
 READER = Reader([FIND, ORDERS, TRACK, EVERYTHING])
-WORDS = "not only and to from since March last days ago pm one Ann red gift title is for"
+WORDS = "not only and to from since March last days ago pm one Ann red gift title is for via late outside midnight"
 PIECES = [
     *'0123一两十万亿半点年月日号元到前下周天-/.:,，。"“”丰的不只和是😀İ²٣㈱\ud800\0\n',
     *("12", "31", "2024", "9999999999", "以上", "最近", "T1", "张三", "客户", "除了", "因为", "加急", "a@b.co"),
+    *("以前", "底", "中旬", "今晚", "超过", "经"),
     *(f" {word} " for word in WORDS.split()),
 ]
 
@@ -105,3 +107,88 @@ def test_any_text_gives_values_that_fit_the_schema_and_spans_inside_the_clause(t
     assert set(reading.doubts) <= reading.values.keys()
     for phrase in READER.unread(request, [(EVERYTHING, reading)], span):
         assert phrase.text == text[phrase.start : phrase.end] != ""
+
+
+@pytest.mark.parametrize("text", ["Dec 30 to Jan 2", "12月30日到1月2日"])
+@pytest.mark.parametrize("now", [datetime(2026, 12, 26), datetime(2027, 1, 10)])
+def test_a_range_spans_the_nearest_new_year(text, now):
+    reading = READER.read(READER.scan(text, now), EVERYTHING)
+    assert ([found.value for found in reading.values.values()], reading.doubts) == (["2026-12-30", "2027-01-02"], ())
+
+
+@pytest.mark.parametrize("text", ["1月5日", "January 5 to January 7"])
+def test_a_write_doubts_a_date_that_is_nearer_in_next_year(text):
+    period = {"type": "object", "properties": {"start": DATE, "end": DATE}, "required": ["start", "end"]}
+    skill = Skill(name="leave", description="Leave", input_schema=period, effect="write")
+    assert READER.read(READER.scan(text, datetime(2026, 12, 26)), skill).doubts
+    assert not READER.read(READER.scan(text, datetime(2026, 1, 2)), skill).doubts
+
+
+@pytest.mark.parametrize(
+    ("text", "values", "certain"),
+    [
+        ("whether encrypted or not", {}, True),
+        ("encrypted or not", {}, True),
+        ("不管是否加密", {}, True),
+        ("加密不加密都行", {}, True),
+        ("are there encrypted devices or not", {"encrypted": True}, False),
+        ("check whether there are encrypted devices", {"encrypted": True}, True),
+    ],
+)
+def test_a_flag_that_may_be_either_way_is_not_set(read, text, values, certain):
+    outcome = read(text, {"encrypted": {"type": "boolean", "description": "是否加密"}}, "List devices")
+    assert (outcome.values, outcome.certain) == (values, certain)
+
+
+@pytest.mark.parametrize(
+    ("text", "origin", "stop"),
+    [
+        ("from Paris via Rome", "Paris", "Rome"),
+        ("从北京经上海", "北京", "上海"),
+        ("从北京出发，上海转机", "北京", "上海"),
+    ],
+)
+def test_a_stopover_is_no_destination(read, text, origin, stop):
+    city = {"type": "string", "examples": ["Paris", "Rome", "北京", "上海"]}
+    outcome = read(text, {"origin": city, "destination": city})
+    assert (outcome.values, outcome.unread) == ({"origin": origin}, [stop])
+    assert read(text, {"origin": city, "destination": city, "via": city}).values == {"origin": origin, "via": stop}
+    unlisted = read(text, {"origin": "string", "destination": "string"})
+    assert "destination" not in unlisted.values
+    assert unlisted.values["origin"] == origin or not unlisted.certain
+
+
+@pytest.mark.parametrize(
+    ("text", "dept", "certain"),
+    [
+        ("Move him from IT to Sales", "Sales", True),
+        ("Move him to Sales from IT", "Sales", True),
+        ("从财务部调到研发部", "研发部", True),
+        ("Move him from IT", "IT", False),
+    ],
+)
+def test_a_change_takes_the_new_value(read, text, dept, certain):
+    inputs = {"dept": {"enum": ["IT", "Sales", "财务部", "研发部"]}}
+    outcome = read(text, inputs, "Move an employee from one department to another", effect="write")
+    assert (outcome.values, outcome.certain) == ({"dept": dept}, certain)
+
+
+def test_the_source_of_a_transfer_is_not_dropped_in_silence(read):
+    outcome = read("pay from A1 to A2", {"account_id": {"pattern": r"^A\d$"}}, "Pay to an account", effect="write")
+    assert (outcome.values, outcome.unread) == ({"account_id": "A2"}, ["A1"])
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("把张三调到研发部", "张三"),
+        ("张三休了几天年假", "张三"),
+        ("张三歇了几天", "张三"),
+        ("张三丰的订单", "张三丰"),
+        ("把张三丰调到研发部", "张三丰"),
+        ("张三丰休了几天年假", "张三丰"),
+    ],
+)
+def test_a_verb_is_no_part_of_a_name(read, text, name):
+    outcome = read(text, {"customer_name": NAME})
+    assert (outcome.values, bool(outcome.reading.doubts)) == ({"customer_name": name}, name != "张三")

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from agent_reach.planning.arguments import declared, measures
 from agent_reach.planning.arguments.context import are_listed, denial
+from agent_reach.planning.arguments.frames import after_change, in_frame, is_either_way
 from agent_reach.planning.arguments.offers import DECLARED, LITERAL, MARKED, Offer, Scene
 from agent_reach.planning.arguments.profile import Field
 from agent_reach.planning.arguments.reading import Cover, Found, Reading, Span
@@ -30,7 +31,7 @@ _SOURCES: dict[str, Callable[[Scene, Field], Iterator[Offer]]] = {
 def bind(scene: Scene) -> Reading:
     rivals: dict[Span, list[Offer]] = defaultdict(list)
     for field in scene.profile.fields:
-        for offer in _offers(scene, field):
+        for offer in filter(None, (in_frame(scene, offer) for offer in _offers(scene, field))):
             rivals[offer.found.start, offer.found.end].append(offer)
     taken = _Taken(scene)
     for group in rivals.values():
@@ -96,9 +97,13 @@ class _Taken:
         return offer.score - 0.5 * (not offer.field.is_array)
 
     def reading(self) -> Reading:
-        values, others, refused, spans = {}, {}, {}, []
+        values, others, refused = {}, {}, {}
+        spans: list[Span] = []
         for field in (field for field in self._scene.profile.fields if self._offers.get(field)):
-            offers = self._affirmed(field)
+            offers, spent = after_change(self._scene, field, self._affirmed(field))
+            if any(is_either_way(self._scene, offer) for offer in offers):
+                offers, spent = [], offers
+            spans += [(offer.found.start, offer.found.end) for offer in spent]
             if not (accepted := [offer for offer in offers if not offer.refused]):
                 if offers:
                     refused[field.name] = offers[0].found
@@ -112,6 +117,7 @@ class _Taken:
             values[field.name] = _array(distinct) if field.is_array else distinct[0]
             if not field.is_array and len(distinct) > 1:
                 others[field.name] = tuple(distinct[1:])
+        self._doubts.update(_reversed(self._scene, values))
         return Reading(values, others, tuple(name for name in values if name in self._doubts), refused, tuple(spans))
 
     def _affirmed(self, field: Field) -> list[Offer]:
@@ -142,6 +148,15 @@ class _Taken:
         best = min(lists, key=lambda listed: min((offer.rank, -round(offer.score, 1)) for offer in listed))
         said = {repr(offer.found.value) for offer in best}
         return [offer for offer in offers if repr(offer.found.value) in said]
+
+
+def _reversed(scene: Scene, values: dict[str, Found]) -> list[str]:
+    """The two ends of a period that would end before it starts: "check in Dec 30, check out Jan 2"."""
+    dates = [field for field in scene.profile.fields if field.shape == "date" and field.name in values]
+    ends = {field.role: field.name for field in dates if not (field.is_array or "#origin" in field.name_keys)}
+    if len(dates) != 2 or ends.keys() != {"low", "high"}:
+        return []
+    return list(ends.values()) if str(values[ends["high"]].value)[:10] < str(values[ends["low"]].value)[:10] else []
 
 
 def _array(items: list[Found]) -> Found:

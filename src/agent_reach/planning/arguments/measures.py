@@ -1,15 +1,21 @@
 """Offers for numbers, dates and times, and for the two ends of their ranges."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from agent_reach.language.words import in_every_language
+from agent_reach.language.text import split_name
+from agent_reach.language.words import any_of, in_every_language
 from agent_reach.planning.arguments.context import weight
+from agent_reach.planning.arguments.frames import declared
 from agent_reach.planning.arguments.mentions import Mention
 from agent_reach.planning.arguments.offers import LITERAL, Offer, Scene
 from agent_reach.planning.arguments.profile import Field
 from agent_reach.planning.arguments.reading import Found
 from agent_reach.planning.arguments.tokens import Token
+
+_MOST_RESULTS = 1000
+"""A larger number before a noun is more likely a year or a model."""
 
 
 def number_offers(scene: Scene, field: Field) -> Iterator[Offer]:
@@ -52,6 +58,11 @@ def _fit(scene: Scene, field: Field, mention: Mention) -> float | None:
         )
         countable = counted >= 0.7 and specific <= {"#people", "#days"}
         return score + 0.5 if countable or party else None
+    if score < 0.5 and not unit and (results := _counts_results(scene, mention)):
+        if _is_limit(field):
+            return score + results
+        if counted < 0.7 and (field.role or specific - {"#people", "#days"}):
+            return None
     if unit in measures or party:
         return score + 0.6 + 0.5 * counted
     if (
@@ -61,6 +72,26 @@ def _fit(scene: Scene, field: Field, mention: Mention) -> float | None:
     ):
         return None
     return score + 0.5 * counted
+
+
+def _is_limit(field: Field) -> bool:
+    return " ".join(split_name(field.name)) in in_every_language("numbers", "limits")
+
+
+def _counts_results(scene: Scene, mention: Mention) -> float:
+    """The evidence that a bare number says how many to list: much in "5 devices", little in "list 27 inch ones"."""
+    request, lead = scene.request, scene.request.previous(mention.start)
+    countable = mention.is_single and isinstance(mention.value, int) and 0 < mention.value <= _MOST_RESULTS
+    if scene.profile.writes or not countable or (lead and lead.is_content):
+        return 0
+    following = request.after(mention.end, 3)
+    for token in following:
+        if token.is_content and token.keys & scene.profile.purpose.keys:
+            return 0.8
+        if not (token.keys & scene.profile.keys or token.end in request.known_ends) or "filler" in token.parts:
+            break
+    listing = any_of("numbers", "listing").search(request.folded, max(0, mention.start - 20), mention.start)
+    return 0.25 if listing and following and following[0].is_content else 0
 
 
 def _counts(field: Field, token: Token) -> float:
@@ -75,6 +106,10 @@ def moment_offers(scene: Scene, field: Field) -> Iterator[Offer]:
             continue
         score = scene.evidence(field, mention.start, mention.end) + 0.05 * field.required
         unit = mention.unit
+        if scene.profile.writes and mention.yearless and (scene.request.today - mention.value).days > 183:
+            mention = replace(mention, guess=True)  # "January 5", said in December
+        if mention.leans and field.role and _is_a_filter(scene, field):
+            mention = replace(mention, low=None) if mention.leans == "high" else replace(mention, high=None)
         if unit in ("month", "year") and f"#{unit}" in field.name_keys and mention.low and mention.high:
             value = mention.low.isoformat()[: 7 if unit == "month" else 4]
             if field.accepts(value):
@@ -103,6 +138,40 @@ def _end(scene: Scene, field: Field, mention: Mention, side: str) -> Any:
     return value
 
 
+def _period(scene: Scene) -> list[Field]:
+    return [field for field in scene.profile.fields if field.shape == "date" and field.role]
+
+
+def _is_a_filter(scene: Scene, field: Field) -> bool:
+    return not scene.profile.writes and "#origin" not in field.name_keys and not _is_a_stay(scene)
+
+
+def _is_a_stay(scene: Scene) -> bool:
+    """Whether the skill's period ends on a later day than it starts, as a night in a hotel does."""
+    ends = _period(scene)
+    if any(any_of("dates", "leaving").search(declared(field)) for field in ends):
+        return True
+    booked = scene.profile.writes or all(field.required for field in ends)
+    return booked and any_of("dates", "stay").search(scene.profile.purpose.text) is not None
+
+
+def _is_whole(scene: Scene, field: Field, day: Mention) -> bool:
+    """Whether one day is the whole period: not that of a stay, nor where the request speaks of one end or a length."""
+    if day.kind != "date" or scene.dates != 1 or "#origin" in field.name_keys or _is_a_stay(scene):
+        return False
+    if not field.required and not scene.profile.writes:
+        return True
+    whole_days = all(each.required and each.schema.get("format") != "date-time" for each in _period(scene))
+    lead = scene.request.previous(day.start)
+    if (scene.profile.writes and not whole_days) or (lead and lead.parts & {"origin", "target"}):
+        return False
+    lengths = (each for each in scene.of_kind("number") if each.unit in ("#days", "#weeks", "#month", "#year"))
+    if any((each.value, each.unit) != (1, "#days") for each in lengths):
+        return False
+    rest = scene.request.folded[scene.span[0] : day.start], scene.request.folded[day.end : scene.span[1]]
+    return not any(map(any_of("dates", "one_end").search, rest))
+
+
 def _ends(scene: Scene, field: Field, mention: Mention, score: float, guess: bool) -> Iterator[Offer]:
     """A range gives each end to the field for that end. A single value may go to any field, or to both ends."""
     paired = not mention.is_single and None not in (mention.low, mention.high)
@@ -114,9 +183,8 @@ def _ends(scene: Scene, field: Field, mention: Mention, score: float, guess: boo
     elif (value := _end(scene, field, mention, side)) is None:
         return
     elif mention.is_single:
-        # One day is a whole period, unless the period is something to be booked.
-        whole = mention.kind == "date" and scene.dates == 1 and not field.required and not scene.profile.writes
-        side = side if whole and "#origin" not in field.name_keys else None
+        side = side if _is_whole(scene, field, mention) else None
+        guess = guess or (side is not None and mention.rough and len(_period(scene)) > 1)
     else:
         score, guess = score + 0.2, False
     if mention.kind == "date":

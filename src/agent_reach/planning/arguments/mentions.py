@@ -22,6 +22,14 @@ class Mention:
     guess: bool = False
     """It can be read in more than one way."""
     yearless: bool = False
+    weekless: bool = False
+    """A weekday, with no word for its week."""
+    leans: Side | None = None
+    """The end of a period that a single day would be, as "三天以前" is the last."""
+    rough: bool = False
+    """A day that stands for the time around it, as "two years ago" does."""
+    overnight: bool = False
+    """A time after the midnight that ends the day named with it."""
 
     @property
     def is_single(self) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from agent_reach.language.text import HAN, has_han
-from agent_reach.language.words import in_every_language, words
+from agent_reach.language.words import any_of, in_every_language, words
 from agent_reach.planning.arguments.mentions import Mention
 from agent_reach.planning.arguments.reading import Span
 from agent_reach.planning.arguments.tokens import Token, is_filler
@@ -22,7 +22,7 @@ def find_names(text: str, folded: str, tokens: list[Token]) -> Iterator[Mention]
         name = text[start:end]
         if not opens or owner or " " in name:
             yield Mention("name", start, end, name, name, guess=opens and " " in name and not owner)
-    yield from _surnamed(text, tokens)
+    yield from _surnamed(text, folded, tokens)
 
 
 def _opens(folded: str, start: int) -> bool:
@@ -59,7 +59,15 @@ def _verbs() -> tuple[str, ...]:
 
 @cache
 def _name_before_verb() -> re.Pattern[str]:
-    return re.compile(f"(?:{'|'.join(_surnames())})[{HAN}]{{1,2}}?(?={'|'.join(_verbs())})")
+    short = f"{any_of('frames', 'verb').pattern}{any_of('frames', 'complement').pattern}"
+    return re.compile(f"(?:{'|'.join(_surnames())})[{HAN}]{{1,2}}?(?={'|'.join(_verbs())}|{short})")
+
+
+def _is_verb(folded: str, token: Token) -> bool:
+    """Whether what follows the first characters of a name opens a verb: "王芳调到", "王芳休了几天"."""
+    if token.text.startswith(_verbs()) or any_of("frames", "verb").match(token.text):
+        return True
+    return len(token.text) == 1 and any_of("frames", "aspect").match(folded, token.end) is not None
 
 
 def name_ends(folded: str) -> list[int]:
@@ -67,7 +75,7 @@ def name_ends(folded: str) -> list[int]:
     return [] if folded.isascii() else [match.end() for match in _name_before_verb().finditer(folded)]
 
 
-def _surnamed(text: str, tokens: list[Token]) -> Iterator[Mention]:
+def _surnamed(text: str, folded: str, tokens: list[Token]) -> Iterator[Mention]:
     """A surname and one or two more characters, between words that are known. Other words look the same."""
     for index, token in enumerate(tokens):
         if not (token.text.startswith(_surnames()) and _unlisted(token, token.start)):
@@ -78,7 +86,7 @@ def _surnamed(text: str, tokens: list[Token]) -> Iterator[Mention]:
         if len(token.text) == 1 and len(rest) == 3 and rest[2].start == end + 2 and "attributive" in rest[2].parts:
             end = rest[1].end if _unlisted(rest[1], end + 1) else end  # the 有 of 李有才 is no verb
         for following in rest:
-            if not _unlisted(following, end) or following.text.startswith(_verbs()):
+            if not _unlisted(following, end) or _is_verb(folded, following):
                 break
             end = following.end
         if 2 <= end - token.start <= 3:
