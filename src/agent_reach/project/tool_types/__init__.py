@@ -8,6 +8,7 @@ from agent_reach.project.tool_types.base import ToolFile
 GROUP = "agent_reach.connectors"
 _OURS = {
     "api": "api:ApiToolFile",
+    "browser": "browser:BrowserToolFile",
     "sql": "sql:SqlToolFile",
 }
 

@@ -1,0 +1,1 @@
+"""Web pages as tools, through Playwright and the system's Chromium."""
