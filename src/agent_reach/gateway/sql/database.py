@@ -3,10 +3,11 @@
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, bindparam, make_url, text
+from sqlalchemy import URL, Connection, TextClause, bindparam, make_url, text
 from sqlalchemy.exc import (
     ArgumentError,
     DataError,
@@ -109,16 +110,20 @@ def _kind(error: SQLAlchemyError, stage: str) -> dict[str, str]:
 def _execute(
     connection: Connection, statement: Statement, arguments: Mapping[str, Any], limit: int, *, stream: bool
 ) -> Table:
-    binds = statement.keyed_binds
-    clause = text(statement.text).bindparams(*(bindparam(key, expanding=bind.expands) for key, bind in binds.items()))
-    values = {key: bound(bind, arguments.get(bind.name)) for key, bind in binds.items()}
-    with connection.execute(clause, values, execution_options={"stream_results": stream}) as result:
+    values = {key: bound(bind, arguments.get(bind.name)) for key, bind in statement.keyed_binds.items()}
+    with connection.execute(_clause(statement), values, execution_options={"stream_results": stream}) as result:
         if not result.returns_rows:
             return Table([], [], truncated=False, affected=affected_rows(connection, result))
         columns = list(result.keys())
         fetched = result.fetchmany(limit + 1)
     rows = [[to_json(value) for value in row] for row in fetched[:limit]]
     return Table(columns, rows, truncated=len(fetched) > limit, affected=len(fetched))
+
+
+@lru_cache(maxsize=1024)
+def _clause(statement: Statement) -> TextClause:
+    binds = statement.keyed_binds
+    return text(statement.text).bindparams(*(bindparam(key, expanding=bind.expands) for key, bind in binds.items()))
 
 
 def _parse_url(url: str) -> URL:
