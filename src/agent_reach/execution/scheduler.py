@@ -1,6 +1,6 @@
 """One coroutine that starts each step as soon as the steps it refers to have ended.
 
-It reads no clock, registry or random number, so it runs the same in memory and on the journal's own thread.
+It reads no clock, registry or random number, so it runs the same in memory and on any journal.
 """
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence

@@ -1,7 +1,7 @@
 """The journal on DBOS. No other module imports it.
 
 DBOS replaces the default executor of any loop that it runs on, and leaves it shut down. So it gets a loop and a thread
-of its own, and only the steps' work crosses to the host's loop.
+of its own, where a workflow only waits while the host's loop runs its steps.
 
 A leg is never replayed. DBOS matches steps by call order, and recovers a workflow through a queue that every process
 on the folder serves, with or without the agents. Instead, the next owner reads the outcomes that the leg recorded,
@@ -13,6 +13,7 @@ import contextvars
 import sqlite3
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,7 +27,7 @@ from agent_reach.execution.journal import Journal, MemoryJournal, Work
 from agent_reach.store.database import scrub
 
 T = TypeVar("T")
-Schedule = Callable[[Journal], Awaitable[dict[int, Outcome]]]
+Schedule = Callable[[Journal], Coroutine[Any, Any, dict[int, Outcome]]]
 
 _VERSION = "1"
 """Pinned: DBOS would otherwise derive one from the code."""
@@ -59,23 +60,28 @@ def config_for(path: Path) -> DBOSConfig:
 
 
 class _DurableJournal(MemoryJournal):
-    def __init__(self, host: asyncio.AbstractEventLoop) -> None:
+    """Made inside a workflow, and used on the host's loop.
+
+    A step's work is done first, and a plain DBOS step then records it. Work inside an async step would cross between
+    threads four times instead of once, only for DBOS to look for an earlier outcome, which a leg never has.
+    """
+
+    def __init__(self, recorder: ThreadPoolExecutor) -> None:
         super().__init__()
-        self._host = host
+        self._recorder = recorder
+        self._workflow = contextvars.copy_context()
 
     async def start(self, step_id: int, work: Work) -> None:
-        reservation = DBOS.reserve_step()
-        ended: list[Outcome] = []
-
-        async def step() -> str:
-            ended.append(await _on(self._host, _awaited(work)))
-            return ended[0].model_dump_json(exclude_defaults=True)
-
         async def recorded() -> Outcome:
-            await reservation.run_async({"name": f"step_{step_id}"}, step)
-            return ended[0]
+            outcome = await work()
+            await asyncio.get_running_loop().run_in_executor(self._recorder, self._workflow.run, _record, outcome)
+            return outcome
 
         await super().start(step_id, recorded)
+
+
+def _record(outcome: Outcome) -> None:
+    DBOS.run_step({"name": f"step_{outcome.step_id}"}, lambda: outcome.model_dump_json(exclude_defaults=True))
 
 
 class Workflows:
@@ -96,20 +102,23 @@ class Workflows:
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True, name="reach-journal")
         self._thread.start()
+        # One thread, as there is one connection. It also keeps a workflow's steps from drawing their numbers at once.
+        self._recorder = ThreadPoolExecutor(1, "reach-record")
 
     def destroy(self) -> None:
         """Blocks."""
         asyncio.run_coroutine_threadsafe(_cancel_all(), self._loop).result()
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
+        self._recorder.shutdown(wait=False, cancel_futures=True)
         DBOS.destroy()
         self._loop.close()
 
     async def run(self, workflow_id: str, schedule: Schedule) -> dict[int, Outcome]:
-        journal, outcomes = _DurableJournal(asyncio.get_running_loop()), {}
+        host, outcomes = asyncio.get_running_loop(), {}
 
         async def body() -> None:
-            outcomes.update(await schedule(journal))
+            outcomes.update(await _on(host, schedule(_DurableJournal(self._recorder))))
 
         async def workflow() -> None:
             _legs[workflow_id] = body
@@ -136,10 +145,6 @@ class Workflows:
 async def _on(loop: asyncio.AbstractEventLoop, call: Coroutine[Any, Any, T]) -> T:
     """In an empty context, so that neither side's context variables reach the other."""
     return await asyncio.wrap_future(contextvars.Context().run(asyncio.run_coroutine_threadsafe, call, loop))
-
-
-async def _awaited(work: Work) -> Outcome:
-    return await work()
 
 
 async def _cancel_all() -> None:
