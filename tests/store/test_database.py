@@ -1,6 +1,8 @@
+import asyncio
 import sqlite3
 import subprocess
 import sys
+import threading
 from contextlib import closing
 
 import pytest
@@ -47,3 +49,31 @@ async def test_a_file_that_is_no_database_is_named(tmp_path):
     (tmp_path / "reach.db").write_text("not a database" * 100)
     with pytest.raises(StoreError, match=r"reach\.db"):
         await ReachCenter(data_dir=tmp_path).start()
+
+
+@pytest.mark.parametrize("faulty", [None, 0, 3])
+async def test_writes_that_queue_up_are_stored_once_each_but_for_one_that_fails_or_is_dropped(tmp_path, faulty):
+    def writing(number):
+        def work(connection):
+            connection.exec_driver_sql("INSERT INTO calibration VALUES (?, '')", (str(number),))
+            if number == faulty:
+                raise LookupError
+            return number
+
+        return asyncio.ensure_future(database.write(work))
+
+    database, queued = await Database.open(tmp_path), threading.Event()
+    busy = asyncio.ensure_future(database.read(lambda _: queued.wait()))
+    *writes, dropped = [writing(number) for number in range(120)]
+    await asyncio.sleep(0)
+    dropped.cancel()
+    await asyncio.wait([dropped])
+    queued.set()
+    await asyncio.wait([busy, *writes])
+    expected = [number for number in range(119) if number != faulty]
+    assert [write.result() for write in writes if not isinstance(write.exception(), LookupError)] == expected
+    with closing(sqlite3.connect(tmp_path / "reach.db")) as connection:
+        assert [
+            int(digest) for (digest,) in connection.execute("SELECT digest FROM calibration ORDER BY rowid")
+        ] == expected
+    await database.close()

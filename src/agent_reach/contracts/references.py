@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from graphlib import TopologicalSorter
 from typing import Any
 
@@ -44,8 +45,10 @@ def malformed_in(step: Step, name: str) -> list[str]:
 
 
 def dependencies(step: Step) -> set[int]:
-    references = [reference for name in step.params for reference in references_in(step, name)]
-    return {reference.step_id for reference in references} | conditioned_on(step)
+    named = {
+        int(number) for name in step.params for text in _texts(step, name) for number, _ in _REFERENCE.findall(text)
+    }
+    return named | conditioned_on(step)
 
 
 def conditioned_on(step: Step) -> set[int]:
@@ -121,7 +124,12 @@ def _inside(value: Any, part: str, reference: Reference) -> list[Any]:
 
 
 def _parsed(found: re.Match[str]) -> Reference:
-    return Reference(int(found[1]), tuple(_PART.findall(found[2].rstrip())))
+    return _reference(found[1], found[2])
+
+
+@lru_cache(maxsize=1024)
+def _reference(number: str, path: str) -> Reference:
+    return Reference(int(number), tuple(_PART.findall(path.rstrip())))
 
 
 def _is_text(step: Step, name: str) -> bool:

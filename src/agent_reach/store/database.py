@@ -3,12 +3,13 @@
 import asyncio
 import json
 import sqlite3
+from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from filelock import FileLock
 from sqlalchemy import URL, Connection, create_engine, event, inspect
@@ -18,9 +19,11 @@ from agent_reach.errors import StoreError
 from agent_reach.threads import detached
 
 T = TypeVar("T")
+_Write = tuple[Callable[[Connection], Any], Future[Any]]
 
 _MIGRATIONS = Path(__file__).parent / "migrations"
 _LOCK_WAIT_S = 5
+_MOST_IN_A_COMMIT = 50
 
 
 class Database:
@@ -29,7 +32,9 @@ class Database:
     def __init__(self, folder: Path) -> None:
         self._path = folder / "reach.db"
         self._thread = ThreadPoolExecutor(1, "reach-store")
+        self._writes: deque[_Write] = deque()
         self._connection: Connection
+        self._driver: sqlite3.Connection
 
     @classmethod
     async def open(cls, folder: Path) -> Self:
@@ -45,8 +50,11 @@ class Database:
         return await self._call(partial(self._transaction, "BEGIN", work))
 
     async def write(self, work: Callable[[Connection], T]) -> T:
-        # A deferred transaction that reads first fails at once, without waiting, if another process wrote meanwhile.
-        return await self._call(partial(self._transaction, "BEGIN IMMEDIATE", work))
+        """Returns once it is committed. `work` may be rolled back and run again, so it must change only the store."""
+        committed: Future[T] = Future()
+        self._writes.append((work, committed))
+        self._thread.submit(self._commit_waiting)
+        return await self._outcome(committed)
 
     async def scrub(self) -> None:
         await scrub(self._path)
@@ -56,8 +64,11 @@ class Database:
         self._thread.shutdown()
 
     async def _call(self, call: Callable[[], T]) -> T:
+        return await self._outcome(self._thread.submit(call))
+
+    async def _outcome(self, future: Future[T]) -> T:
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._thread, call)
+            return await asyncio.wrap_future(future)
         except (DBAPIError, sqlite3.Error, OSError) as error:
             cause = getattr(error, "orig", error)
             raise StoreError(
@@ -65,9 +76,36 @@ class Database:
                 "and that no other program holds the file."
             ) from error
 
+    def _commit_waiting(self) -> None:
+        """Writes that have queued up share one commit, which is most of what each would cost."""
+        taken = [self._writes.popleft() for _ in range(min(len(self._writes), _MOST_IN_A_COMMIT))]
+        if wanted := [(work, future) for work, future in taken if future.set_running_or_notify_cancel()]:
+            self._commit(wanted)
+
+    def _commit(self, writes: list[_Write]) -> None:
+        began = False
+
+        def together(connection: Connection) -> list[Any]:
+            nonlocal began
+            began = True
+            return [work(connection) for work, _ in writes]
+
+        try:
+            # A deferred transaction that reads first fails at once, without waiting, if another process has written.
+            values = self._transaction("BEGIN IMMEDIATE", together)
+        except BaseException as error:
+            for write in writes:
+                if began and len(writes) > 1:  # alone, so that one's fault is not the others'
+                    self._commit([write])
+                else:
+                    write[1].set_exception(error)
+        else:
+            for (_, future), value in zip(writes, values, strict=True):
+                future.set_result(value)
+
     def _transaction(self, begin: str, work: Callable[[Connection], T]) -> T:
         with self._connection.begin():
-            self._connection.exec_driver_sql(begin)
+            self._driver.execute(begin)
             return work(self._connection)
 
     def _open(self) -> None:
@@ -82,6 +120,7 @@ class Database:
         # Switching a new file to WAL does not wait for a busy database, so first openings take turns.
         with FileLock(self._path.with_suffix(".lock"), timeout=12 * _LOCK_WAIT_S):
             self._connection = engine.connect()
+            self._driver = cast(sqlite3.Connection, self._connection.connection.driver_connection)
             try:
                 self._transaction("BEGIN IMMEDIATE", self._migrate)
             except BaseException:

@@ -9,6 +9,7 @@ from agent_reach.contracts.envelope import Reply
 from agent_reach.contracts.run import Run
 from agent_reach.store import tables
 from agent_reach.store.database import Database
+from agent_reach.store.prepared import send
 from agent_reach.store.runs import Also, SupersededError
 
 _EFFECTS, _RUNS = tables.effects.c, tables.runs.c
@@ -36,7 +37,7 @@ class EffectStore:
         """Commit the intent to send a write, unless there is one already. Only the run's present owner can."""
 
         def work(connection: Connection) -> Intent:
-            revision, cancelling = connection.execute(_RUN, {"id": run.run_id}).one()
+            revision, cancelling = send(connection, _RUN, {"id": run.run_id}).fetchall()[0]
             if revision != run.revision:
                 raise SupersededError(f"Run {run.run_id} has been taken over.")
             if earlier := _earlier(connection, key):
@@ -45,7 +46,7 @@ class EffectStore:
                 return Intent("withheld")
             if unique_key and (rival := connection.scalar(_RIVAL, {"id": unique_key})):
                 return Intent("taken", rival=rival)
-            connection.execute(_INSERT, {"key": key, "run_id": run.run_id, "unique_key": unique_key})
+            send(connection, _INSERT, {"key": key, "run_id": run.run_id, "unique_key": unique_key})
             return Intent("new")
 
         return await self._database.write(work)
@@ -62,7 +63,7 @@ class EffectStore:
 
         def work(connection: Connection) -> None:
             values = {"id": key, "reply": reply.model_dump_json(exclude_defaults=True), "ended_at": ended_at}
-            connection.execute(_UPDATE, values)
+            send(connection, _UPDATE, values)
             if frees:
                 freeing(frees)(connection)
 
@@ -72,7 +73,7 @@ class EffectStore:
 def freeing(key: str) -> Also:
     def work(connection: Connection) -> None:
         values: dict[str, Any] = {"id": key, "unique_key": None}
-        connection.execute(_UPDATE, values)
+        send(connection, _UPDATE, values)
 
     return work
 
@@ -88,7 +89,8 @@ def erasing(key: str) -> Also:
 
 
 def _earlier(connection: Connection, key: str) -> Intent | None:
-    row = connection.execute(_EARLIER, {"id": key}).first()
-    if row is None or row.reply is None:
-        return row and Intent("interrupted")
-    return Intent("answered", Reply.model_validate_json(row.reply), row.ended_at)
+    for reply, ended_at in send(connection, _EARLIER, {"id": key}).fetchall():
+        return (
+            Intent("interrupted") if reply is None else Intent("answered", Reply.model_validate_json(reply), ended_at)
+        )
+    return None

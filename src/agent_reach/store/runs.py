@@ -14,6 +14,7 @@ from agent_reach.errors import RunError
 from agent_reach.masking import mask
 from agent_reach.store import tables
 from agent_reach.store.database import Database
+from agent_reach.store.prepared import send
 
 _RUNS, _EVENTS = tables.runs.c, tables.events.c
 _INSERT_RUN = insert(tables.runs)
@@ -65,7 +66,7 @@ class RunStore:
         def work(connection: Connection) -> None:
             if not run.revision:
                 _insert(connection, run, state)
-            elif not connection.execute(_UPDATE_RUN, state | {"id": run.run_id, "was": run.revision}).rowcount:
+            elif not send(connection, _UPDATE_RUN, state | {"id": run.run_id, "was": run.revision}).rowcount:
                 raise SupersededError(f"Run {run.run_id} has just been changed by someone else. Look at it again.")
             _append(connection, events, is_first=not run.revision)
             if also:
@@ -149,13 +150,13 @@ def _insert(connection: Connection, run: Run, state: dict[str, Any]) -> None:
         "context_id": run.result.context_id,
         "user_id": run.user and run.user.id,
     }
-    connection.execute(_INSERT_RUN, row | state)
+    send(connection, _INSERT_RUN, row | state)
 
 
 def _append(connection: Connection, events: Sequence[Event], *, is_first: bool) -> None:
     if events:
-        start = 0 if is_first else connection.execute(_COUNT_EVENTS, {"id": events[0].run_id}).scalar_one()
-        connection.execute(_INSERT_EVENT, [event.__dict__ | {"seq": seq} for seq, event in enumerate(events, start)])
+        start = 0 if is_first else send(connection, _COUNT_EVENTS, {"id": events[0].run_id}).fetchall()[0][0]
+        send(connection, _INSERT_EVENT, *(event.__dict__ | {"seq": seq} for seq, event in enumerate(events, start)))
 
 
 def _whole(connection: Connection, prefix: str) -> str:
