@@ -89,5 +89,5 @@ def memory():
 
 
 def ratio(name, ours, baseline, most):
-    detail = f"{median(ours) * 1000:.1f} ms / {median(baseline) * 1000:.1f} ms"
+    detail = f"{median(ours) * 1000:.2f} ms / {median(baseline) * 1000:.2f} ms"
     return Figure(name, median(ours) / median(baseline), most=most, detail=detail)
