@@ -113,7 +113,7 @@ class Database:
         engine = create_engine(
             URL.create("sqlite", database=str(self._path)),
             connect_args={"timeout": _LOCK_WAIT_S, "isolation_level": None},
-            json_serializer=partial(json.dumps, ensure_ascii=False),
+            json_serializer=json.JSONEncoder(ensure_ascii=False).encode,
             hide_parameters=True,
         )
         event.listen(engine, "connect", _configure)
