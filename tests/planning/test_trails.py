@@ -151,3 +151,9 @@ async def test_a_place_in_a_series_is_read_in_both_languages(center, offer, text
         "book_chapter",
         {"book_id": "{{step_1.results.0.id}}", "chapter_number": number},
     )
+
+
+async def test_a_month_is_not_searched_for_as_a_name(music):
+    plan = await music.plan("List the albums released in June and July")
+    assert not plan.certain
+    assert not {"June", "July"} & {step.params.get("q") for step in plan.steps}

@@ -20,6 +20,9 @@ from agent_reach.registry.effects import writes
         ("money", "给指定账户转账"),
         ("address", "更新收货地址"),
         ("book_table", "A table at a restaurant"),
+        ("tool_7", "解聘讲师"),
+        ("tool_7", "Evicts a tenant"),
+        ("tool_7", "Unlink two accounts"),
         ("update_status", "The status of a ticket"),
     ],
 )
@@ -40,6 +43,8 @@ def test_a_skill_worded_as_a_change_counts_as_a_write(name, description):
         ("sum_amounts", "Add up the amounts"),
         ("tool_7", "Add up invoices"),
         ("add_up_refunds", "Adds them together"),
+        ("safety", "Fire drills and exits"),
+        ("guide", "安装打印机的教程"),
         ("weather", "今天的天气"),
     ],
 )

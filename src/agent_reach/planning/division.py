@@ -169,6 +169,8 @@ class Divider:
             return any(other.opens or self._intent.mood(other.span) != "statement" for other in parts)
         if whole is None or self._has_values(part, whole):
             return False
+        if part.opens and whole.offer.writes and self._looks_up_a_value(part):
+            return False
         clause = self.clause(part.span)
         if clause.routing.verdict == "no_route" or clause.offer is whole.offer:
             return False
@@ -179,6 +181,12 @@ class Divider:
         if self._subjects(clause, part.span) - self._subjects(whole, part.span) or self._intent.changes(part.span):
             return False
         return clause.routing.candidates[0].probability < _PLAIN or self._intent.is_wish(part.span)
+
+    def _looks_up_a_value(self, part: Piece) -> bool:
+        clause = self.clause(part.span)
+        if clause.routing.verdict != "routed" or clause.offer.writes or not self._intent.looks(part.span):
+            return False
+        return bool(self._chainer.call(clause.offer, part.span).found())
 
     def _has_values(self, part: Piece, whole: Clause) -> bool:
         """Whether the piece holds a value that the request as one clause does not use."""

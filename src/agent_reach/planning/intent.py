@@ -1,5 +1,6 @@
 """Whether a clause wants what its skill does. The router knows a topic, and not who asks what of it."""
 
+import re
 import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from agent_reach.planning.moods import (
     asks_how,
     changes,
     conditions,
+    converses,
     explains,
     is_reported,
     is_story,
@@ -31,12 +33,15 @@ from agent_reach.planning.moods import (
     seeks,
 )
 from agent_reach.planning.shapes import required_of
+from agent_reach.planning.warrants import Deed, Warrant
+from agent_reach.registry.effects import only_tells
 from agent_reach.routing.decision import LEAD
 
 _NEAR = 0.02
 """A write that is this likely, against the best skill, is about the same thing, and the verb decides."""
 _TWINS = LEAD**2
 """The lead that is needed between a read and a write that take the same values, where no verb decides."""
+_HEAD = re.compile(r"^(?:[a-z]{3,}?(?=s?\b)|[^\x00-\x7f]{2})", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,12 @@ class _Habits:
     """It may tell how a thing is done, and not only how one thing stands."""
     lookups: frozenset[str]
     """Such words as "status", where they are its own: "update the status"."""
+    converses: bool
+    """It answers questions or chats, so that a negation is only something said to it."""
+    takes_prohibitions: bool
+    heads: tuple[str, ...]
+    """The first word of its description in each language, which is most often its verb."""
+    deed: Deed | None
 
 
 _HABITS: dict[int, _Habits] = {}
@@ -70,7 +81,16 @@ def _habits(offer: Offer) -> _Habits:
         meanings = frozenset(meaning for change in found for meaning in change.meanings)
         own = frozenset(word for text in (*purpose, *said) for word in lookups(text))
         general = not fields_of(skill.input_schema) or any(map(asks_how, said)) or any(map(explains, purpose))
-        habits = _HABITS[id(skill)] = _Habits(meanings, 2 * questions > len(examples), general, own)
+        habits = _HABITS[id(skill)] = _Habits(
+            meanings,
+            2 * questions > len(examples),
+            general,
+            own,
+            any(map(converses, purpose)) or any(map(asks_how, said)),
+            any(all(mood_of(piece) == "prohibition" for piece in example) for example in examples),
+            tuple(head for text in purpose[1:] for head in _HEAD.findall(text)),
+            Deed.of(skill) if offer.writes else None,
+        )
         weakref.finalize(skill, _HABITS.pop, id(skill), None)
     return habits
 
@@ -84,6 +104,11 @@ class Intent:
         spoken = list(request.folded)
         for start, end in request.protected:
             spoken[start:end] = "0" * (end - start)
+        # A capital makes the verb of "Move Bob Stone" look like a part of the name.
+        for name in (each for each in request.mentions if each.kind == "name" and not request.previous(each.start)):
+            verb, _, rest = request.folded[name.start : name.end].partition(" ")
+            if rest and orders(verb) and (name.start, name.end) in request.protected:
+                spoken[name.start : name.start + len(verb) + 1] = f"{verb} "
         self._spoken = "".join(spoken)
 
     def mood(self, span: Span) -> Mood:
@@ -98,6 +123,9 @@ class Intent:
     def changes(self, span: Span) -> bool:
         return bool(orders(self._spoken[slice(*span)]))
 
+    def looks(self, span: Span) -> bool:
+        return bool(lookups(self._spoken[slice(*span)]))
+
     def checked(self, clause: Clause) -> Clause:
         """The clause with no write that it only asks about or forbids, and with the write that its verb orders."""
         routing, span = clause.routing, clause.span
@@ -108,6 +136,8 @@ class Intent:
             return replace(clause, routing=replace(routing, verdict="ambiguous")) if self._is_open(clause) else clause
         kept = [one for one in routing.candidates if self._is_wanted(one.offer, span)]
         tied = [one for one in kept if LEAD * one.probability > best.probability]
+        if any(one.offer.writes and one not in kept for one in routing.candidates[:2]):
+            tied = [one for one in tied if self._is_relevant(one.offer, span)]
         verdict, chosen = routing.verdict if tied else "no_route", []
         if routing.verdict != "no_route":
             near = (one for one in kept if one.offer.writes and one.probability >= _NEAR * best.probability)
@@ -120,6 +150,14 @@ class Intent:
             verdict, kept = "routed", [*chosen, *(one for one in kept if one is not chosen[0])]
         dropped = (*routing.dropped, *(one.offer for one in routing.candidates if one not in kept))
         return replace(clause, routing=replace(routing, verdict=verdict, candidates=tuple(kept), dropped=dropped))
+
+    def _is_relevant(self, offer: Offer, span: Span) -> bool:
+        """Not so a skill that has no word in the clause, and none of the values that it gives."""
+        call = self._chainer.call(offer, span)
+        has_values = any(span[0] <= start < span[1] for start, _ in self._request.protected)
+        if call.found() or not (call.missing and has_values):
+            return True
+        return bool(self._reader.subjects(self._request, offer.skill, span))
 
     def _is_open(self, clause: Clause) -> bool:
         """Whether it may mean either to look for a thing or to get it, as "I need a room" does."""
@@ -146,16 +184,52 @@ class Intent:
     def unmet(self, offer: Offer, span: Span) -> Iterator[Span]:
         """Conditions, changes that the skill does not make, and questions that it does not answer."""
         habits = _habits(offer)
-        yield from self._undone(offer, span)
+        undone = self._undone(offer, span)
+        yield from undone or (self._warrant(offer, habits.deed, span).objections() if habits.deed else ())
         for (start, end), piece in self._pieces(offer, span):
             if offer.writes or offer.skill.input_schema is not None:
                 yield from ((start + at if piece[at].isascii() else start, end) for at in conditions(piece))
             if offer.writes:
                 unanswered = mood_of(piece) == "question" and not habits.takes_questions
+            elif offer.skill.effect is None and offer.skill.input_schema is None:
+                unanswered = asks_how(piece) and self._may_act(offer) and self._says_head(offer, piece)
             else:
                 unanswered = not habits.explains and asks_how(piece) and names_an_action(piece)
             if unanswered:
                 yield start, end
+
+    def _warrant(self, offer: Offer, deed: Deed, span: Span) -> Warrant:
+        values = self._chainer.call(offer, span).found()
+        hidden = [(each.start, each.end) for each in self._request.mentions if each.kind in ("quote", "reason")]
+        hidden += [(found.start, found.end) for found in values if found.how == "text" and found.start > span[0]]
+        text = list(self._request.folded)
+        for start, end in hidden:
+            text[start:end] = "0" * (end - start)
+        said = [(part.start, "".join(text[part.start : part.end])) for part in self._within(span)]
+        return Warrant(self._request, deed, said, [each for each in values if each.how != "text"])
+
+    def _may_act(self, offer: Offer) -> bool:
+        """Whether nothing says that a skill only tells."""
+        return offer.skill.effect is None and not _habits(offer).converses and not only_tells(offer.skill)
+
+    def _says_head(self, offer: Offer, piece: str) -> bool:
+        heads = _habits(offer).heads
+        return any(re.search(rf"(?<!the )(?<!my )(?<![a-z]){re.escape(head)}", piece) for head in heads)
+
+    def _is_forbidden(self, offer: Offer, said: Sequence[tuple[Span, str]]) -> bool:
+        """For a skill that takes the request whole, and so leaves no negation unread."""
+        habits = _habits(offer)
+        if habits.takes_prohibitions or habits.converses:
+            return False
+        alone = all(mood_of(piece) in ("prohibition", "statement") for _, piece in said)
+        for where, piece in said:
+            if mood_of(piece) != "prohibition":
+                continue
+            if offer.skill.effect == "read" and not (lookups(piece) or self._says_head(offer, piece)):
+                continue
+            if alone or self.calls_off(offer, where):
+                return True
+        return False
 
     def _undone(self, offer: Offer, span: Span) -> list[Span]:
         """The verbs that order a change which the skill does not make."""
@@ -190,12 +264,16 @@ class Intent:
     def _is_wanted(self, offer: Offer, span: Span) -> bool:
         said = list(self._pieces(offer, span))
         moods = {mood_of(piece) for _, piece in said}
+        if not offer.writes and offer.skill.input_schema is None:
+            return "prohibition" not in moods or not self._is_forbidden(offer, said)
         if "prohibition" in moods and "request" not in moods:
             named = [where for where, piece in said if self._names(offer, where, piece)]
             if named and all(self.calls_off(offer, where) for where in named) and (offer.writes or len(said) == 1):
-                return not offer.writes and offer.skill.input_schema is None
-        if not offer.writes:
+                return False
+        if (deed := _habits(offer).deed) is None:
             return True
+        if not _habits(offer).takes_questions and self._warrant(offer, deed, span).only_names():
+            return False
         if any(mood_of(piece) == "prohibition" and self._says_verb(offer, piece) for _, piece in said):
             return False
         asked_about = "question" in moods and not _habits(offer).takes_questions

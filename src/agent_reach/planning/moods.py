@@ -109,6 +109,19 @@ def explains(purpose: str) -> bool:
     return _any_of("explaining").search(purpose) is not None
 
 
+def converses(purpose: str) -> bool:
+    return _any_of("conversing").search(purpose) is not None
+
+
+def retracts(piece: str) -> bool:
+    return _any_of("retraction").search(piece) is not None
+
+
+def verb_place(piece: str) -> int:
+    """Where the verb of a request would stand: after "hi, could you please"."""
+    return _opening(piece)[1]
+
+
 def narrows(prohibition: str) -> bool:
     """ "不要已退款的" narrows a result, where "不要退款" calls off an action."""
     return _any_of("narrowing").search(prohibition) is not None

@@ -29,7 +29,8 @@ def titles_in(request: Request, span: Span, kinds: Container[str], known: Contai
     words = [
         term for term in terms(request.folded, *span) if not any(start <= term.start < end for start, end, _ in quotes)
     ]
-    runs = [(run[0].start, run[-1].end) for run in _capitalised(request.text, words, kinds, span[0])]
+    capitalised = _capitalised(request.text, words, kinds, span[0])
+    runs = [(run[0].start, run[-1].end) for run in capitalised if not _is_a_time(run, words)]
     named = [*quotes, *((start, end, request.text[start:end]) for start, end in runs)]
     weak = [
         (mention.start, mention.end, mention.value)
@@ -43,6 +44,16 @@ def titles_in(request: Request, span: Span, kinds: Container[str], known: Contai
             groups.append([])
         groups[-1].append(_title(Found(value, start, end, "name"), words, kinds, guess=not named))
     return [title for group in groups for title in _alike(group)]
+
+
+def _is_a_time(run: list[Term], words: list[Term]) -> bool:
+    """ "In March and May" names nobody. "By May" and "May's devices" may."""
+    if not all(word.text in listed("calendar") or word.text.isdigit() for word in run) or run[0].text.isdigit():
+        return False
+    before = (word.text for word in reversed(words) if word.end <= run[0].start)
+    lead = next((text for text in before if text not in listed("calendar") and text not in listed("joiner")), "")
+    owns = any(word.text == "s" and word.start == run[-1].end + 1 for word in words)
+    return lead in listed("timing") and not owns
 
 
 def _alike(group: list[Title]) -> list[Title]:

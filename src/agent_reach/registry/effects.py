@@ -21,6 +21,8 @@ def writes(skill: Skill) -> bool:
     name, description = " ".join(split_name(skill.name)), fold(skill.description)
     if _any_of("confirming").search(description) or _orders_a_change(description):
         return True
+    if any(_any_of("changing_first").match(part) for part in description.split(" / ")):
+        return True
     if _any_of("reading").search(name):
         return _any_of("changing").match(name) is not None or _orders_a_change(name)
     if _any_of("changing").search(name):
@@ -31,6 +33,12 @@ def writes(skill: Skill) -> bool:
             reading = _any_of("reading").search(description)
             return reading is None or (text is description and verb.start() == 0 and _has_object(text, verb))
     return False
+
+
+def only_tells(skill: Skill) -> bool:
+    """Whether its words say that it looks something up or works something out."""
+    text = f"{' '.join(split_name(skill.name))} {fold(skill.description)}"
+    return any(_any_of(key).search(text) for key in ("reading", "harmless"))
 
 
 def _orders_a_change(text: str) -> bool:

@@ -128,3 +128,25 @@ def test_a_flag_is_set_by_its_own_word(read, text, values):
 def test_an_optional_field_as_pydantic_writes_it_is_read(read):
     inputs = {"size": {"anyOf": [{"type": "string", "enum": ["small", "extra_large"]}, {"type": "null"}]}}
     assert read("an extra large one", inputs).values == {"size": "extra_large"}
+
+
+@pytest.mark.parametrize(
+    ("text", "values", "certain"),
+    [
+        ("查订单A20417里Mate60的物流", {"order_id": "A20417"}, False),
+        ("Where is my RX7 order?", {}, False),
+        ("Where is order RX7?", {"order_id": "RX7"}, True),
+        ("Where is SO20417?", {"order_id": "SO20417"}, True),
+    ],
+)
+def test_a_product_name_is_no_id_unless_it_is_introduced_as_one(read, text, values, certain):
+    outcome = read(text, {"order_id": "string", "user_id": "string"}, "查询订单的物流")
+    assert (outcome.values, outcome.certain) == (values, certain)
+
+
+@pytest.mark.parametrize(
+    ("text", "values"), [("Please open a new case", {}), ("Open cases", {"state": "open"})], ids=["verb", "state"]
+)
+def test_a_choice_that_is_used_as_a_verb_is_no_filter(read, text, values):
+    outcome = read(text, {"state": {"enum": ["open", "shut"]}}, "List cases")
+    assert (outcome.values, outcome.certain) == (values, bool(values))

@@ -102,3 +102,25 @@ def test_a_choice_that_describes_another_thing_is_a_guess(read):
 def test_a_word_that_is_both_a_value_and_a_flag_is_a_guess(read):
     inputs = {"style": {"enum": ["organic", "classic"]}, "is_organic": "boolean"}
     assert read("organic teas", inputs, "List teas").reading.doubts == ("style",)
+
+
+PERSON = {"user_name": {"type": "string", "examples": ["林岚", "Dana Reyes"]}}
+
+
+@pytest.mark.parametrize(
+    ("text", "description", "unread"),
+    [
+        ("林岚丈夫的近期借阅", "查询用户的近期借阅", ["丈夫"]),
+        ("林岚的室友有哪些借阅", "查询用户的借阅", ["室友"]),
+        ("Show the loans of Dana Reyes's boss", "List the loans of a user", ["boss"]),
+        ("Show Dana Reyes's loans", "List the loans of a user", []),
+        ("林岚用掉多少积分", "查询用户的剩余积分", ["用掉"]),
+        ("林岚用掉多少积分", "Show the points that a user has redeemed", []),
+        ("How many study days does Dana Reyes have?", "Show the holiday days of a user", ["study"]),
+        ("List loans regarding atlases", "List the loans of a user", ["regarding atlases"]),
+        ("列出地图相关的借阅", "查询用户的借阅", ["地图"]),
+        ("哪个是海外销量冠军", "查询销量冠军", ["海外"]),
+    ],
+)
+def test_a_word_that_changes_whose_or_which_records_are_meant_is_unread(read, text, description, unread):
+    assert read(text, PERSON, description).unread == unread

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from agent_reach.language.text import has_han
-from agent_reach.planning.arguments.profile import Field
+from agent_reach.planning.arguments.profile import Field, Profile
 from agent_reach.planning.arguments.request import Request
 from agent_reach.planning.arguments.tokens import Token
+from agent_reach.planning.moods import meanings_of
 
 _ROLES = {"origin": {"origin"}, "target": {"target"}, "low": {"origin"}, "high": {"target"}}
 _MOVES = frozenset({"origin", "target"})
@@ -77,6 +78,19 @@ def denial(request: Request, field: Field, start: int, end: int) -> Token | None
         if "attributive" not in token.parts and not (has_han(token.text) and token.is_content):
             break
     return None
+
+
+def is_left(request: Request, profile: Profile, field: Field, start: int) -> bool:
+    """Whether a value is where something comes from, and the write has a field only for where it goes."""
+    if not profile.writes or field.role:
+        return False
+    marks = [token for token in _leading(request.before(start, 2)) if token.parts & {"origin", "leaving"}]
+    if not marks or (-1, marks[0].text) in field.contexts or profile.purpose.parts & {"origin", "leaving"}:
+        return False
+    meanings = meanings_of(profile.purpose.text)
+    if meanings & {"delete", "cancel"}:
+        return False
+    return "leaving" in marks[0].parts or "target" in profile.purpose.parts or "change" in meanings
 
 
 def is_region_code(request: Request, start: int, end: int) -> bool:

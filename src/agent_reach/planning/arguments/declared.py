@@ -1,21 +1,30 @@
 """Offers for known values, patterns, identifiers and flags."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import islice
+from string import ascii_lowercase
 from typing import Any
 
 from agent_reach.language.text import has_han
-from agent_reach.planning.arguments.context import DENIALS
+from agent_reach.planning.arguments.context import DENIALS, is_left, label_before, weight
 from agent_reach.planning.arguments.offers import DECLARED, GUESSED, LITERAL, Offer, Scene
-from agent_reach.planning.arguments.profile import Field
+from agent_reach.planning.arguments.profile import THINGS, Field
 from agent_reach.planning.arguments.reading import Found
 from agent_reach.planning.arguments.tokens import is_filler
+from agent_reach.planning.moods import verb_place
+
+_MODEL = re.compile(r"[a-z]{2,}\d{1,2}[a-z]*")
+"""How products are named, as in "PS5" and "iPhone15". Ids have more digits, or one letter, or a hyphen."""
 
 
 def known_offers(scene: Scene, field: Field) -> Iterator[Offer]:
     numbers = {(mention.start, mention.end): mention for mention in scene.of_kind("number")}
     for start, end, key in scene.request.hits:
         if key in field.known and scene.holds(start, end):
+            if is_left(scene.request, scene.profile, field, start) or _is_a_verb(scene, start, end):
+                continue
             score = scene.evidence(field, start, end)
             if score >= 0.7 or not _is_everyday(scene, field, start, end, key):
                 rank = LITERAL if (start, end) in numbers else DECLARED
@@ -24,6 +33,16 @@ def known_offers(scene: Scene, field: Field) -> Iterator[Offer]:
     for (start, end), mention in numbers.items():
         if (value := field.measured.get((mention.low, mention.high, mention.unit))) is not None:
             yield Offer(field, Found(value, start, end, "known value"), LITERAL, scene.evidence(field, start, end) + 1)
+
+
+def _is_a_verb(scene: Scene, start: int, end: int) -> bool:
+    """ "Open a ticket" names no state to look for. A write's choices may well be verbs."""
+    following = scene.request.following(end)
+    if scene.profile.writes or following is None or "article" not in following.parts:
+        return False
+    first = start - len(" ".join(token.text for token in scene.request.before(start, 8))) - 1
+    lead = scene.request.folded[max(first, 0) : end]
+    return verb_place(lead) == len(lead) - (end - start)
 
 
 def _is_of_another(scene: Scene, field: Field, end: int, score: float) -> bool:
@@ -81,6 +100,13 @@ def id_offers(scene: Scene, field: Field) -> Iterator[Offer]:
             continue
         if (mention.kind == "quote" and score < 0.5) or scene.names_another(field, start):
             continue
+        if is_left(scene.request, scene.profile, field, start):
+            continue
+        unsure = mention.kind == "code" and _may_be_a_word(scene, field, start, end)
+        if unsure and (
+            (score < 0.25 and not subject) or (_MODEL.fullmatch(written.lower()) and _describes_a_noun(scene, end))
+        ):
+            continue
         value: Any = written
         if field.types and "string" not in field.types:
             if not written.isdecimal() or len(written) > 30:
@@ -89,9 +115,38 @@ def id_offers(scene: Scene, field: Field) -> Iterator[Offer]:
         elif field.pattern:
             value = field.pattern.spell(written)
         if value is not None and field.accepts(value):
-            guess = score < 0.25 and (scene.profile.writes or (mention.kind == "number" and not subject))
+            guess = unsure or (score < 0.25 and (scene.profile.writes or (mention.kind == "number" and not subject)))
             score += 0.25 * subject + 0.05 * field.required
             yield Offer(field, Found(value, start, end, "identifier"), LITERAL, score, guess)
+
+
+def _may_be_a_word(scene: Scene, field: Field, start: int, end: int) -> bool:
+    """Whether a code is as likely to be a product's name, with nothing to introduce it as this id."""
+    request = scene.request
+    code, label = request.folded[start:end], label_before(request, start)
+    letters = code[: len(code) - len(code.lstrip(ascii_lowercase))]
+    if (
+        len(letters) < 2
+        or (label and weight(field, label))
+        or any(key.startswith(letters) for key in islice(field.known, 20))
+    ):
+        return False
+    if _MODEL.fullmatch(code):
+        return True
+    written = request.text[start : start + len(letters)]
+    is_cased = written not in (written.lower(), written.upper())
+    return code.isalnum() and (is_cased or _describes_a_noun(scene, end) or _is_spare(scene, field, start, end))
+
+
+def _describes_a_noun(scene: Scene, end: int) -> bool:
+    noun = scene.request.following(end)
+    return noun is not None and any(weight(each, noun) >= 0.7 for each in scene.profile.fields)
+
+
+def _is_spare(scene: Scene, field: Field, start: int, end: int) -> bool:
+    """Whether the field would take the code only because the id that the skill is about has another."""
+    about = field.name_keys & THINGS & scene.profile.purpose.keys
+    return not about and scene.evidence(field, start, end) < 0.25 and sum(1 for _ in scene.of_kind("code")) > 1
 
 
 def address_offers(scene: Scene, field: Field) -> Iterator[Offer]:

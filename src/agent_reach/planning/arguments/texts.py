@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from agent_reach.language.text import has_han
-from agent_reach.planning.arguments.context import is_region_code, label_before, weight
+from agent_reach.planning.actions import turn_in
+from agent_reach.planning.arguments.context import is_left, is_region_code, label_before, weight
 from agent_reach.planning.arguments.mentions import Mention
 from agent_reach.planning.arguments.offers import DECLARED, GUESSED, LEFT_OVER, LITERAL, MARKED, Offer, Scene
 from agent_reach.planning.arguments.profile import PEOPLE, PROSE, Field
@@ -16,11 +17,20 @@ from agent_reach.planning.arguments.tokens import Token
 def text_offers(scene: Scene, field: Field) -> Iterator[Offer]:
     prose = bool(field.name_keys & PROSE or "#reason" in field.keys) and not field.known
     offers = [*_quoted(scene, field), *(_prose(scene, field) if prose else _names(scene, field))]
-    return (offer for offer in offers if field.accepts(offer.found.value))
+    kept = (offer for offer in offers if prose or not is_left(scene.request, scene.profile, field, offer.found.start))
+    return (offer for offer in kept if field.accepts(offer.found.value))
 
 
 def _found(scene: Scene, start: int, end: int, how: str) -> Found:
     return Found(scene.request.text[start:end], start, end, how)
+
+
+def _free_text(scene: Scene, field: Field, start: int, end: int) -> Found:
+    """Up to where the person turns back to the request. The rest is left unread."""
+    text, is_reason = scene.request.folded[start:end], "#reason" in field.keys
+    turn = turn_in(text, is_reason=is_reason) if is_reason or scene.profile.writes else None
+    kept = text[:turn].rstrip(" ,;、")
+    return _found(scene, start, start + len(kept or text), "text")
 
 
 def _quoted(scene: Scene, field: Field) -> Iterator[Offer]:
@@ -38,7 +48,7 @@ def _prose(scene: Scene, field: Field) -> Iterator[Offer]:
     if "#reason" in field.keys:
         for reason in scene.of_kind("reason"):
             if (start := reason.end - len(reason.value)) not in quoted:
-                yield Offer(field, _found(scene, start, reason.end, "text"), MARKED, 1)
+                yield Offer(field, _free_text(scene, field, start, reason.end), MARKED, 1)
     stop = 0
     for index, token in enumerate(tokens[:-1]):
         linked = "link" in tokens[index + 1].parts or ("target" in tokens[index + 1].parts and token.text.isascii())
@@ -54,7 +64,7 @@ def _prose(scene: Scene, field: Field) -> Iterator[Offer]:
         value = request.text[start:end].strip(" :：,，")
         start = request.text.index(value, start)
         if value and start not in quoted:
-            found = _found(scene, start, start + len(value), "text")
+            found = _free_text(scene, field, start, start + len(value))
             yield Offer(field, found, MARKED if labelled else GUESSED, 1, guess=not labelled and scene.profile.writes)
     if field.required and "#query" in field.keys and tokens:
         yield Offer(field, _found(scene, *scene.span, "text"), LEFT_OVER, 0, guess=scene.profile.writes)

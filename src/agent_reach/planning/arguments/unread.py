@@ -6,17 +6,19 @@ from itertools import dropwhile, takewhile
 
 from agent_reach.language.text import has_han
 from agent_reach.language.words import in_every_language
+from agent_reach.planning.actions import actions, turn_in
 from agent_reach.planning.arguments.context import DENIALS, is_region_code
 from agent_reach.planning.arguments.finder import longest
-from agent_reach.planning.arguments.profile import PEOPLE, Profile
+from agent_reach.planning.arguments.profile import PEOPLE, THINGS, Field, Profile
 from agent_reach.planning.arguments.quantities import units
-from agent_reach.planning.arguments.reading import Cover, Phrase, Reading, Span
-from agent_reach.planning.arguments.request import Request
+from agent_reach.planning.arguments.reading import Cover, Found, Phrase, Reading, Span
+from agent_reach.planning.arguments.request import Request, text_end
 from agent_reach.planning.arguments.tokens import Token, is_filler
 
 _EXTREMES = frozenset({"highest", "lowest", "newest", "oldest"})
 _SCOPES = frozenset({"#place", "#category", "#department"})
 _MATTERS = frozenset({"#policy", "#surcharge"})
+_LABELS = THINGS | {"#id"}
 _CONDITIONS = DENIALS | _EXTREMES | {"only", "state", "condition", "excepted", "qualifier"}
 
 
@@ -34,6 +36,7 @@ def find_unread(
     audit.excuse(stories)
     merged: list[Span] = []
     found = (*audit.literals(), *audit.known_values(states), *audit.conditions(), *audit.modifiers(), *audit.matters())
+    found += (*audit.turns(), *audit.alternatives(), *audit.belongings())
     for start, end in sorted(found):
         start, end = max(start, span[0]), min(end, span[1])
         if merged and not request.text[merged[-1][1] : start].strip():
@@ -47,6 +50,7 @@ class _Audit:
     def __init__(self, request: Request, readings: Sequence[tuple[Profile, Reading]], span: Span) -> None:
         self._request, self._span = request, span
         self._profiles = [profile for profile, _ in readings]
+        self._readings = readings
         self._tokens = request.within(*span)
         self._read = Cover(len(request.text))
         self._fields = [f for profile, reading in readings for f in profile.fields if f.name in reading.values]
@@ -93,6 +97,16 @@ class _Audit:
                 described = not request.folded[start:end].isdigit() and self._is_purpose(start, end)
                 if self._is_open(start, end) and not described:
                     yield start, end
+                elif mention.kind == "date":
+                    yield from self._listed_month(end)
+
+    def _listed_month(self, end: int) -> Iterator[Span]:
+        """The "May" of "in March and May", which is elsewhere an everyday word."""
+        joiner, word = (*self._request.after(end, 2), None, None)[:2]
+        if joiner and word and "joiner" in joiner.parts and word.text in in_every_language("chains", "calendar"):
+            ends = not any(each.parts & {"speaker", "subject"} for each in self._request.after(word.end, 1))
+            if ends and self._is_open(word.start, word.end):
+                yield word.start, word.end
 
     def known_values(self, states: Container[str]) -> Iterator[Span]:
         request = self._request
@@ -133,9 +147,70 @@ class _Audit:
             return
         for token in tokens:
             named = any(token.keys & field.keys for profile in self._profiles for field in profile.fields)
-            meant = named or (token.is_glossed and self._is_own(token)) or self._is_purpose(token.start, token.end)
+            is_verb = token is tokens[0] and len(tokens) > 2 and request.previous(start) is None
+            meant = named or ((token.is_glossed or is_verb) and self._is_own(token)) or self._is_purpose(*token[:2])
             if self._is_open(token.start, token.end) and not meant:
                 yield token.start, token.end
+
+    def turns(self) -> Iterator[Span]:
+        """What follows a free text that was cut short: "because it is late, but only if it has not shipped"."""
+        request = self._request
+        for profile, reading in self._readings:
+            for field in profile.fields:
+                found, is_reason = reading.values.get(field.name), "#reason" in field.keys
+                if found is None or found.how != "text" or not (is_reason or profile.writes):
+                    continue
+                rest = request.within(found.end, self._span[1])
+                stop = text_end(rest, 0)
+                end = rest[stop - 1].end if stop else found.end
+                unquoted = found.value == request.text[found.start : found.end]
+                if unquoted and turn_in(request.folded[found.start : end], is_reason=is_reason) is not None:
+                    words = [each for each in rest[:stop] if "pause" not in each.parts and self._is_open(*each[:2])]
+                    yield from ((first.start, end) for first in words[:1])
+
+    def alternatives(self) -> Iterator[Span]:
+        """A write is not made for both of "L1 or L2"."""
+        for profile, reading in self._readings:
+            for name, more in reading.others.items() if profile.writes else ():
+                between = self._request.within(reading.values[name].end, more[-1].start)
+                yield from ((token.start, more[-1].end) for token in between if "alternative" in token.parts)
+
+    def belongings(self) -> Iterator[Span]:
+        """What a value only leads to: a person's manager on a read, or a device's repairs on a write."""
+        goal = self._profiles[-1] if self._profiles else None
+        for profile, reading in self._readings:
+            for field in profile.fields:
+                if goal is None or (found := reading.values.get(field.name)) is None or found.how == "text":
+                    continue
+                is_target = goal.writes and field.shape in ("id", "pattern")
+                is_person = field.shape in ("id", "pattern", "text") and (field.keys | profile.purpose.keys) & PEOPLE
+                for noun in self._owned(field, found) if is_target or is_person else ():
+                    if not self._is_open(*noun[:2]) or any(noun.keys & p.wording.keys for p in self._profiles):
+                        continue
+                    if goal.writes:
+                        strange = not actions(noun.text) and not any(_names(noun, each.keys) for each in goal.fields)
+                    else:
+                        strange = not noun.keys & goal.keys and ("#relation" in noun.keys or self._owns_more(noun))
+                    if strange:
+                        yield noun.start, noun.end
+
+    def _owned(self, field: Field, found: Found) -> Iterator[Token]:
+        """The noun in "X's noun", "X的noun" and "the noun of device X"."""
+        after, labels = self._request.after(found.end, 3), _LABELS | field.name_keys
+        if len(after) > 1 and (after[0].text == "'s" or "attributive" in after[0].parts) and after[1].is_content:
+            # One Chinese character is half a word, whose other half happens to be listed.
+            yield after[1]._replace(end=after[-1].end) if len(after[1].text) == 1 else after[1]
+        elif after and ("#relation" in after[0].keys or (len(after) == 1 and _is_plural(after[0]))):
+            yield after[0]
+        before = self._request.before(found.start, 6)
+        lead = list(dropwhile(lambda token: token.keys & labels or "article" in token.parts, before))
+        if len(lead) > 2 and "partitive" in lead[0].parts and lead[1].is_content:
+            yield lead[1]
+
+    def _owns_more(self, noun: Token) -> bool:
+        """Whether what is asked for comes after it, as in "Ann's tutor's orders"."""
+        after = self._request.after(noun.end, 6)
+        return any(each.is_content and each.keys & self._profiles[-1].purpose.keys - PEOPLE for each in after)
 
     def matters(self) -> Iterator[Span]:
         """The rules of a thing, or its fee, where the skills tell only how it stands: "refund policy for T1"."""
@@ -239,14 +314,14 @@ class _Audit:
                 yield from (each[:2] for each in self._request.after(token.end, 1) if self._is_unknown(each))
             ours = token.is_content and any(token.keys & profile.purpose.keys for profile in self._profiles)
             # "Unit price" names a measure and narrows nothing, but "华东地区" narrows whatever the skill is about.
-            if (ours and not token.keys.intersection(units().values())) or (
-                token.keys & _SCOPES and has_han(token.text)
-            ):
+            measures = token.keys.intersection(units().values()) - {"#days"}
+            if (ours and not measures) or (token.keys & _SCOPES and has_han(token.text)):
                 yield from self._before_noun(token)
             elif token.is_content and token.keys & unchosen:
                 yield from self._before_noun(token)  # "sensibly priced", where the price is one of some choices
             if ours:
                 yield from self._after_noun(token)
+                yield from self._within_noun(token)
 
     def _with_no_noun(self, mark: Token) -> Iterator[Span]:
         """ "团购的" and "the gift ones", said on their own, narrow what was asked for."""
@@ -260,15 +335,26 @@ class _Audit:
         return token.is_content and len(token.text) > 1 and not self._is_own(token) and self._is_open(*token[:2])
 
     def _before_noun(self, noun: Token) -> Iterator[Span]:
-        before = self._request.before(noun.start, 3)
+        before = list(dropwhile(lambda token: "newest" in token.parts, self._request.before(noun.start, 5)))
         linked = bool(before) and "attributive" in before[0].parts
-        word, lead = (*before[linked:], None, None)[:2]
+        word, lead = (*dropwhile(lambda token: "relating" in token.parts, before[linked:]), None, None)[:2]
         if word is None or not self._is_unknown(word) or (has_han(noun.text) and not (linked or noun.is_glossed)):
             return
         is_verb = not linked and not noun.keys & _SCOPES and (lead is None or "preverb" in lead.parts)
         hyphenated = lead is not None and self._request.folded[lead.end : word.start] == "-"
         if not is_verb and not (hyphenated and lead and self._read.touches(lead.start, lead.end)):
             yield lead.start if hyphenated and lead else word.start, word.end
+
+    def _within_noun(self, noun: Token) -> Iterator[Span]:
+        """Nothing parts the words of "欧洲市场", of which the skill knows only the second."""
+        if noun.is_glossed or not has_han(noun.text) or any(profile.writes for profile in self._profiles):
+            return
+        pairs = (noun.text[at : at + 2] for at in range(len(noun.text) - 1))
+        known = next((at for at, pair in enumerate(pairs) if any(pair in p.keys for p in self._profiles)), 0)
+        lead = self._request.previous(noun.start)
+        is_verb = noun.text[0] == noun.text[1:2] or (lead is not None and "preverb" in lead.parts)
+        if known >= 2 and not is_verb and self._is_open(noun.start, noun.start + known):
+            yield noun.start, noun.start + known
 
     def _after_noun(self, noun: Token) -> Iterator[Span]:
         following = self._request.after(noun.end, 6)
@@ -294,6 +380,16 @@ def _scope_end(token: Token, following: Sequence[Token]) -> int:
         if "attributive" in each.parts:
             break
     return end
+
+
+def _is_plural(token: Token) -> bool:
+    plurals = tuple(in_every_language("grammar", "plurals"))
+    return token.is_content and token.text.endswith(plurals) and token.text not in token.keys
+
+
+def _names(noun: Token, keys: frozenset[str]) -> bool:
+    """A serial number is not any other id."""
+    return bool(noun.keys & keys - {"#id"})
 
 
 def _said(token: Token, keys: frozenset[str]) -> bool:
