@@ -3,15 +3,21 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: demo install test lint wheel bench crash
+.PHONY: demo install services test lint wheel bench crash
 
 demo: install
 	$(BIN)/reach demo
 
 install: .venv/.installed
 
+# MariaDB, PostgreSQL and Chromium. Without them, `make test` skips the tests that need them, and names those.
+services:
+	sh .ci/services
+
+# Many tests start a process, which would compile the package anew where Python is told to write no bytecode.
 test: install
-	$(BIN)/pytest
+	$(BIN)/python -m compileall -q src
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: install
 	$(BIN)/ruff check
