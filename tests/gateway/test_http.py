@@ -186,7 +186,7 @@ async def test_a_404_is_an_answer_to_a_read_and_a_failure_of_a_write(serve, api)
         ("GET", (200, {"Content-Encoding": "gzip"}, gzip.compress(b" " * 100_000)), "over 2000 bytes"),
         ("GET", (503, {}, b'{"error": "busy"}'), 'HTTP 503: {"error": "busy"}'),
         ("GET", (302, {"Location": "/"}, b""), "more than 5 redirects"),
-        ("POST", (302, {"Location": "/login"}, b""), "would turn the POST into a GET"),
+        ("POST", (301, {"Location": "/login"}, b""), "would turn the POST into a GET"),
         ("POST", None, "broke off"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

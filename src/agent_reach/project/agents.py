@@ -8,22 +8,21 @@ from typing import Any, Literal
 from pydantic import Field
 
 from agent_reach.contracts.agent import AgentNode, Rate
-from agent_reach.contracts.model import Declared
 from agent_reach.contracts.skill import Name, Skill
-from agent_reach.gateway.http.credentials import Authorization
 from agent_reach.gateway.toolbox import Toolbox
 from agent_reach.project.findings import Catalog, Place
 from agent_reach.project.handlers import import_handler
 from agent_reach.project.inert import drop_inert
 from agent_reach.project.known_values import depend_on_sources
+from agent_reach.project.mcp import DeclaredServer, McpFile, depend_on_mcp, load_server
 from agent_reach.project.modules import ProjectModules
 from agent_reach.project.openapi.document import load_operations
 from agent_reach.project.resources import Resources
 from agent_reach.project.skills import DeclaredSkill, check_skill
-from agent_reach.project.tool_types.api import Auth
+from agent_reach.project.web_api import WebApi
 
 
-class AgentFile(Declared):
+class AgentFile(WebApi):
     agent_id: Name
     name: str | None = None
     domain: str | None = None
@@ -31,7 +30,7 @@ class AgentFile(Declared):
     tools: list[Name] = []
     openapi: str | None = None
     base_url: str | None = None
-    auth: Auth | None = None
+    mcp: McpFile | None = None
     allowed_actions: list[str] | None = None
     handler: str | None = None
     skills: list[Skill] = []
@@ -48,6 +47,8 @@ class DeclaredAgent:
     node: AgentNode
     """Without its skills, which wait for their known values."""
     skills: list[DeclaredSkill]
+    mcp: DeclaredServer | None = None
+    """A server whose tools are still to be listed."""
 
 
 def load_agent(
@@ -74,6 +75,7 @@ def _depend(document: dict[str, Any], place: Place, resources: Resources, tools:
         tools.depend(name, place)
     if isinstance(auth := document.get("auth"), dict):
         resources.credentials.depend(auth.get("credential"), place)
+    depend_on_mcp(document.get("mcp"), place, resources)
     for skill in skills if isinstance(skills := document.get("skills"), list) else ():
         if isinstance(skill, dict):
             drop_inert("skill", skill, place)
@@ -95,6 +97,12 @@ def _build(
     handler = import_handler(file.handler, modules, place) if file.handler and not skipped else None
     callable_tools = {entry.skill.name: entry.tool for entry in skills if entry.tool}
     waits = [math.ceil(tool.timeout_s * 1000) for tool in callable_tools.values()]
+    mcp = (
+        load_server(file.mcp, place, resources, actions=file.allowed_actions, optional=file.optional)
+        if file.mcp
+        else None
+    )
+    waits += mcp.waits_ms if mcp else []
     if handler or not waits:
         waits.append(AgentNode.model_fields["timeout_ms"].default)
     node = AgentNode(
@@ -110,16 +118,16 @@ def _build(
         history=file.history,
         version=file.version,
     )
-    return DeclaredAgent(node, skills)
+    return DeclaredAgent(node, skills, mcp)
 
 
 def _operations(file: AgentFile, place: Place, resources: Resources) -> list[DeclaredSkill]:
     if not file.openapi:
-        if file.base_url or file.auth:
-            place.fault("openapi", "is required with `base_url` or `auth`; add the path of the document")
+        if stray := [key for key in ("base_url", *WebApi.model_fields) if getattr(file, key)]:
+            remedy = "an MCP server's `auth` and `ca` go under `mcp`" if file.mcp else "add the path of the document"
+            place.fault("openapi", f"is required with `{stray[0]}`; {remedy}")
         return []
-    authorization = file.auth.resolve(place, resources) if file.auth else Authorization()
-    return load_operations(file.openapi, file.base_url, authorization, place, resources)
+    return load_operations(file.openapi, file.base_url, file, place, resources)
 
 
 def _check_offers(file: AgentFile, skills: list[DeclaredSkill], operations: list[DeclaredSkill], place: Place) -> None:

@@ -8,8 +8,7 @@ from agent_reach.project.schema_fields import walk_fields
 
 _INERT = {
     "settings": ("llm", "routing.domain_classify_model"),
-    "agent": ("prompt_template", "healthcheck", "auth.scope"),
-    "tool": ("auth.scope",),
+    "agent": ("prompt_template", "healthcheck"),
     "schema field": ("normalizers",),
 }
 

@@ -1,101 +1,143 @@
-"""Arguments as an HTTP request, and its response as a reply."""
+"""Arguments as HTTP requests, and their responses as a reply."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from http import HTTPStatus
+from ipaddress import ip_address
+from time import monotonic
 from typing import Any, Literal
-
-from pydantic_core import from_json
+from urllib.parse import urlsplit
 
 from agent_reach.contracts.envelope import Reply
-from agent_reach.gateway.http.client import HttpClient, Response
+from agent_reach.gateway.http.authorizers import Authorizer
+from agent_reach.gateway.http.client import HttpClient
 from agent_reach.gateway.http.credentials import Authorization
-from agent_reach.gateway.http.endpoint import Endpoint, joined
+from agent_reach.gateway.http.endpoint import KEY_LIKE_CHARS, PARAMETER, Endpoint, as_text
+from agent_reach.gateway.http.layout import Layout
+from agent_reach.gateway.http.paging import ElsewhereError, Page, Paging, gather
+from agent_reach.gateway.http.reading import Reading, body_of
+from agent_reach.gateway.http.redaction import redacted
 from agent_reach.gateway.tool import Call, Connector, ToolError
-from agent_reach.policy.faults import of_status
 
 Method = Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]
 
-_WITHOUT_BODY = ("GET", "HEAD", "DELETE")
+_PATIENCE = 0.9
+"""Of an attempt's time. The rest is for saying that nothing was sent, or for giving the pages in hand."""
 
 
 @dataclass(frozen=True)
-class Layout:
-    """Where the arguments go that are not part of the endpoint."""
+class Service:
+    """What the operations of one API share."""
 
-    query: Mapping[str, str | None]
-    """Each with what separates the items of a list; with `None`, the parameter is repeated."""
-    headers: tuple[str, ...] = ()
-    body: tuple[str, ...] | str | None = None
-    """The fields of the body, or the one argument that is the body."""
-
-    def query_of(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        given = {name: arguments[name] for name in self.query if arguments.get(name) is not None}
-        return {name: joined(value, mark) if (mark := self.query[name]) else value for name, value in given.items()}
-
-    def headers_of(self, arguments: Mapping[str, Any]) -> dict[str, str]:
-        headers = {name: joined(arguments[name], ",") for name in self.headers if arguments.get(name) is not None}
-        for name, text in headers.items():
-            if not (text.isascii() and text.isprintable()):
-                raise ToolError(
-                    f"invalid arguments: {name} is sent as a header, and must be one line of ASCII", fault="request"
-                )
-        return headers
-
-    def body_of(self, arguments: Mapping[str, Any]) -> Any:
-        if isinstance(self.body, tuple):
-            return {name: arguments[name] for name in self.body if name in arguments}
-        return arguments.get(self.body) if self.body else None
+    client: HttpClient
+    authorizer: Authorizer
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """Templates, with `{name}` for an argument."""
+    reading: Reading = field(default_factory=Reading)
 
 
 @dataclass(frozen=True)
 class HttpConnector(Connector):
-    client: HttpClient
+    service: Service
     method: Method
     endpoint: Endpoint
-    authorization: Authorization
-    layout: Layout | None = None
-    """With none, the method decides between the query and the body."""
+    layout: Layout
+    paging: Paging | None = None
+
+    @cached_property
+    def templated(self) -> set[str]:
+        return {*self.endpoint.parameters, *PARAMETER.findall(" ".join(self.service.headers.values()))}
+
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        """Long fixed values, which are most likely keys."""
+        return *self.endpoint.keys, *(text for text in self.service.headers.values() if len(text) >= KEY_LIKE_CHARS)
 
     def secrets(self) -> Iterable[str]:
-        return *self.authorization.secrets, *self.endpoint.keys
+        return self.keys
 
     def definition(self) -> object:
-        return self.method, self.endpoint, self.layout
+        return self.method, self.endpoint, self.layout, dict(self.service.headers), self.service.authorizer.as_user
+
+    async def warnings(self, *, writes: bool) -> list[str]:
+        authorizer = self.service.authorizer
+        urls = [self.endpoint.origin, authorizer.token_url] if authorizer.fills else []
+        hosts = dict.fromkeys(urlsplit(url).netloc for url in urls if url and _in_the_clear(url))
+        return [f"its credential goes to {host} unencrypted; use https" for host in hosts]
 
     async def send(self, call: Call) -> Reply:
-        others = tuple(name for name in call.arguments if name not in self.endpoint.parameters)
-        layout = self.layout or (
-            Layout(dict.fromkeys(others)) if self.method in _WITHOUT_BODY else Layout({}, body=others)
-        )
-        key = {"Idempotency-Key": call.idempotency_key} if call.writes and call.idempotency_key else {}
-        response = await self.client.request(
-            self.method,
-            self.endpoint.url(call.arguments, layout.query_of(call.arguments) | self.authorization.query),
-            body=layout.body_of(call.arguments),
-            headers=layout.headers_of(call.arguments) | key,
-            authorization=self.authorization,
+        attempt = _Attempt(self, call, monotonic() + call.timeout_s * _PATIENCE)
+        try:
+            reply = Reply.ok(await attempt.output())
+        except ToolError as error:
+            reply = error.reply
+        if reply.happened and self.service.reading.success:  # only the body, which is lost, could have said so
+            message = reply.message.replace("the write has happened, but its reply", "the reply")
+            reply = Reply.unknown(message)
+        return redacted(reply, attempt.secrets)
+
+
+@dataclass
+class _Attempt:
+    tool: HttpConnector
+    call: Call
+    by: float
+    secrets: set[str] = field(default_factory=set)
+    renewed: bool = False
+    last_url: str = ""
+
+    async def output(self) -> dict[str, Any]:
+        service, paging = self.tool.service, self.tool.paging
+        if paging is None:
+            return service.reading.output((await self._page(None)).body, writes=self.call.writes)
+        if paging.argument in self.call.arguments:
+            raise ToolError(f"`paging` sets {paging.argument!r}, so no argument may", fault="request")
+        return await gather(paging, service.reading, self._page, self.by, service.client.max_reply_bytes)
+
+    async def _page(self, position: Any) -> Page:
+        """A 401 means that nothing was done, so even a write is sent again."""
+        authorizer, reading, user = self.tool.service.authorizer, self.tool.service.reading, self.call.user
+        authorization = await authorizer.authorize(user, self.by)
+        page = await self._request(position, authorization)
+        if reading.status_of(page.response, page.body) == HTTPStatus.UNAUTHORIZED and not self.renewed:
+            self.renewed = True
+            if fresh := await authorizer.renew(authorization, user, self.by):
+                page = await self._request(position, fresh)
+        reading.check(page.response, page.body, self.tool.endpoint.origin, writes=self.call.writes)
+        self.last_url = page.response.url
+        return page
+
+    async def _request(self, position: Any, authorization: Authorization) -> Page:
+        tool, call, arguments = self.tool, self.call, self.call.arguments
+        self.secrets.update(authorization.secrets)
+        if position is not None and tool.paging and tool.paging.argument is None:
+            if (url := tool.endpoint.linked(as_text(position), self.last_url, authorization.query)) is None:
+                raise ElsewhereError
+        else:
+            if position is not None and tool.paging and tool.paging.argument:
+                arguments = arguments | {tool.paging.argument: position}
+            url = tool.endpoint.url(arguments, tool.layout.query_of(arguments, tool.templated) | authorization.query)
+        headers = tool.layout.headers_of(arguments, tool.service.headers)
+        if (body := tool.layout.body_of(arguments, tool.templated)) is not None:
+            headers["Content-Type"] = tool.layout.media_type
+        if call.writes and call.idempotency_key:
+            headers["Idempotency-Key"] = call.idempotency_key
+        response = await tool.service.client.request(
+            tool.method,
+            url,
+            body=body,
+            headers=headers,
+            authorization=replace(authorization, secrets=(*authorization.secrets, *tool.keys)),
             writes=call.writes,
+            connect_by=self.by if call.writes else None,
         )
-        if response.status == HTTPStatus.NOT_FOUND and not call.writes:
-            return Reply.not_found()
-        if not HTTPStatus.OK <= response.status < HTTPStatus.MULTIPLE_CHOICES:
-            detail = "" if "html" in response.content_type else response.text.strip()
-            message = f"{self.endpoint.origin} answered HTTP {response.status}{detail and ': '}{detail}"
-            return of_status(response.status, message, response.retry_after)
-        return Reply.ok(_output(response))
+        return Page(response, body_of(response))
 
 
-def _output(response: Response) -> dict[str, Any]:
-    text = response.text.removeprefix("\ufeff").strip()
-    if not text:
-        return {}
+def _in_the_clear(url: str) -> bool:
+    parts = urlsplit(url)
     try:
-        value = from_json(text, allow_inf_nan=False)
+        return parts.scheme == "http" and not ip_address(parts.hostname or "").is_loopback
     except ValueError:
-        raise ToolError(
-            f"HTTP {response.status} came with {response.content_type or 'a body'} that is not JSON; "
-            "check `endpoint` and `auth`, as this may be a sign-in page",
-            status="unknown_outcome",
-        ) from None
-    return value if isinstance(value, dict) else {"items" if isinstance(value, list) else "value": value}
+        return parts.hostname != "localhost"

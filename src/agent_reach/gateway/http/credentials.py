@@ -23,6 +23,16 @@ class Credential(Declared):
     username: str | None = None
     password: SecretStr | None = None
 
+    token_url: str | None = None
+    client_id: str | None = Field(default=None, coerce_numbers_to_str=True)
+    client_secret: SecretStr | None = None
+    client_auth: Literal["basic", "body"] = "basic"
+    refresh_token: SecretStr | None = None
+    audience: str | None = None
+    resource: str | None = None
+    ca: str | None = None
+    """The private CA of `token_url`."""
+
     @model_validator(mode="before")
     @classmethod
     def _bare(cls, data: Any) -> Any:
@@ -44,14 +54,25 @@ def authorize(kind: AuthType, credential: Credential) -> Authorization:
         password = credential.password.get_secret_value()
         pair = base64.b64encode(f"{credential.username}:{password}".encode()).decode()
         return Authorization({"Authorization": f"Basic {pair}"}, secrets=(password, pair))
-    given = credential.token or credential.key
-    secret = given.get_secret_value().strip() if given else ""
+    secret = revealed(credential.token or credential.key)
     if not secret:
         raise ValueError(f"{kind} needs a `{'token' if kind == 'bearer' else 'key'}` in the credential; add it")
-    if not (secret.isascii() and secret.isprintable()):
+    if not fits_a_header(secret):
         raise ValueError("the credential holds a line break or a character that is not ASCII; copy it again")
     if kind == "bearer":
-        return Authorization({"Authorization": f"Bearer {secret}"}, secrets=(secret,))
+        return bearer(secret)
     if credential.query:
         return Authorization(query={credential.query: secret}, secrets=(secret, quote(secret, safe="")))
     return Authorization({credential.header: secret}, secrets=(secret,))
+
+
+def bearer(token: str) -> Authorization:
+    return Authorization({"Authorization": f"Bearer {token}"}, secrets=(token,))
+
+
+def revealed(secret: SecretStr | None) -> str:
+    return secret.get_secret_value().strip() if secret else ""
+
+
+def fits_a_header(text: str) -> bool:
+    return text.isascii() and text.isprintable() and text == text.strip()

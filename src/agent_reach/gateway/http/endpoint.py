@@ -5,12 +5,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
-from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+from urllib.parse import SplitResult, parse_qsl, quote, urlencode, urljoin, urlsplit
 
 from agent_reach.gateway.tool import ToolError
 
-_PARAMETER = re.compile(r"\{([^{}/]+)\}")
-_KEY_LIKE_CHARS = 12
+PARAMETER = re.compile(r"\{([^{}/]+)\}")
+KEY_LIKE_CHARS = 12
 
 
 @dataclass(frozen=True)
@@ -31,36 +31,57 @@ class Endpoint:
             raise ValueError("move the user and password to `credentials`, and name them with `auth` of type basic")
         if parts.port == 0:
             raise ValueError("the port must be from 1 to 65535")
-        if re.search("[{}]", _PARAMETER.sub("", parts.path + parts.query)):
+        if re.search("[{}]", PARAMETER.sub("", parts.path + parts.query)):
             raise ValueError("a brace is not matched: write a parameter as {name}")
         return cls(f"{parts.scheme}://{parts.netloc}", parts.path or "/", parts.query)
 
     @property
     def parameters(self) -> list[str]:
-        return list(dict.fromkeys(_PARAMETER.findall(f"{self.path}?{self.query}")))
+        return list(dict.fromkeys(PARAMETER.findall(f"{self.path}?{self.query}")))
 
     @property
     def keys(self) -> list[str]:
         """A long fixed value in the query is most likely a key, and servers quote the URL in their errors."""
-        return [value for _, value in parse_qsl(self.query) if len(value) >= _KEY_LIKE_CHARS]
+        return [value for _, value in parse_qsl(self.query) if len(value) >= KEY_LIKE_CHARS and "{" not in value]
 
     def url(self, arguments: Mapping[str, Any], query: Mapping[str, Any]) -> str:
         """`arguments` fill the template, and `query` is added to it."""
         if fixed := query.keys() & dict(parse_qsl(self.query, keep_blank_values=True)).keys():
             raise ToolError(f"the endpoint already sets {min(fixed)!r}, so no argument may", fault="request")
         path = "/".join(_segment(segment, arguments) for segment in self.path.split("/"))
-        pairs = [
-            (name, _text(item))
-            for name, value in query.items()
-            for item in (value if isinstance(value, list) else [value])
-            if item is not None
-        ]
-        queries = filter(None, (_fill(self.query, arguments), urlencode(pairs, quote_via=quote)))
+        queries = filter(None, (_fill(self.query, arguments), encoded(query)))
         return f"{self.origin}{path}?{'&'.join(queries)}".removesuffix("?")
+
+    def linked(self, link: str, base: str, query: Mapping[str, str]) -> str | None:
+        """The URL of a link on the page at `base`, with `query` in it; `None` unless it is at this origin."""
+        try:
+            parts = urlsplit(urljoin(base, link))
+            if "@" in parts.netloc or _origin(parts) != _origin(urlsplit(self.origin)):
+                return None
+        except ValueError:
+            return None
+        given = dict(parse_qsl(parts.query))
+        queries = filter(None, (parts.query, encoded({key: item for key, item in query.items() if key not in given})))
+        return f"{self.origin}{parts.path or '/'}?{'&'.join(queries)}".removesuffix("?")
+
+
+def _origin(parts: SplitResult) -> tuple[str, str | None, int]:
+    return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
+
+
+def encoded(values: Mapping[str, Any]) -> str:
+    """A query or a form. A list repeats its name, and null is left out."""
+    pairs = [
+        (name, as_text(item))
+        for name, value in values.items()
+        for item in (value if isinstance(value, list) else [value])
+        if item is not None
+    ]
+    return urlencode(pairs, quote_via=quote)
 
 
 def _segment(template: str, arguments: Mapping[str, Any]) -> str:
-    for name in _PARAMETER.findall(template):
+    for name in PARAMETER.findall(template):
         if arguments[name] in (None, "", []):  # /orders/ is another resource than /orders/{id}
             raise ToolError(f"invalid arguments: {name} is part of the path, and may not be empty", fault="request")
     filled = _fill(template, arguments)
@@ -68,16 +89,16 @@ def _segment(template: str, arguments: Mapping[str, Any]) -> str:
 
 
 def _fill(template: str, arguments: Mapping[str, Any]) -> str:
-    def encoded(found: re.Match[str]) -> str:
+    def quoted(found: re.Match[str]) -> str:
         value = arguments[found[1]]
-        return ",".join(quote(_text(item), safe="") for item in (value if isinstance(value, list) else [value]))
+        return ",".join(quote(as_text(item), safe="") for item in (value if isinstance(value, list) else [value]))
 
-    return _PARAMETER.sub(encoded, template)
+    return PARAMETER.sub(quoted, template)
 
 
 def joined(value: Any, separator: str) -> str:
-    return separator.join(map(_text, value if isinstance(value, list) else [value]))
+    return separator.join(map(as_text, value if isinstance(value, list) else [value]))
 
 
-def _text(value: Any) -> str:
+def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -7,26 +7,29 @@ from itertools import count
 from typing import get_args
 
 from agent_reach.gateway.http.connector import HttpConnector, Method
-from agent_reach.gateway.http.credentials import Authorization
-from agent_reach.gateway.http.endpoint import Endpoint
+from agent_reach.gateway.http.endpoint import PARAMETER, Endpoint
 from agent_reach.gateway.tool import Tool
 from agent_reach.project.findings import Place
 from agent_reach.project.openapi.operations import Operation, UnsupportedError
 from agent_reach.project.openapi.references import Node
 from agent_reach.project.resources import Resources
 from agent_reach.project.skills import DeclaredSkill
+from agent_reach.project.web_api import WebApi
 
 
 def load_operations(
-    file: str, base_url: str | None, authorization: Authorization, agent: Place, resources: Resources
+    file: str, base_url: str | None, api: WebApi, agent: Place, resources: Resources
 ) -> list[DeclaredSkill]:
-    place = Place(agent.findings, file)
+    place, service = Place(agent.findings, file), api.service(agent, resources)
+    for header in (name for name, text in api.headers.items() if PARAMETER.search(text)):
+        agent.fault(f"headers.{header}", "takes no {argument} here; declare it as a parameter in the document")
     if (root := _open(file, agent, place)) is None:
         return []
     base = None
     with agent.checking("base_url"):
         base = _base(base_url or _server(root, file))
-    authorized = {name.lower() for name in (*authorization.headers, *authorization.query)}
+    filled = service.authorizer.fills | {name.lower() for name in api.headers}
+    any_paged = False
     declared: dict[str, DeclaredSkill] = {}
     for operation in _operations(root, place):
         where = f"paths.{operation.path}.{operation.method.lower()}"
@@ -35,15 +38,20 @@ def load_operations(
             place.notice(where, f"the name {operation.name!r} is taken, so this operation is offered as {name!r}")
         try:
             with place.checking(where):
-                skill, layout = operation.declare(name, authorized)
+                paging = operation.paging(api.paging, service.reading.data)
+                skill, layout = operation.declare(name, filled, service.reading.data, paging)
+                any_paged |= paging is not None
                 if base:
                     own = Endpoint.parse(f"{base.origin}{base.path.rstrip('/')}/{operation.path.lstrip('/')}")
                     endpoint = replace(own, query="&".join(filter(None, (base.query, own.query))))
-                    connector = HttpConnector(resources.http, operation.method, endpoint, authorization, layout)
+                    connector = HttpConnector(service, operation.method, endpoint, layout, paging)
                     tool = Tool(skill, connector, resources.settings.limits.tool_timeout_s)
                     declared[name] = DeclaredSkill(skill, [], tool)
         except UnsupportedError as error:
             place.notice(where, f"{name!r} is not offered, because {error}")
+    if api.paging and not any_paged:
+        taking = f" and takes {api.paging.argument!r} in its query" if api.paging.argument else ""
+        agent.fault("paging", f"no GET operation gives a list{taking}; check `parameter` and `items`")
     return list(declared.values())
 
 

@@ -9,22 +9,25 @@ from typing import Any
 
 from agent_reach.contracts.schema import Schema, fields_of, types_of
 from agent_reach.contracts.skill import Skill
-from agent_reach.gateway.http.connector import Layout, Method
+from agent_reach.gateway.http.connector import Method
+from agent_reach.gateway.http.layout import FORM, JSON, SET_BY_THE_CLIENT, Layout, Spread
+from agent_reach.gateway.http.paging import Paging
 from agent_reach.language.text import split_name
 from agent_reach.project.openapi.prose import plain
 from agent_reach.project.openapi.references import Node
 from agent_reach.project.openapi.schemas import described, input_field, output_field
+from agent_reach.project.web_api import paged
 
 _SUMMARY_CHARS = 120
 _DESCRIPTION_CHARS = 160
 _PLACEHOLDER = re.compile(r"\{([^{}/]+)\}")
 _VERSION = re.compile(r"api|v?\d+|v", re.ASCII)
-_SET_BY_THE_CLIENT = {"accept", "content-type", "content-length", "authorization", "host", "idempotency-key"}
+_NO_ARGUMENTS = {"accept", *SET_BY_THE_CLIENT}
 _SEPARATORS = {"form": ",", "spaceDelimited": " ", "pipeDelimited": "|"}
 
 
 class UnsupportedError(Exception):
-    """The operation is valid, but cannot be called with JSON."""
+    """The operation is valid, but cannot be called with JSON or a form."""
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,29 @@ class Operation:
         declared = str(self.node.fields.get("operationId") or "").strip()
         return declared or "_".join([self.method.lower(), *split_name(self.path)])
 
-    def declare(self, name: str, authorized: set[str]) -> tuple[Skill, Layout]:
-        """`authorized` are the parameters that `auth` fills, in lower case."""
-        parameters = self._parameters(authorized)
+    def paging(self, offered: Paging | None, data: str | None) -> Paging | None:
+        """The agent's, if this is a GET that takes its parameter and gives a list."""
+        if offered is None or self.method != "GET":
+            return None
+        counter = self._parameters(set()).get(offered.argument or "")
+        if offered.argument and not (counter and counter.text("in") == "query"):
+            return None
+        if not (reply := self._reply()):  # the document does not say what comes
+            return offered if counter else None
+        if offered.items:
+            return offered if "array" in types_of(_part(reply, offered.items) or {}) else None
+        if "array" in types_of(payload := _part(reply, data) or reply):
+            return offered
+        lists = [key for key, field in fields_of(payload).items() if "array" in types_of(field)]
+        if len(lists) != 1 or not (counter or (offered.next and _part(reply, offered.next) is not None)):
+            return None  # a record that has a list among its fields is no page
+        return offered.model_copy(update={"items": f"{data}.{lists[0]}" if data else lists[0]})
+
+    def declare(self, name: str, filled: set[str], data: str | None, paging: Paging | None) -> tuple[Skill, Layout]:
+        """`filled` are the parameters that the agent's file gives, in lower case, and `data` is its `response.data`."""
+        parameters = self._parameters(filled)
+        counter = {paging.argument: None} if paging and paging.argument else {}
+        parameters = {key: node for key, node in parameters.items() if key not in counter}
         fields = {key: _parameter_field(node) for key, node in parameters.items()}
         in_path = _PLACEHOLDER.findall(self.path)
         fields |= {key: {} for key in in_path if key not in fields}
@@ -50,7 +73,8 @@ class Operation:
             if (key := segment[1:-1]) in in_path and split_name(key) == ["id"] and "{" not in before:
                 fields[key]["title"] = f"{before} id"
         required = [*in_path, *(key for key, node in parameters.items() if node.fields.get("required") is True)]
-        body, whole = self._body(), None
+        media_type, media = self._media()
+        body, whole = input_field(media["schema"]) if media else None, None
         if body is not None and not fields_of(body):
             whole = "request_body" if "body" in fields else "body"
             needed = self.node["requestBody"].fields.get("required")
@@ -63,16 +87,22 @@ class Operation:
             name=name,
             description=self._description(),
             input_schema={"type": "object", "properties": fields, "required": required},
-            output_schema=self._output(),
+            output_schema=paged(self._output(data)) if paging else self._output(data),
             effect="read" if self.method in ("GET", "HEAD") else "write",
         )
+        query = {key: node for key, node in parameters.items() if node.text("in") == "query"}
+        styled = {key: node for key, node in query.items() if "content" not in node.fields}
+        if media:
+            styled |= {key: node for key in media["encoding"].fields if (node := media["encoding"][key]).text("style")}
         return skill, Layout(
-            query={key: _separator(node) for key, node in parameters.items() if node.text("in") == "query"},
+            query={key: _separator(node) for key, node in query.items()} | counter,
             headers=tuple(key for key, node in parameters.items() if node.text("in") == "header"),
             body=whole or (None if body is None else tuple(fields_of(body))),
+            media_type=media_type,
+            spread={key: _spread(node) for key, node in styled.items() if "object" in types_of(fields.get(key, {}))},
         )
 
-    def _parameters(self, authorized: set[str]) -> dict[str, Node]:
+    def _parameters(self, filled: set[str]) -> dict[str, Node]:
         parameters: dict[str, Node] = {}
         for index, node in [*enumerate(self.shared), *enumerate(self.node.each("parameters"))]:
             name, where = str(node.fields.get("name") or ""), node.text("in")
@@ -83,23 +113,30 @@ class Operation:
                     raise UnsupportedError(f"its parameter {name!r} is sent in the {where}")
             elif where == "path":
                 parameters |= {name: node} if f"{{{name}}}" in self.path else {}
-            elif name.lower() not in authorized and not (where == "header" and name.lower() in _SET_BY_THE_CLIENT):
+            elif name.lower() not in filled and not (where == "header" and name.lower() in _NO_ARGUMENTS):
                 parameters |= {} if f"{{{name}}}" in self.path else {name: node}
         return parameters
 
-    def _body(self) -> Schema | None:
-        body = self.node["requestBody"]
-        if self.method in ("GET", "HEAD") or not body["content"].fields:
-            return None
-        if (media := _json_of(body)) is None:
-            raise UnsupportedError(f"its body is {next(iter(body['content'].fields))}, not JSON")
-        return input_field(media["schema"])
+    def _media(self) -> tuple[str, Node | None]:
+        """The type in which the body is sent, and what the document says of it."""
+        content = self.node["requestBody"]["content"]
+        if self.method in ("GET", "HEAD") or not (kinds := [str(kind) for kind in content.fields]):
+            return JSON, None
+        for mark in (JSON, "json", FORM, "*/*"):
+            if kind := next((kind for kind in kinds if mark in kind), None):
+                return JSON if "*" in kind else kind, content[kind]
+        raise UnsupportedError(f"its body is {kinds[0]}, not JSON or a URL-encoded form")
 
-    def _output(self) -> Schema | None:
+    def _reply(self) -> Schema:
         responses = self.node["responses"]
         codes = sorted((code for code in responses.fields if str(code).startswith("2")), key=str) or ["default"]
         media = next(filter(None, (_json_of(responses[code]) for code in codes)), None)
-        field = output_field(media["schema"], _examples(media)) if media else {}
+        return output_field(media["schema"], _examples(media)) if media else {}
+
+    def _output(self, data: str | None) -> Schema | None:
+        """A document may describe the wrapper around the data, or the data alone."""
+        reply = self._reply()
+        field = reply if (part := _part(reply, data)) is None else part
         if fields_of(field):
             return field | {"type": "object"}
         return {"type": "object", "properties": {"items": field}} if "array" in types_of(field) else None
@@ -125,6 +162,18 @@ def _parameter_field(node: Node) -> Schema:
 def _separator(node: Node) -> str | None:
     style = node.text("style") or "form"
     return None if node.fields.get("explode", style == "form") else _SEPARATORS.get(style)
+
+
+def _spread(node: Node) -> Spread:
+    return "deep" if node.text("style") == "deepObject" else "pairs" if _separator(node) else "flat"
+
+
+def _part(schema: Schema, path: str | None) -> Schema | None:
+    if not path or path in fields_of(schema):
+        return fields_of(schema)[path] if path else schema
+    key, _, rest = path.partition(".")
+    inner = schema.get("items") if key.isdecimal() else fields_of(schema).get(key)
+    return None if inner is None else _part(inner, rest)
 
 
 def _json_of(holder: Node) -> Node | None:
