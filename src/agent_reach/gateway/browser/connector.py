@@ -63,7 +63,8 @@ class _Visit:
             async with self._tool.chromium.context(self.gate) as context:
                 self.watch.follow(page := await context.new_page())
                 tab = Tab(page, self._tool.most_chars)
-                for self._at, step in enumerate(self._steps):
+                for index, step in enumerate(self._steps):
+                    self._at = index
                     value = await self._take(step, tab)
                     if step.output:
                         output[step.output] = value

@@ -1,6 +1,5 @@
 """A browser tool's steps as its file declares them, and bound to a call's arguments."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self
@@ -9,7 +8,7 @@ from urllib.parse import quote, urlsplit
 from pydantic import Field, model_validator
 
 from agent_reach.contracts.model import Declared
-from agent_reach.gateway.http.endpoint import Endpoint
+from agent_reach.gateway.http.endpoint import Endpoint, as_text
 from agent_reach.gateway.tool import ToolError
 
 _PARAMETER = re.compile(r"\{([^\W\d]\w*)\}")
@@ -105,4 +104,4 @@ def _url(template: str, arguments: Mapping[str, Any]) -> str:
 
 
 def _text(value: Any) -> str:
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+    return "" if value is None else as_text(value)

@@ -1,0 +1,38 @@
+"""Completes the agents that have an MCP server, at the start."""
+
+import asyncio
+from collections import Counter
+from dataclasses import replace
+from typing import cast
+
+from agent_reach.gateway.tool import ToolError
+from agent_reach.gateway.toolbox import Toolbox
+from agent_reach.project.agents import DeclaredAgent
+from agent_reach.project.findings import Findings, Place
+
+
+async def with_listed_tools(agents: list[DeclaredAgent], findings: Findings) -> list[DeclaredAgent]:
+    """The servers start together. Raises `ConfigError`; an optional agent whose server is down is left out."""
+    completed = await asyncio.gather(*(_completed(agent, findings) for agent in agents))
+    findings.raise_faults()
+    return [agent for agent in completed if agent]
+
+
+async def _completed(agent: DeclaredAgent, findings: Findings) -> DeclaredAgent | None:
+    if not (declared := agent.mcp):
+        return agent
+    place = Place(findings, declared.file)
+    try:
+        skills = [*agent.skills, *await declared.skills(findings)]
+    except ToolError as error:
+        if declared.optional:
+            place.notice("mcp", f"agent {agent.node.agent_id!r} is skipped: {error}")
+        else:
+            place.fault("mcp", f"{error}; mend that, or mark the agent `optional: true`")
+        return None
+    for name, count in Counter(entry.skill.name for entry in skills).items():
+        if count > 1:
+            place.fault("mcp.tools", f"{name!r} is offered {count} times; give the server's tool another `name`")
+    tools = {entry.skill.name: entry.tool for entry in skills if entry.tool}
+    handler = replace(cast(Toolbox, agent.node.handler), tools=tools)
+    return replace(agent, node=agent.node.model_copy(update={"handler": handler}), skills=skills, mcp=None)
