@@ -12,6 +12,7 @@ from agent_reach.errors import ConfigError
 from agent_reach.gateway.http.client import HttpClient
 from agent_reach.gateway.http.credentials import Credential
 from agent_reach.gateway.sql.database import Database
+from agent_reach.gateway.sql.engines import EXTRAS
 from agent_reach.project.documents import read_text
 from agent_reach.project.environment import substitute
 from agent_reach.project.findings import Catalog, Place
@@ -106,9 +107,11 @@ def _entries(
 def _open_database(entry: DatabaseSettings, place: Place) -> Database | None:
     root = place.findings.root
     try:
-        database = Database(entry.url, root)
+        database = Database(entry.url, root, read_url=entry.read_url, idempotency_table=entry.idempotency_table)
     except ImportError as error:
-        place.lack("", f"the database driver {error.name or error} is not installed; install it, or name another")
+        extra = EXTRAS.get(error.name or "")
+        remedy = f'run `pip install ".[{extra}]"` in a clone' if extra else "install it, or name another"
+        place.lack("", f"the database driver {error.name or error} is not installed; {remedy}")
         return None
     if entry.seed is not None:
         with place.checking("seed"):

@@ -14,6 +14,8 @@ class DatabaseSettings(Declared):
     """A bare string stands for `{url: that string}`."""
 
     url: str = Field(repr=False)
+    read_url: str | None = Field(default=None, repr=False)
+    idempotency_table: str | None = None
     seed: str | None = None
 
     @model_validator(mode="before")

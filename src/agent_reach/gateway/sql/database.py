@@ -1,141 +1,68 @@
-"""A database, and one statement run on it away from the event loop."""
+"""A database, and transactions run on it away from the event loop."""
 
-import threading
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import lru_cache
+import asyncio
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, TextClause, bindparam, make_url, text
-from sqlalchemy.exc import (
-    ArgumentError,
-    DataError,
-    DBAPIError,
-    IntegrityError,
-    NoSuchModuleError,
-    SQLAlchemyError,
-    StatementError,
-)
-
-from agent_reach.gateway.sql.backends import affected_rows, guarded, is_contention, open_engine
+from agent_reach.gateway.sql.engines import file_engine, parse_url, server_engine, sqlite_file
+from agent_reach.gateway.sql.receipts import Receipts
 from agent_reach.gateway.sql.statement import Statement
-from agent_reach.gateway.sql.values import bound, to_json
+from agent_reach.gateway.sql.transaction import Table, Transaction
 from agent_reach.gateway.tool import ToolError
 from agent_reach.threads import detached
 
+T = TypeVar("T")
 
-@dataclass(frozen=True)
-class Table:
-    columns: list[str]
-    rows: list[list[Any]]
-    truncated: bool
-    affected: int
-    """The rows changed; or, of a statement that returns rows, those seen: one more than the limit at most."""
+_MARGIN_S, _MARGIN_SHARE = 0.5, 0.2
 
 
 class Database:
-    """Raises `ValueError` for a URL that cannot be used, and `ImportError` for a driver that is not installed."""
+    """Raises `ValueError` for settings that cannot be used, and `ImportError` for a driver that is not installed."""
 
-    def __init__(self, url: str, root: Path) -> None:
-        address = _parse_url(url)
+    def __init__(
+        self, url: str, root: Path, *, read_url: str | None = None, idempotency_table: str | None = None
+    ) -> None:
+        address, reading = parse_url(url), parse_url(read_url or url)
         self.backend = address.get_backend_name()
         self.address = address.render_as_string(hide_password=True)
-        self.file = _sqlite_file(address, root) if self.backend == "sqlite" else None
-        self.secrets = [str(secret) for secret in (address.password, address.query.get("password")) if secret]
+        self.file = sqlite_file(address, root) if self.backend == "sqlite" else None
+        self.secrets = [str(s) for each in (address, reading) for s in (each.password, each.query.get("password")) if s]
+        self.has_reader = bool(read_url)
+        self.receipts = Receipts(idempotency_table) if idempotency_table else None
+        if self.file and read_url:
+            raise ValueError("a SQLite file is always read through a read-only connection; remove `read_url`")
+        if len({each.get_backend_name().replace("mariadb", "mysql") for each in (address, reading)}) > 1:
+            raise ValueError(f"`read_url` must be a {self.backend} URL, as `url` is")
+        self._reader = file_engine(self.file, writes=False) if self.file else server_engine(reading)
+        self._writer = file_engine(self.file, writes=True) if self.file else server_engine(address)
+
+    async def run(self, statement: Statement, arguments: Mapping[str, Any], *, rows: int, timeout_s: float) -> Table:
+        """Read at most `rows` rows. Raises `ToolError`."""
+        return await self.transact(lambda open_: open_.execute(statement, arguments), rows=rows, timeout_s=timeout_s)
+
+    async def transact(
+        self, work: Callable[[Transaction], T], *, rows: int, timeout_s: float, writes: bool = False
+    ) -> T:
+        """Being cancelled stops the statement and rolls back. Raises `ToolError`."""
+        engine = self._writer if writes else self._reader
+        transaction = Transaction(engine, writes=writes, rows=rows, timeout_s=timeout_s)
+        running = asyncio.ensure_future(detached(lambda: transaction.run(work)))
         try:
-            self._reader = open_engine(address, self.file, writes=False)
-            self._writer = open_engine(address, self.file, writes=True)
-        except NoSuchModuleError:
-            raise ValueError(
-                f"SQLAlchemy knows no database {address.drivername!r}: "
-                "use sqlite, postgresql+psycopg or mysql+pymysql, or install that dialect"
-            ) from None
-        if self._reader.dialect.is_async:
-            raise ValueError(f"{address.drivername} is an async driver: name a plain one, such as psycopg or pymysql")
-
-    async def run(
-        self,
-        statement: Statement,
-        arguments: Mapping[str, Any],
-        *,
-        rows: int,
-        timeout_s: float,
-        writes: bool = False,
-        single: bool = False,
-    ) -> Table:
-        """Read at most `rows` rows. A write commits, unless it is `single` and touched several. Raises `ToolError`."""
-        abandoned, stage = threading.Event(), "connecting"
-
-        def transact() -> Table:
-            nonlocal stage
-            with (self._writer if writes else self._reader).connect() as connection:
-                stage = "running"
-                with guarded(connection, writes=writes, rows=rows + 1, timeout_s=timeout_s, abandoned=abandoned):
-                    table = _execute(connection, statement, arguments, rows, stream=not writes)
-                if writes and single and table.affected > 1:
-                    message = "it would change several rows, but `returns: one` allows one; nothing was changed"
-                    raise ToolError(message, fault="request")
-                if writes and not abandoned.is_set():
-                    stage = "committing"
-                    connection.commit()
-                return table
-
-        try:
-            return await detached(transact)
-        except SQLAlchemyError as error:
-            if self.file and not self.file.exists():
+            if writes:  # it gives up just before its caller, who could only say that the outcome is unknown
+                await asyncio.wait([running], timeout=timeout_s - min(_MARGIN_S, timeout_s * _MARGIN_SHARE))
+                if not running.done() and transaction.abandon():
+                    raise ToolError(f"timed out after {timeout_s:.3g} s, and nothing was changed", fault="timeout")
+            # Shielded, so that a cancellation reaches `abandon` in one turn of the loop.
+            return await asyncio.shield(running)
+        except ToolError as error:
+            if self.file and error.reply.status == "failed" and not self.file.exists():
                 raise ToolError(f"the database file {self.file} is gone; restore it") from None
-            cause = error.orig if isinstance(error, StatementError) else error
-            raise ToolError(f"database error: {cause}", **_kind(error, stage)) from None
+            raise
         finally:
-            abandoned.set()
+            transaction.abandon()
+            running.cancel()
 
     def close(self) -> None:
         self._reader.dispose()
         self._writer.dispose()
-
-
-def _kind(error: SQLAlchemyError, stage: str) -> dict[str, str]:
-    """Until its commit, a transaction that breaks off has changed nothing."""
-    if stage == "connecting":
-        return {"fault": "unsent"}
-    if isinstance(error, DBAPIError) and error.connection_invalidated:
-        return {"fault": "passing", "status": "unknown_outcome" if stage == "committing" else "failed"}
-    if isinstance(error, DBAPIError) and is_contention(error.orig):
-        return {"fault": "passing"}
-    return {"fault": "request"} if isinstance(error, IntegrityError | DataError) else {}
-
-
-def _execute(
-    connection: Connection, statement: Statement, arguments: Mapping[str, Any], limit: int, *, stream: bool
-) -> Table:
-    values = {key: bound(bind, arguments.get(bind.name)) for key, bind in statement.keyed_binds.items()}
-    with connection.execute(_clause(statement), values, execution_options={"stream_results": stream}) as result:
-        if not result.returns_rows:
-            return Table([], [], truncated=False, affected=affected_rows(connection, result))
-        columns = list(result.keys())
-        fetched = result.fetchmany(limit + 1)
-    rows = [[to_json(value) for value in row] for row in fetched[:limit]]
-    return Table(columns, rows, truncated=len(fetched) > limit, affected=len(fetched))
-
-
-@lru_cache(maxsize=1024)
-def _clause(statement: Statement) -> TextClause:
-    binds = statement.keyed_binds
-    return text(statement.text).bindparams(*(bindparam(key, expanding=bind.expands) for key, bind in binds.items()))
-
-
-def _parse_url(url: str) -> URL:
-    try:
-        return make_url(url)
-    except (ArgumentError, ValueError):
-        raise ValueError(
-            "this is not a database URL: write sqlite:///data/app.db, or postgresql+psycopg://user:password@host/name"
-        ) from None
-
-
-def _sqlite_file(address: URL, root: Path) -> Path:
-    if address.host or address.database in (None, "", ":memory:"):
-        raise ValueError("name a file: sqlite:///data/app.db within the project, or sqlite:////srv/app.db")
-    return (root / Path(str(address.database).removeprefix("file:")).expanduser()).resolve()

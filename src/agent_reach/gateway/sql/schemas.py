@@ -7,10 +7,10 @@ from agent_reach.gateway.sql.statement import Statement
 from agent_reach.gateway.tool import declare
 
 
-def input_schema(statement: Statement, declared: Schema | None, *, short: bool) -> Schema:
+def input_schema(parameters: list[str], declared: Schema | None, *, short: bool) -> Schema:
     """Raises `ValueError` where the binds and the declared fields disagree."""
-    schema = declare(declared, statement.parameters, required=short)
-    if unused := [name for name in fields_of(schema) if name not in statement.parameters]:
+    schema = declare(declared, parameters, required=short)
+    if unused := [name for name in fields_of(schema) if name not in parameters]:
         raise ValueError(f"input_schema has {unused[0]!r}, which the SQL ignores: bind :{unused[0]}, or remove it")
     return schema
 

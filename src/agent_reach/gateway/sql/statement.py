@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import sqlglot
 from sqlglot import exp
@@ -13,13 +14,14 @@ from sqlglot.tokenizer_core import Token, TokenType
 _BIND = re.compile(r"(?<![\w:]):([^\W\d]\w*)")
 _CHANGES = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
 _DIALECTS = {"postgresql": "postgres", "mariadb": "mysql", "mssql": "tsql"}
+_BEFORE_A_CONDITION = {"(", "AND", "OR", "NOT", "WHERE", "WHEN", "ON", "HAVING"}
 
 
 @dataclass(frozen=True)
 class Bind:
     name: str
-    expands: bool
-    """It stands after IN, and takes one placeholder for each item of a list."""
+    place: Literal["value", "list", "limit", "null_test"]
+    """After IN, it takes one placeholder for each item of a list. Before IS NULL, nothing shows its type."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Statement:
     """There are columns that only the database can name."""
     returns_rows: bool
     writes: bool
+    targets: tuple[str, ...]
+    """The tables that it changes."""
 
     @property
     def parameters(self) -> list[str]:
@@ -41,13 +45,18 @@ class Statement:
     def keyed_binds(self) -> dict[str, Bind]:
         return {_key(index): bind for index, bind in enumerate(self.binds)}
 
+    def spell(self, columns: list[str]) -> list[str]:
+        """As the statement spells them, like the schema: databases change the case of a column's name."""
+        spelling = {name.lower(): name for name in self.columns}
+        return [name if name in self.columns else spelling.get(name.lower(), name) for name in columns]
+
 
 def parse_statement(sql: str, backend: str) -> Statement:
     """`backend` is SQLAlchemy's name for the kind of database. Raises `ValueError`."""
     dialect = sqlglot.Dialect.get(_DIALECTS.get(backend, backend)) or sqlglot.Dialect
     try:
         tokens = dialect().tokenize(sql)
-        pieces, binds = _split(sql, tokens)
+        pieces, binds = _split(sql, tokens, backend)
         tree = _only_statement(dialect(), "".join(pieces), tokens)
     except ParseError as error:
         fault = error.errors[0] if error.errors else {}
@@ -67,6 +76,7 @@ def parse_statement(sql: str, backend: str) -> Statement:
         has_star=any(item.is_star for item in selected),
         returns_rows=bool(selected),
         writes=tree.find(*_CHANGES, exp.Into) is not None,
+        targets=tuple(_targets(tree)),
     )
 
 
@@ -74,7 +84,7 @@ def _key(index: int) -> str:
     return f"p{index}"
 
 
-def _split(sql: str, tokens: list[Token]) -> tuple[list[str], list[Bind]]:
+def _split(sql: str, tokens: list[Token], backend: str) -> tuple[list[str], list[Bind]]:
     """Plain SQL and placeholders in turn. Binds are renamed, so that `:from` and `:客户` suit every driver."""
     pieces: list[str] = []
     binds: list[Bind] = []
@@ -82,7 +92,9 @@ def _split(sql: str, tokens: list[Token]) -> tuple[list[str], list[Bind]]:
     for start, end, bind in _find_binds(sql, tokens):
         if bind not in binds:
             binds.append(bind)
-        pieces += [sql[done:start], f" :{_key(binds.index(bind))} "]
+        mark = f":{_key(binds.index(bind))}"
+        untyped = bind.place == "null_test" and backend == "postgresql"  # which refuses a parameter of no known type
+        pieces += [sql[done:start], f" CAST({mark} AS TEXT) " if untyped else f" {mark} "]
         done = end
     last = max((token.end + 1 for token in tokens if token.token_type != TokenType.SEMICOLON), default=0)
     return [*pieces, sql[done:last]], binds
@@ -95,13 +107,26 @@ def _find_binds(sql: str, tokens: list[Token]) -> Iterator[tuple[int, int, Bind]
             continue
         before, after = kinds[max(index - 2, 0) : index], kinds[index + 2 : index + 3]
         if before == [TokenType.IN, TokenType.L_PAREN] and after == [TokenType.R_PAREN]:
-            yield tokens[index - 1].start, tokens[index + 2].end + 1, Bind(found[1], expands=True)
+            yield tokens[index - 1].start, tokens[index + 2].end + 1, Bind(found[1], "list")
+            continue
+        previous = tokens[index - 1].text.upper() if index else ""
+        if before[-1:] == [TokenType.IN]:
+            bind = Bind(found[1], "list")
+        elif previous in ("LIMIT", "OFFSET"):
+            bind = Bind(found[1], "limit")
+        elif previous in _BEFORE_A_CONDITION and _tests_null(kinds[index + 2 : index + 5]):
+            bind = Bind(found[1], "null_test")
         else:
-            yield found.start(), found.end(), Bind(found[1], expands=before[-1:] == [TokenType.IN])
+            bind = Bind(found[1], "value")
+        yield found.start(), found.end(), bind
+
+
+def _tests_null(following: list[TokenType]) -> bool:
+    return [kind for kind in following if kind != TokenType.NOT][:2] == [TokenType.IS, TokenType.NULL]
 
 
 def _only_statement(dialect: sqlglot.Dialect, sql: str, tokens: list[Token]) -> exp.Expr:
-    refusal = ValueError("write one SELECT, INSERT, UPDATE, DELETE or MERGE statement")
+    refusal = ValueError("write one SELECT, INSERT, UPDATE, DELETE or MERGE statement; list several as items of `sql`")
     if not tokens or tokens[0].token_type in dialect.tokenizer_class.COMMANDS:
         raise refusal
     trees = [tree for tree in dialect.parse(sql) if tree is not None]
@@ -110,6 +135,12 @@ def _only_statement(dialect: sqlglot.Dialect, sql: str, tokens: list[Token]) -> 
     if any(not mark.this for mark in tree.find_all(exp.Placeholder)):
         raise ValueError("name each parameter, as in :order_id")
     return tree
+
+
+def _targets(tree: exp.Expr) -> Iterator[str]:
+    for change in tree.find_all(*_CHANGES):
+        if isinstance(change.this, exp.Expr) and (table := change.this.find(exp.Table)):
+            yield ".".join(filter(None, (table.db, table.name)))
 
 
 def _selected(tree: exp.Expr) -> list[exp.Expr]:
