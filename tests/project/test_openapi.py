@@ -2,6 +2,7 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 from hypothesis import given
@@ -163,3 +164,94 @@ def test_any_sloppy_schema_becomes_a_valid_one(schema, example):
     node = Node(schema, Path("api.yaml"), {Path("api.yaml"): schema})
     fields = {"given": input_field(node), "returned": output_field(node, [example])}
     assert expand({"type": "object", "properties": fields})["properties"] == fields
+
+
+COMPANY = """
+openapi: 3.1.0
+paths:
+  /staff:
+    get:
+      operationId: listStaff
+      parameters:
+        - {name: pageNo, in: query, required: true, schema: {type: integer}}
+        - {name: X-Tenant, in: header, required: true, schema: {type: string}}
+        - {name: filter, in: query, style: deepObject, schema: {type: object}}
+        - {name: range, in: query, schema: {type: object}}
+        - {name: sort, in: query, explode: false, schema: {type: object}}
+        - {name: raw, in: query, content: {application/json: {schema: {type: object}}}}
+      responses: {200: {content: {application/json: {example: {code: 0, data: {list: [{id: 1}], total: 1}}}}}}
+    post:
+      operationId: addStaff
+      requestBody:
+        content: {application/x-www-form-urlencoded: {schema: {properties: {name: {}, teams: {type: array}}}}}
+  /staff/{id}:
+    get:
+      operationId: getStaff
+      responses: {200: {content: {application/json: {example: {id: 1, teams: [a]}}}}}
+    patch:
+      operationId: renameStaff
+      requestBody: {content: {application/merge-patch+json: {schema: {properties: {name: {}}}}}}
+"""
+COMPANY_AGENT = """
+agent_id: staff
+openapi: api.yaml
+base_url: http://127.0.0.1:PORT
+headers: {X-Tenant: acme}
+response: {success: {code: 0}, message: msg, data: data}
+paging: {by: page, parameter: pageNo, total: data.total}
+"""
+
+
+class Company(Handler):
+    def answer(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.seen.append((unquote(self.path), self.headers["X-Tenant"], self.headers["Content-Type"], body))
+        data = {"list": [{"id": int(self.path[-1])}], "total": 2} if "pageNo" in self.path else {"id": 1, "teams": []}
+        self.send_response(200)
+        self.end_headers()
+        reply = {"code": 9, "msg": "has left"} if self.path == "/staff/9" else {"code": 0, "data": data}
+        self.wfile.write(json.dumps(reply).encode())
+
+    do_GET = do_POST = do_PATCH = answer  # noqa: N815
+
+
+def company_files(port=9):
+    return files(document=COMPANY) | {AGENT: COMPANY_AGENT.replace("PORT", str(port))}
+
+
+@pytest.fixture
+async def company(write, server):
+    server.RequestHandlerClass = Company
+    async with ReachCenter.from_project(write(company_files(server.server_port))) as center:
+        yield center
+
+
+async def test_an_agent_unwraps_its_replies_and_pages_the_operations_that_list(company):
+    skills = {skill.name: skill for agent in company.agents for skill in agent.skills}
+    assert list(skills["listStaff"].input_schema["properties"]) == ["filter", "range", "sort", "raw"]
+    assert list(skills["listStaff"].output_schema["properties"]) == ["list", "total", "truncated"]
+    assert list(skills["getStaff"].output_schema["properties"]) == ["id", "teams"]
+    assert (await run(company, "listStaff")).outputs[1] == {
+        "list": [{"id": 1}, {"id": 2}],
+        "total": 2,
+        "truncated": False,
+    }
+    assert (await run(company, "getStaff", id=1)).outputs[1] == {"id": 1, "teams": []}
+    refused = await run(company, "getStaff", id=9)
+    assert (refused.status, "has left" in refused.final_answer) == ("failed", True)
+
+
+async def test_objects_and_bodies_are_written_as_the_document_says(company, server):
+    await run(company, "listStaff", filter={"a": {"b": 1}}, range={"min": 1, "pageNo": 5}, sort={"age": "up"}, raw={})
+    await run(company, "addStaff", name="a&b", teams=[1, 2])
+    await run(company, "renameStaff", id=1, name="Bo")
+    assert server.seen[1:] == [
+        ("/staff?filter[a][b]=1&min=1&sort=age,up&raw={}&pageNo=2", "acme", None, b""),
+        ("/staff", "acme", "application/x-www-form-urlencoded", b"name=a%26b&teams=1&teams=2"),
+        ("/staff/1", "acme", "application/merge-patch+json", b'{"name":"Bo"}'),
+    ]
+
+
+def test_paging_that_fits_no_operation_is_a_fault(refusal):
+    written = company_files()
+    assert f"{AGENT}: paging: no GET operation" in refusal(written | {AGENT: written[AGENT].replace("pageNo", "p")})
