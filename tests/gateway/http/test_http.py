@@ -321,3 +321,15 @@ async def test_a_credential_sent_in_the_clear_is_warned_of(tmp_path, host, warne
         (tmp_path / name).write_text(text)
     [agent] = await load_project(tmp_path).agents()
     assert len(await agent.handler.tools["a"].connector.warnings(writes=False)) == warned
+
+
+async def test_a_search_by_post_is_not_redirected_without_its_conditions(serve, api):
+    server = serve(lambda request: (302, {"Location": "/all"}, b"") if request.method == "POST" else [1, 2])
+    reply = await (await api(server.url, method="POST", effect="read"))(paid=True)
+    assert (reply.status, len(server.seen)) == ("failed", 1)
+
+
+async def test_a_key_written_into_the_endpoint_is_cut_from_an_error_in_either_form(serve, api):
+    server = serve(lambda request: (400, {}, [request.path, request.query["sig"]]))
+    reply = await (await api(server.url + "/?sig=abcdef%2Bghijkl"))()
+    assert reply.message.endswith('["/?sig=[secret]", "[secret]"]')

@@ -16,6 +16,7 @@ WRAPPED = {
     "data": "data",
     "not_found": {"code": 1404},
     "busy": {"code": -1},
+    "server_error": {"code": 500},
 }
 
 
@@ -132,6 +133,7 @@ async def test_a_write_that_never_gets_a_connection_is_not_in_doubt(http_tool):
         ("POST", {"code": 7, "msg": "余额不足"}, "failed", "answered code 7: 余额不足"),
         ("POST", {"code": 1404, "msg": "no such member"}, "failed", "no such member"),
         ("POST", {"status": "queued"}, "unknown_outcome", "has no 'code'"),
+        ("POST", {"code": 500, "msg": "系统异常"}, "unknown_outcome", "系统异常"),
         ("POST", b"", "unknown_outcome", "has no 'code'"),
     ],
 )

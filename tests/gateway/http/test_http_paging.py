@@ -17,7 +17,7 @@ def by_offset(request):
 
 def by_cursor(request):
     start = int(request.query.get("cursor", "c+0").removeprefix("c+"))
-    return {"rows": ALL[start : start + 3], "meta": {"next": f"c+{start + 3}" if start < 6 else ""}}
+    return {"rows": ALL[start : start + 3], "meta": {"next": f"c+{start + 3}" if start < 6 else 0}}
 
 
 def by_header(request):
@@ -79,11 +79,12 @@ async def test_a_list_that_just_fits_is_whole(serve, http_tool):
     ("pages", "paging", "items"),
     [
         (lambda _: [1, 2], {"by": "page"}, [1, 2]),
+        (lambda request: [int(request.query["page"]) % 2], {"by": "page"}, [1, 0]),
         (lambda request: {"rows": [len(request.query)], "next": "same"}, {"by": "cursor", "next": "next"}, [0, 1]),
         (lambda request: by_page(request) | {"total": 9}, {"by": "page", "total": "total"}, ALL),
         (lambda _: {"rows": [1], "more": True}, {"by": "cursor", "next": "misspelt", "more": "more"}, [1]),
     ],
-    ids=["ignores the page", "repeats its cursor", "promises more than it gives", "gives no cursor"],
+    ids=["ignores the page", "starts again", "repeats its cursor", "promises more than it gives", "gives no cursor"],
 )
 async def test_a_server_whose_pages_do_not_add_up_gives_a_truncated_list(serve, http_tool, pages, paging, items):
     assert listed(await (await http_tool(serve(pages).url, paging=paging))()) == (items, True)

@@ -114,7 +114,7 @@ class HttpClient:
             status = response.status_code
             if onward is None:  # this status is the GET's, and says nothing of the write before it
                 raise ToolError(f"the write led to a page that answered HTTP {status}", status="unknown_outcome")
-            if writes and onward.method != request.method and status != HTTPStatus.SEE_OTHER:
+            if onward.method != request.method and status != HTTPStatus.SEE_OTHER:
                 raise ToolError(
                     f"HTTP {status} would turn the {request.method} into a GET; "
                     "set `endpoint` to the address that it redirects to",

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
-from urllib.parse import SplitResult, parse_qsl, quote, urlencode, urljoin, urlsplit
+from urllib.parse import SplitResult, parse_qsl, quote, unquote_plus, urlencode, urljoin, urlsplit
 
 from agent_reach.gateway.tool import ToolError
 
@@ -42,7 +42,8 @@ class Endpoint:
     @property
     def keys(self) -> list[str]:
         """A long fixed value in the query is most likely a key, and servers quote the URL in their errors."""
-        return [value for _, value in parse_qsl(self.query) if len(value) >= KEY_LIKE_CHARS and "{" not in value]
+        written = [pair.partition("=")[2] for pair in self.query.split("&") if "{" not in pair]
+        return [form for text in written if len(text) >= KEY_LIKE_CHARS for form in (text, unquote_plus(text))]
 
     def url(self, arguments: Mapping[str, Any], query: Mapping[str, Any]) -> str:
         """`arguments` fill the template, and `query` is added to it."""

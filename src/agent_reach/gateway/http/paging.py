@@ -75,16 +75,17 @@ async def gather(paging: Paging, reading: Reading, fetch: Fetch, by: float, most
     if at(page.body, path) is ABSENT and page.body is not ABSENT:
         raise unusable(f"has no {path!r}; check `paging.items`", written=False)
     latest = _items(page.body, path)
-    items, visited, size = list(latest), [position], page.response.size
+    items, lists, visited, size = list(latest), [latest], [position], page.response.size
     while (position := _onward(paging, page, len(latest), len(items), position)) is not None:
         if len(visited) >= paging.max_pages or len(items) > paging.max_items or size >= most_bytes:
             break
         following = None if position in visited else await _later(fetch, position, by, counted=paging.first is not None)
-        if following is None or (latest and _items(following.body, path) == latest):  # or it is going in circles
+        if following is None or _items(following.body, path) in filter(None, lists):  # or it is going in circles
             break
         page, latest = following, _items(following.body, path)
         shown = page if latest else shown
         items += latest
+        lists.append(latest)
         visited.append(position)
         size += page.response.size
     promised = _says_more(paging, shown.body if page.body is ABSENT else page.body, len(items))
@@ -112,7 +113,7 @@ def _onward(paging: Paging, page: Page, on_page: int, so_far: int, position: Any
     if paging.first is not None:
         return position + (1 if paging.by == "page" else on_page) if on_page else None
     onward = at(page.body, paging.next) if paging.next else page.response.next_link
-    return None if onward in (ABSENT, None, "") else onward
+    return None if onward in (ABSENT, None, "", 0, "0") else onward
 
 
 def _says_more(paging: Paging, body: Any, so_far: int) -> bool | None:

@@ -32,11 +32,12 @@ class Reading(Declared):
     not_found: Test | None = None
     busy: Test | None = None
     unauthorized: Test | None = None
+    server_error: Test | None = None
 
     @model_validator(mode="after")
     def _has_success(self) -> "Reading":
-        if self.success is None and (self.not_found or self.busy or self.unauthorized):
-            raise ValueError("`not_found`, `busy` and `unauthorized` sort the replies that fail `success`; add it")
+        if self.success is None and (self.not_found or self.busy or self.unauthorized or self.server_error):
+            raise ValueError("`success` is required, since the other tests sort the replies that fail it; add it")
         return self
 
     def status_of(self, response: Response, body: Any) -> int:
@@ -49,6 +50,7 @@ class Reading(Declared):
             (self.unauthorized, HTTPStatus.UNAUTHORIZED),
             (self.busy, HTTPStatus.SERVICE_UNAVAILABLE),
             (self.not_found, HTTPStatus.NOT_FOUND),
+            (self.server_error, HTTPStatus.INTERNAL_SERVER_ERROR),
         ):
             if test and _passes(body, test):
                 return status
