@@ -9,6 +9,9 @@ GROUP = "agent_reach.connectors"
 _OURS = {
     "api": "api:ApiToolFile",
     "browser": "browser:BrowserToolFile",
+    "file": "file:FileToolFile",
+    "message": "message:MessageToolFile",
+    "python": "python:PythonToolFile",
     "sql": "sql:SqlToolFile",
 }
 
