@@ -41,7 +41,8 @@ def mariadb():
         port = _free_port()
         options += [f"--socket={home}/socket", "--bind-address=127.0.0.1", f"--port={port}"]
         options += ["--character-set-server=utf8mb4", "--innodb-flush-log-at-trx-commit=0", "--debug-no-sync"]
-        with _serving(home, [server, *options], f"mysql+pymysql://root@127.0.0.1:{port}", signal.SIGKILL) as url:
+        address = f"mysql+pymysql://root@127.0.0.1:{port}?ssl_disabled=true"  # or each connection loads every CA
+        with _serving(home, [server, *options], address, signal.SIGKILL) as url:
             yield url
 
 

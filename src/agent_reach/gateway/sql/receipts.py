@@ -18,6 +18,7 @@ from agent_reach.gateway.sql.transaction import Transaction
 from agent_reach.gateway.tool import Call, ToolError
 
 _NAME = re.compile(r"(?:([^\W\d]\w*)\.)?([^\W\d]\w*)")
+_MYSQL_DENIED = 1142
 
 
 class Receipts:
@@ -65,7 +66,12 @@ class Receipts:
         return reply
 
     def exists(self, connection: Connection) -> bool:
-        return inspect(connection).has_table(self._table.name, self._table.schema)
+        try:
+            return inspect(connection).has_table(self._table.name, self._table.schema)
+        except DBAPIError as error:
+            if getattr(error.orig, "args", ())[:1] == (_MYSQL_DENIED,):  # said whether or not the table is there
+                return False
+            raise
 
     def definition(self, connection: Connection) -> str:
         return " ".join(str(CreateTable(self._table).compile(connection)).split())
@@ -83,7 +89,7 @@ class Receipts:
                 transaction.begin()
                 if not self.exists(connection):  # else another caller was quicker
                     raise ToolError(
-                        f"the table {self.name} is missing, and could not be made ({error.orig}). "
+                        f"the table {self.name} cannot be seen, and could not be made ({error.orig}). "
                         f"Run `{self.definition(connection)}`, and grant SELECT, INSERT and UPDATE on it"
                     ) from None
             transaction.begin()
