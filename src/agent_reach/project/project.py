@@ -13,6 +13,7 @@ from agent_reach.gateway.tool import ToolError
 from agent_reach.project.agents import DeclaredAgent
 from agent_reach.project.findings import Findings
 from agent_reach.project.known_values import Rows, Source, with_values
+from agent_reach.project.mcp_agents import with_listed_tools
 from agent_reach.project.resources import Resources
 from agent_reach.project.skills import DeclaredSkill
 from agent_reach.threads import detached
@@ -27,9 +28,7 @@ class Project:
         self.settings = resources.settings
         self.notices = notices
         self._resources = resources
-        self._agents = agents
-        self._declared = list(dict.fromkeys(entry for agent in agents for entry in agent.skills))
-        self._sources = {lookup.source: lookup.where for entry in self._declared for lookup in entry.lookups}
+        self._declare(agents)
         self._rows: dict[Source, Rows] = {}
         self._described: dict[DeclaredSkill, Skill] = {}
         self._resolved: dict[DeclaredSkill, Skill] = {}
@@ -44,12 +43,13 @@ class Project:
     async def agents(self) -> list[AgentNode]:
         """The agents with their known values as they are now. A skill that has not changed is the same object.
 
-        The first call seeds the databases, and raises `ConfigError` if it cannot read some values. Later calls
-        keep the values last read.
+        The first call seeds the databases and lists the MCP servers' tools, and raises `ConfigError` if it cannot do
+        that or read some values. Later calls keep the values last read.
         """
         async with self._refreshing:
             if self._nodes is None:
                 await self._resources.prepare()
+                self._declare(await with_listed_tools(self._agents, Findings(self.root, notices=self.notices)))
                 self._described = {entry: await _with_columns(entry) for entry in self._declared}
             rows = await self._read()
             if self._nodes is None or rows != self._rows:
@@ -63,6 +63,11 @@ class Project:
 
     async def close(self) -> None:
         await self._resources.close()
+
+    def _declare(self, agents: list[DeclaredAgent]) -> None:
+        self._agents = agents
+        self._declared = list(dict.fromkeys(entry for agent in agents for entry in agent.skills))
+        self._sources = {lookup.source: lookup.where for entry in self._declared for lookup in entry.lookups}
 
     async def _read(self) -> dict[Source, Rows]:
         rows, findings = dict(self._rows), Findings(self.root)
