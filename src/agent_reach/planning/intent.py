@@ -110,6 +110,7 @@ class Intent:
             if rest and orders(verb) and (name.start, name.end) in request.protected:
                 spoken[name.start : name.start + len(verb) + 1] = f"{verb} "
         self._spoken = "".join(spoken)
+        self._warrants: dict[tuple[Offer, Span], Warrant] = {}
 
     def mood(self, span: Span) -> Mood:
         return mood_of(self._spoken[slice(*span)])
@@ -199,6 +200,8 @@ class Intent:
                 yield start, end
 
     def _warrant(self, offer: Offer, deed: Deed, span: Span) -> Warrant:
+        if (offer, span) in self._warrants:
+            return self._warrants[offer, span]
         values = self._chainer.call(offer, span).found()
         hidden = [(each.start, each.end) for each in self._request.mentions if each.kind in ("quote", "reason")]
         hidden += [(found.start, found.end) for found in values if found.how == "text" and found.start > span[0]]
@@ -206,7 +209,8 @@ class Intent:
         for start, end in hidden:
             text[start:end] = "0" * (end - start)
         said = [(part.start, "".join(text[part.start : part.end])) for part in self._within(span)]
-        return Warrant(self._request, deed, said, [each for each in values if each.how != "text"])
+        self._warrants[offer, span] = Warrant(self._request, deed, said, [f for f in values if f.how != "text"])
+        return self._warrants[offer, span]
 
     def _may_act(self, offer: Offer) -> bool:
         """Whether nothing says that a skill only tells."""

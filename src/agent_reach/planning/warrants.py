@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from agent_reach.contracts.skill import Skill
 from agent_reach.language.text import fold, has_han, split_name
@@ -103,14 +104,14 @@ class Warrant:
             or is_denied(piece, action.start + 1)
         ]
         against += [(start, start + len(piece)) for start, piece in self._said[1:] if retracts(piece)]
-        if against or not self._said or self._is_asked():
+        if against or not self._said or self._is_asked:
             return against
         start, piece = self._said[0]
         return [word[:2] for word in self._strange()[:1]] or [(start, start + len(piece))]
 
     def only_names(self) -> bool:
         """Whether it only names a thing, or a fact about the action: "请假单L1", "L1 approval date"."""
-        if self._is_asked():
+        if self._is_asked:
             return False
         own = (
             is_recorded(piece, action.end)
@@ -121,6 +122,7 @@ class Warrant:
         bare = all(mood_of(piece) == "statement" for _, piece in self._said) and not self._strange()
         return any(own) or (bare and bool(self._values) and MAKE not in self._deed.meanings)
 
+    @cached_property
     def _is_asked(self) -> bool:
         deed = self._deed
         for start, piece in self._said:
