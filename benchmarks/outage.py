@@ -63,7 +63,8 @@ async def burst(state):
         return time.perf_counter() - due
 
     async with ReachCenter() as center:
-        for name, handler, timeout_ms in (("first", first, TIMEOUT_MS), ("other", other, 15_000)):
+        for name, handler in (("first", first), ("other", other)):
+            timeout_ms = TIMEOUT_MS if (name, state) == ("first", "hanging") else 15_000
             skills = [Skill(name=name, description=name, effect="read")]
             await center.register(AgentNode(agent_id=name, handler=handler, skills=skills, timeout_ms=timeout_ms))
         await seconds("other", "done")
