@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from graphlib import TopologicalSorter
@@ -136,11 +136,13 @@ def _is_text(step: Step, name: str) -> bool:
     return name in step.origins and step.origins[name].kind in ("request", "edit", "context", "filter")
 
 
-def _texts(step: Step, name: str) -> Iterator[str]:
-    pending = [] if _is_text(step, name) else [step.params[name]]
+def _texts(step: Step, name: str) -> list[str]:
+    """Those in a parameter that may hold a reference."""
+    texts, pending = [], [] if _is_text(step, name) else [step.params[name]]
     while pending:
         value = pending.pop()
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, list | dict):
+        if isinstance(value, str) and "{{" in value:
+            texts.append(value)
+        elif isinstance(value, (list, dict)):
             pending.extend(value.values() if isinstance(value, dict) else value)
+    return texts

@@ -53,7 +53,8 @@ def validate(plan: Plan, registry: Registry, limits: Limits) -> Plan:
         raise _refusal(faults)
     if all(step.agent_id for step in plan.steps):
         return plan
-    steps = [step.model_copy(update={"agent_id": registry.offer_for(step).agent_id}) for step in plan.steps]
+    agents = {step_id: offer.agent_id for step_id, offer in offers.items() if offer}
+    steps = [step.model_copy(update={"agent_id": agents[step.step_id]}) for step in plan.steps]
     return plan.model_copy(update={"steps": steps})
 
 
