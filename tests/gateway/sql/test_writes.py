@@ -143,7 +143,7 @@ async def test_an_account_that_cannot_make_the_table_is_told_how(db, sql_tool):
         ({"sql": "DELETE FROM orders", "message": "no"}, {}, "add `affects`"),
         ("DELETE FROM orders", {"idempotency_table": "a; b"}, "must be a plain name"),
         ("DELETE FROM orders", {"read_url": "sqlite:///app.db"}, "remove `read_url`"),
-        ("DELETE FROM orders", {"url": "postgres://db.test/a", "read_url": "mysql://db.test/a"}, "a postgresql URL"),
+        ("DELETE FROM orders", {"url": "postgresql://db.test/a", "read_url": "mysql://db.test/a"}, "a postgresql URL"),
     ],
 )
 async def test_a_write_that_cannot_work_is_refused_on_loading(sql_tool, sql, database, complaint):

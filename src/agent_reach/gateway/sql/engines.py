@@ -17,12 +17,11 @@ EXTRAS = {"psycopg": "postgres", "pymysql": "mysql"}
 
 def parse_url(url: str) -> URL:
     try:
-        address = make_url(url)
+        return make_url(url)
     except (ArgumentError, ValueError):
         raise ValueError(
             "this is not a database URL: write sqlite:///data/app.db, or postgresql://user:password@host/name"
         ) from None
-    return address.set(drivername="postgresql") if address.drivername == "postgres" else address
 
 
 def sqlite_file(address: URL, root: Path) -> Path:
