@@ -11,8 +11,10 @@ HEAD = """<!doctype html><meta charset=utf-8><link rel=icon href="data:,">
 <style>body { font: 18px sans-serif; margin: 2em } td { padding: .4em 1em; border-bottom: 1px solid #ccc }</style>"""
 WAYS = ("image", "script", "frame", "fetch", "hop", "socket", "worker", "service", "beacon", "popup")
 LEAKY = """<button onclick="leak()">Go</button><script>
-const other = "http://OTHER/", ended = target => new Promise(end => target.onload = target.onerror = target.onmessage = end);
-const added = (tag, way) => ended(document.body.appendChild(Object.assign(document.createElement(tag), {src: other + way})));
+const other = "http://OTHER/";
+const ended = target => new Promise(end => target.onload = target.onerror = target.onmessage = end);
+const added = (tag, way) =>
+  ended(document.body.appendChild(Object.assign(document.createElement(tag), {src: other + way})));
 const popup = async () => {
   const opened = open(other + "popup");
   for (;;) try { opened.document; await new Promise(end => setTimeout(end, 20)) } catch { return }

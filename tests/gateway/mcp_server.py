@@ -118,7 +118,7 @@ ODD = [
 
 
 async def list_tools(context, params):
-    tools, start = [*await library.list_tools(), *ODD], int(params and params.cursor or 0)
+    tools, start = [*await library.list_tools(), *ODD], int((params and params.cursor) or 0)
     more = start + PAGE < len(tools)
     return types.ListToolsResult(tools=tools[start : start + PAGE], next_cursor=str(start + PAGE) if more else None)
 

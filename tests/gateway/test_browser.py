@@ -83,7 +83,7 @@ def tools_of(site, other, unserved):
         "memory": tool("/memory", {"read": "#seen", "as": "seen"}),
         "redirect": tool("/away"),
         "link": tool("/link", {"click": "a"}, {"wait": "#never"}, **READ),
-        "leak": tool("/leaky", *leak, **READ),
+        "leak": tool("/leaky", *leak, {"read": "p, button", "as": "ambiguous"}, **READ),
         "listed_leak": tool("/leaky", *leak, hosts=[site.host, other.host], **READ),
         "down": {"hosts": [unserved], "steps": [{"open": f"http://{unserved}/"}, *REFUND]},
     }
@@ -214,7 +214,9 @@ async def test_a_page_that_leads_to_another_host_fails_without_reaching_it(porta
 
 
 async def test_nothing_in_a_page_reaches_a_host_until_it_is_listed(portal):
-    assert (await portal.call("leak")).status == "ok"
+    message = (await portal.call("leak")).message
+    assert "step 4" in message
+    assert f"not in `hosts`, so not loaded: {portal.other.host}" in message
     assert portal.other.connections == 0
     with pytest.raises(BlockingIOError):
         portal.udp.recv(1)
