@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent_reach.masking import mask
+from tests.masking import samples
 
 PERSONAL = {
     "phone": [
@@ -79,9 +80,9 @@ def test_nested_values_keys_and_integers_are_masked_in_a_copy():
     assert json.dumps(value) == before
 
 
-@pytest.mark.parametrize("unit", ["1", "1 ", "a", "a@", "a.", "(", "+1", "1111-", "ab1", "a'", "@a.1"])
+@pytest.mark.parametrize("unit", samples.HOSTILE)
 def test_a_long_run_of_near_misses_is_got_through(unit):
-    assert mask(f"@{unit * 50_000}，13800138000").endswith("，[phone]")
+    assert mask(f"@{unit * (50_000 // len(unit))}，13800138000").endswith("，[phone]")
 
 
 @settings(derandomize=True, deadline=None)
@@ -89,3 +90,70 @@ def test_a_long_run_of_near_misses_is_got_through(unit):
 def test_no_mobile_number_survives(number, gap, words):
     typed = gap.join([number[:3], number[3:7], number[7:]])
     assert mask(f"{words}号{typed}，{words}") == f"{words}号[phone]，{words}"
+
+
+@pytest.mark.parametrize("kind", samples.PERSONAL)
+def test_generated_personal_data_leaves_nothing_in_a_sentence(kind):
+    rng = random.Random(0)
+    for _ in range(1500):
+        (label, value), sentence = samples.PERSONAL[kind](rng), rng.choice(samples.SENTENCES)
+        masked = mask(sentence.format(label + value))
+        assert masked in [sentence.format(f"{label}[{each}]") for each in samples.PERSONAL], label + value
+        assert mask(masked) == masked
+
+
+def test_under_half_a_percent_of_order_numbers_amounts_and_times_are_masked():
+    assert sum(mask(text) != text for text in samples.impersonal(random.Random(0), 10_000)) < 50
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("订单号13800138000", "快递单号是 13800138000", "order #13800138000", "Order number is 4111111111111111"),
+        *("金额15000000000", "HOTEL13800138000", "手机 2024-05-01 到货", "iPhone 12345678", "手机销售额12345678"),
+        *("I forgot my password", "the password is wrong", "password reset link", "password: is required"),
+        *("密码是多少", "密码是8位的", "密码错误3次", "the token is expired", "max_tokens=100000", "token: 512"),
+        *("bearer of bad news", "password=${DB_PASSWORD}", "task-force-meeting-notes-2024", "二〇二四年五月一日"),
+        *("How do I change my password to something safer", "see page#section.two", "meet @ 10.30"),
+    ],
+)
+def test_the_words_beside_a_value_can_show_that_it_is_harmless(text):
+    assert mask(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("13800138000的订单", "[phone]的订单"),
+        ("订单手机号13800138000", "订单手机号[phone]"),
+        ("the number on my order is 13800138000", "the number on my order is [phone]"),
+        ("phone for the order: 13800138000", "phone for the order: [phone]"),
+        ("订单 138 0013 8000", "订单 [phone]"),
+        ("电话13800138000订单号13900139000", "电话[phone]订单号13900139000"),
+        ("TEL13800138000 13900139000", "TEL[phone] [phone]"),
+        ("my password is swordfish.", "my password is [key]."),
+        ("密码是abc，电话13800138000", "密码是[key]，电话[phone]"),
+        ('{"password": "two words", "n": 1}', '{"password": "[key]", "n": 1}'),
+        ("mysql://ada:p@ss@db.example.com/shop", "mysql://ada:[key]@db.example.com/shop"),
+        ("/send?access_token=0a1b2c3d4e&to=a%40example.com", "/send?access_token=[key]&to=[email]"),
+        ("/login?pwd=abc&n=1", "/login?pwd=[key]&n=1"),
+        ("私钥 -----BEGIN EC PRIVATE KEY-----\nMHcCAQ 被截断了", "私钥 [key]被截断了"),
+    ],
+)
+def test_the_words_beside_a_value_can_show_that_it_is_personal(text, masked):
+    assert mask(text) == masked
+
+
+def test_a_fields_name_says_what_its_value_is():
+    kept = {"order_id": "13800138000", "orderNo": [13800138000], "金额": 15000000000, "idempotency_key": "abcdef"}
+    kept |= {"has_password": True, "password": "", "phone_id": 12345678, "phone": "none", "tokens": 123456}
+    assert mask(kept) == kept
+    given = {"order_phone": "13800138000", "homePhone": 62345678, "手机号": 13800138000.0, "order": "tel 13800138000"}
+    assert list(mask(given).values()) == ["[phone]", "[phone]", "[phone]", "tel [phone]"]
+    assert set(mask({"password": 1234, "X-API-Key": "abcdef", "clientSecret": "abcdef"}).values()) == {"[key]"}
+
+
+@given(st.lists(st.sampled_from(samples.HOSTILE) | st.text(max_size=3)).map("".join))
+def test_any_text_can_be_masked_as_a_value_and_under_any_name(text):
+    assert not mask(f"{text}\ud800。\n13800138000").endswith("8000")
+    assert len(mask({"order": text, "phone": text, "password": text, "n": {text: 1}})) == 4
