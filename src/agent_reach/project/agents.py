@@ -19,6 +19,7 @@ from agent_reach.project.modules import ProjectModules
 from agent_reach.project.openapi.document import load_operations
 from agent_reach.project.resources import Resources
 from agent_reach.project.skills import DeclaredSkill, check_skill
+from agent_reach.project.tool_types.base import Site
 from agent_reach.project.web_api import WebApi
 
 
@@ -97,11 +98,8 @@ def _build(
     handler = import_handler(file.handler, modules, place) if file.handler and not skipped else None
     callable_tools = {entry.skill.name: entry.tool for entry in skills if entry.tool}
     waits = [math.ceil(tool.timeout_s * 1000) for tool in callable_tools.values()]
-    mcp = (
-        load_server(file.mcp, place, resources, actions=file.allowed_actions, optional=file.optional)
-        if file.mcp
-        else None
-    )
+    site = Site(place, resources, modules, short=False)
+    mcp = load_server(file.mcp, site, actions=file.allowed_actions, optional=file.optional) if file.mcp else None
     waits += mcp.waits_ms if mcp else []
     if handler or not waits:
         waits.append(AgentNode.model_fields["timeout_ms"].default)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
 from agent_reach.contracts.model import Declared
 from agent_reach.contracts.schema import Checker
@@ -68,17 +68,38 @@ class McpFile(Declared):
 class _Entry(ToolFile):
     """What the project says of one of the server's tools."""
 
-    def connect(self, site: Site) -> tuple[Connector, Skill] | None:
-        raise NotImplementedError("only the server can complete the skill")
+    _server: Server = PrivateAttr()
+    _listed: Listed = PrivateAttr()
+
+    def of(self, server: Server, listed: Listed) -> Self:
+        described = self.description or plain(listed.description or listed.title or "", _DESCRIPTION_CHARS)
+        entry = self.model_copy(
+            update={"name": listed.name if self.name == _OTHERS else self.name, "description": described}
+        )
+        entry._server, entry._listed = server, listed
+        return entry
+
+    def connect(self, site: Site) -> tuple[Connector, Skill]:
+        """The server's hints about effects are not read: a wrong one would skip an approval."""
+        if not 0 < len(self.name) <= _NAME_CHARS:
+            raise ValueError("its name is empty or too long")
+        listed = self._listed
+        skill = self.skill(
+            effect=self.effect or "write",
+            input_schema=refined(adopted(listed.input_schema), self.input_schema),
+            output_schema=refined(listed.output_schema and adopted(listed.output_schema), self.output_schema),
+        )
+        for schema in filter(None, (skill.input_schema, skill.output_schema)):
+            Checker(schema)
+        return McpConnector(self._server, listed.name), skill
 
 
 @dataclass(frozen=True)
 class DeclaredServer:
     server: Server
     entries: dict[str, _Entry]
-    file: str
+    site: Site
     optional: bool
-    resources: Resources
 
     @property
     def waits_ms(self) -> list[int]:
@@ -87,37 +108,25 @@ class DeclaredServer:
     async def skills(self, findings: Findings) -> list[DeclaredSkill]:
         """Raises `ToolError` if the server cannot be reached."""
         listed = {tool.name: tool for tool in await self.server.tools()}
-        place, skills = Place(findings, self.file, "mcp.tools"), []
+        place, skills = Place(findings, self.site.place.file, "mcp.tools"), []
         for name in self.entries.keys() - listed.keys() - {_OTHERS}:
             place.fault(name, f"the server has no such tool: {suggest(name, listed)}")
         for name, tool in listed.items():
             if not (entry := self.entries.get(name) or self.entries.get(_OTHERS)):
                 continue
             try:
-                skills.append(self._declare(tool, entry, Place(findings, self.file, f"mcp.tools.{name}")))
+                skills.append(self._declare(entry.of(self.server, tool), replace(place, prefix=f"mcp.tools.{name}")))
             except ValueError as error:
                 (place.fault if name in self.entries else place.notice)(name, f"it cannot be offered: {error}")
         return skills
 
-    def _declare(self, listed: Listed, entry: _Entry, place: Place) -> DeclaredSkill:
-        """The server's hints about effects are not read: a wrong one would skip an approval."""
-        if entry.name == _OTHERS:
-            if not 0 < len(listed.name) <= _NAME_CHARS:
-                raise ValueError("its name is empty or too long")
-            entry = entry.model_copy(update={"name": listed.name})
-        described = entry.description or plain(listed.description or listed.title or "", _DESCRIPTION_CHARS)
-        skill = entry.model_copy(update={"description": described}).skill(
-            effect=entry.effect or "write",
-            input_schema=refined(adopted(listed.input_schema), entry.input_schema),
-            output_schema=refined(listed.output_schema and adopted(listed.output_schema), entry.output_schema),
-        )
-        for schema in filter(None, (skill.input_schema, skill.output_schema)):
-            Checker(schema)
-        tool = Tool(skill, McpConnector(self.server, listed.name), self._timeout_s(entry), entry.retry_policy)
-        return DeclaredSkill(skill, check_skill(skill, place, self.resources), tool, entry.action)
+    def _declare(self, entry: _Entry, place: Place) -> DeclaredSkill:
+        connector, skill = entry.connect(replace(self.site, place=place))
+        tool = Tool(skill, connector, self._timeout_s(entry), entry.retry_policy)
+        return DeclaredSkill(skill, check_skill(skill, place, self.site.resources), tool, entry.action)
 
     def _timeout_s(self, entry: _Entry) -> float:
-        return entry.timeout_ms / 1000 if entry.timeout_ms else self.resources.settings.limits.tool_timeout_s
+        return entry.timeout_ms / 1000 if entry.timeout_ms else self.site.limits.tool_timeout_s
 
 
 def depend_on_mcp(written: Any, place: Place, resources: Resources) -> None:
@@ -133,11 +142,9 @@ def depend_on_mcp(written: Any, place: Place, resources: Resources) -> None:
             depend_on_sources(entry, place, resources)
 
 
-def load_server(
-    file: McpFile, agent: Place, resources: Resources, *, actions: list[str] | None, optional: bool
-) -> DeclaredServer | None:
+def load_server(file: McpFile, site: Site, *, actions: list[str] | None, optional: bool) -> DeclaredServer | None:
     """It reaches nothing yet."""
-    entries = {}
+    agent, resources, entries = site.place, site.resources, {}
     for name, written in file.tools.items():
         fields, own = dict(written or {}), Place(agent.findings, agent.file, f"mcp.tools.{name}")
         if entry := own.validate(_Entry, {"tool_id": fields.pop("name", name)} | fields | {"tool_type": "mcp"}):
@@ -147,7 +154,7 @@ def load_server(
     if not (transport := _transport(file, Place(agent.findings, agent.file, "mcp"), resources)):
         return None
     server = resources.shared((Server, agent.file), lambda: Server(transport, file.start_timeout_ms / 1000))
-    return DeclaredServer(server, entries, agent.file, optional, resources)
+    return DeclaredServer(server, entries, site, optional)
 
 
 def _transport(file: McpFile, place: Place, resources: Resources) -> Transport | None:

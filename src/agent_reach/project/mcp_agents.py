@@ -21,7 +21,7 @@ async def with_listed_tools(agents: list[DeclaredAgent], findings: Findings) -> 
 async def _completed(agent: DeclaredAgent, findings: Findings) -> DeclaredAgent | None:
     if not (declared := agent.mcp):
         return agent
-    place = Place(findings, declared.file)
+    place = Place(findings, declared.site.place.file)
     try:
         skills = [*agent.skills, *await declared.skills(findings)]
     except ToolError as error:
