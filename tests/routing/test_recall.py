@@ -35,6 +35,15 @@ def test_one_case_settles_its_request_and_near_copies_and_leaves_the_rest(skill)
         assert {chosen(router, text) for text in ("where is my parcel", "has my parcel shipped")} == {"track"}
 
 
+def test_among_many_cases_one_still_settles_its_copies_but_not_a_request_that_differs_in_the_telling_word():
+    frames = ("my {} was damaged in the storm", "I want to claim for my stolen {}", "is my {} covered")
+    texts = [frame.format(thing) for frame in frames for thing in ("car", "bike", "boat", "van")]
+    texts += ["where is my claim, it has not arrived", "my parcel 4471 never arrived"]
+    router = fit(*(Case(text=text, skill="claim") for text in texts))
+    assert chosen(router, "hi, my parcel 12 never arrived") == "claim"
+    assert chosen(router, "where is my order, it has not arrived") == "track"
+
+
 def test_a_case_overrules_a_declared_example_and_an_earlier_case():
     text = "my order is late"
     assert chosen(fit(Case(text=text, skill=None), Case(text=text, skill="claim")), text) == "claim"
