@@ -125,6 +125,9 @@ def test_the_words_beside_a_value_can_show_that_it_is_harmless(text):
     ("text", "masked"),
     [
         ("13800138000的订单", "[phone]的订单"),
+        ("refund 13800138000, payment: 4111111111111111", "refund [phone], payment: [card]"),
+        ("057188234567 或 电话031688234567", "[phone] 或 电话[phone]"),
+        (r"{\"pwd\": \"two words\"}", r"{\"pwd\": \"[key]\"}"),
         ("订单手机号13800138000", "订单手机号[phone]"),
         ("the number on my order is 13800138000", "the number on my order is [phone]"),
         ("phone for the order: 13800138000", "phone for the order: [phone]"),

@@ -38,7 +38,9 @@ _FORMED = r"""
   | [?&](?i:key|sig|sign|signature)=([\w%+/=.~-]{12,}+)
   | (?:/bot/v2/hook/|hooks\.slack\.com/services/|/api/webhooks/)([\w/-]{16,}+)
 """
-_VALUE = r"""(?:["“「](?P<double>[^"“”「」\n]{1,200})["”」]|['‘`](?P<single>[^'‘’`\n]{1,200})['’`]|(?P<bare>%s))"""
+_VALUE = (
+    r"""(?:\\?["“「](?P<double>[^"“”「」\n]{1,200}?)\\?["”」]|['‘`](?P<single>[^'‘’`\n]{1,200})['’`]|(?P<bare>%s))"""
+)
 _IN_A_QUERY = r"[!-%'-~]++"
 _IN_A_TEXT = r"[!-~０-９Ａ-Ｚａ-ｚ]++"
 _PLACEHOLDER = re.compile(r"\[[a-z]+\]|\$?\{.*|<[\w -]+>|\*+|\W*")

@@ -70,7 +70,8 @@ class Signature:
         self.outputs: Schema | None = None
         self._key: str | None = None
         if kinds and Any not in kinds:
-            result = schema_of(TypeAdapter(Union[tuple(kinds)]), "serialization")  # noqa: UP007 - made at run time
+            either: Any = Union[tuple(kinds)]  # noqa: UP007 - made at run time
+            result = schema_of(TypeAdapter(either), "serialization")
             if (types := types_of(result)) and "object" not in types:
                 self._key = "items" if types == {"array"} else "value"
                 self.outputs = {"type": "object", "properties": {self._key: result}, "required": [self._key]}

@@ -157,7 +157,7 @@ class MessageToolFile(ToolFile):
         security = self.security or ("tls" if self.port == PORTS["tls"] else "starttls")
         login, trusted = None, None
         with place.checking("credential"):
-            login = credential and _login(credential, security)
+            login = _login(credential, security) if credential else None
         try:
             trusted = ssl.create_default_context(cafile=site.root / self.ca) if self.ca else None
         except OSError as error:
