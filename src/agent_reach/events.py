@@ -1,10 +1,11 @@
 """The trace. Every event is made here, so every event is masked."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from agent_reach.contracts.event import Event
-from agent_reach.masking import mask
+from agent_reach.masking import Masker, mask
 
 
 class Trace:
@@ -31,3 +32,8 @@ class Trace:
     def drain(self) -> list[Event]:
         events, self._events = self._events, []
         return events
+
+
+def masked_by(masker: Masker, events: Sequence[Event]) -> Sequence[Event]:
+    """A second pass, for what the detectors cannot know: a project's rules, and the values that a run has marked."""
+    return events if masker.is_plain else [event.model_copy(update={"data": masker(event.data)}) for event in events]

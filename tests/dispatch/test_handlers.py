@@ -59,7 +59,7 @@ async def ignores_cancellation(*_):
         (raising(ValueError("\ud800")), "ValueError"),
         (raising(UnprintableError()), "UnprintableError"),
         (circular, "not JSON"),
-        (lambda *_: {"n": "seven"}, "invalid output: n"),
+        (lambda *_: {"n": "seven"}, "does not fit output_schema: n"),
         (cancels_itself, "cancelled"),
         (ignores_cancellation, "timed out"),
     ],

@@ -17,7 +17,7 @@ class Callable:
         ids = dict.fromkeys(("message_id", "context_id", "trace_id", "source_agent_id"), "test")
         payload = {"user_input": "the request", **arguments}
         envelope = Envelope(
-            **ids, target_agent_id="agent", skill="probe", payload=payload, ttl=60, idempotency_key="key-1"
+            **ids, target_agent_id="agent", skill="probe", payload=payload, ttl=60, idempotency_key="key-1", fresh=True
         )
         services, scope = self.center._parts.runner.services, Scope(lambda *e: self.events.append(e), None, None)
         return await services.dispatcher.call(services.registry().offers[0], envelope, scope)

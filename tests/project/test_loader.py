@@ -190,14 +190,12 @@ def test_fields_with_no_effect_load_with_one_notice_a_file(load):
     project = load(
         {
             SETTINGS: "+llm: {model: any}",
-            TOOL: "+retry_policy: {max_retries: 1}\noutput_schema: {title: {type: string, normalizers: [trim]}}",
-            AGENT: "+healthcheck: {tool: find_book}",
+            AGENT: "+prompt_template: books.txt",
         }
     )
     assert project.notices == [
         f"{SETTINGS}: llm: has no effect in this version",
-        f"{TOOL}: normalizers: has no effect in this version",
-        f"{AGENT}: healthcheck: has no effect in this version",
+        f"{AGENT}: prompt_template: has no effect in this version",
     ]
 
 

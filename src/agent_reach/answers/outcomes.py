@@ -5,11 +5,13 @@ from typing import Any
 
 from agent_reach.answers.layout import inline, labelled, laid_out, table
 from agent_reach.answers.replies import say, skill_label
+from agent_reach.contracts.model import Language
 from agent_reach.contracts.plan import Step
 from agent_reach.contracts.references import Reference, ancestry, known_so_far, look_up, references_in
 from agent_reach.contracts.result import Outcome
 from agent_reach.contracts.run import Run
 from agent_reach.contracts.schema import with_defaults
+from agent_reach.gateway.permissions import bound
 from agent_reach.language.templates import render
 from agent_reach.registry.registry import Registry
 
@@ -33,6 +35,11 @@ def proposal(run: Run, registry: Registry) -> str:
     )
 
 
+def _age(seconds: float, language: Language) -> str:
+    unit, length = ("hours", 3600) if seconds >= 7200 else ("minutes", 60) if seconds >= 120 else ("seconds", 1)
+    return say(language, unit, count=max(1, round(seconds / length)))
+
+
 class _Writer:
     def __init__(self, run: Run, registry: Registry) -> None:
         assert run.result.plan is not None
@@ -41,7 +48,8 @@ class _Writer:
         self.offers = {step_id: registry.offer_for(step) for step_id, step in self.steps.items()}
         self.ancestors = ancestry(run.result.plan)
         self.ended = {outcome.step_id: outcome for outcome in run.result.outcomes}
-        self.outputs = run.result.outputs
+        self.outputs = run.kept_outputs
+        self.user = run.user
         self.registry = registry
         self.faults: dict[int, str] = {}
 
@@ -60,6 +68,9 @@ class _Writer:
                 paragraphs.append(say(self.language, key, title=self._title(step), reason=outcome.undo_message))
             if outcome.fallback:
                 paragraphs.append(say(self.language, "by_fallback", agent=step.agent_id, fallback=outcome.fallback))
+            if outcome.stale_s is not None:
+                age = _age(outcome.stale_s, self.language)
+                paragraphs.append(say(self.language, "stale", title=self._title(step), age=age))
         return [paragraph for paragraph in paragraphs if paragraph]
 
     def trouble(self, step: Step, outcome: Outcome) -> str:
@@ -73,6 +84,8 @@ class _Writer:
         if outcome.status == "not_found":
             subject = self._subject(step)
             return outcome.message or say(language, "not_found", subject=subject or title)
+        if outcome.sign_in:
+            return say(language, "sign_in", title=title, reason=outcome.message).strip()
         if outcome.status == "needs_input":
             question = outcome.message or say(language, "which_one", subject=self._subject(step) or title)
             schema = self.offers[step.step_id].skill.output_schema
@@ -86,6 +99,7 @@ class _Writer:
     def proposed(self, step: Step) -> str:
         offer, language = self.offers[step.step_id], self.language
         arguments = with_defaults(known_so_far(step, self.outputs), offer.skill.input_schema)
+        arguments = bound(arguments, offer, self.user)
         title = self._titled(step, inline(arguments, offer.skill.input_schema, language))
         lines = [say(language, "proposed_write" if offer.writes else "proposed_read", number=step.step_id, title=title)]
         if step.when:

@@ -51,6 +51,7 @@ class ReachCenter:
         limits: Limits | Mapping[str, Any] | None = None,
         policy: PolicySettings | Mapping[str, Any] | None = None,
         timezone: str | None = None,
+        masking: Mapping[str, str] | None = None,
         retention_days: float | None = None,
         inbox: Sequence[str] | None = None,
         recover: bool = True,
@@ -66,6 +67,7 @@ class ReachCenter:
             "limits": limits,
             "policy": policy,
             "timezone": timezone,
+            "masking": masking,
             "retention_days": retention_days,
             "inbox": inbox,
         }
@@ -99,8 +101,13 @@ class ReachCenter:
 
     @property
     def notices(self) -> list[str]:
-        """What the project's files asked for and did not get, such as an optional agent that was skipped."""
-        return self._project.notices if self._project else []
+        """What the project's files asked for and did not get, such as an optional agent that was skipped.
+
+        It also names each agent whose healthcheck is failing.
+        """
+        down = self._runtime.policy.down if self._runtime else {}
+        ailing = [f"agent {agent_id!r} fails its healthcheck: {cause}" for agent_id, cause in down.items()]
+        return [*(self._project.notices if self._project else ()), *ailing]
 
     async def start(self) -> None:
         if self._runtime is not None:
@@ -110,10 +117,12 @@ class ReachCenter:
         async with AsyncExitStack() as cleanup:
             if self._project:
                 await self._project.start(cleanup)
-            self._runtime = await Runtime.open(
+            runtime = await Runtime.open(
                 self._settings, self._data_dir, lambda: self._registry, cleanup, recovers=self._recover
             )
-            self._cleanup = cleanup.pop_all()
+            if self._recover:  # a short command checks only when it is about to route or run something
+                await runtime.health.ready()
+            self._runtime, self._cleanup = runtime, cleanup.pop_all()
         _started.append(self)
 
     async def close(self) -> None:
@@ -134,11 +143,14 @@ class ReachCenter:
         """Add an agent, or replace the one with its id. The next request is routed with the change."""
         replaced = next((known for known in self.agents if known.agent_id == agent.agent_id), None)
         self._registry = self._registry.with_agent(agent)
-        if self._runtime and replaced and replaced.handler is not agent.handler:
-            self._runtime.policy.forget(agent.agent_id)
+        if self._runtime and replaced:
+            self._runtime.runner.services.dispatcher.caching.cache.clear()
+            if replaced.handler is not agent.handler:
+                self._runtime.policy.forget(agent.agent_id)
 
     async def match(self, text: str) -> Match:
         """The skill for a request, taken whole. Runs nothing."""
+        await self._parts.health.ready()
         return await self._parts.desk.match(text, self._registry)
 
     async def plan(self, text: str, now: datetime | None = None) -> Plan:
@@ -147,6 +159,7 @@ class ReachCenter:
 
     async def explain(self, text: str, now: datetime | None = None) -> Explanation:
         """The plan, with the scores behind it. Runs nothing."""
+        await self._parts.health.ready()
         return await self._parts.desk.explain(text, now, self._registry)
 
     async def route(
@@ -163,7 +176,8 @@ class ReachCenter:
         Submitting again under the same `idempotency_key` gives the first run's result. With `background`, the result
         comes as soon as the run is stored; `result` gives its end.
         """
-        caller = Caller(context_id=context_id, user=_user(user), key=idempotency_key, background=background)
+        caller = Caller(context_id=context_id, user=self._noted(user), key=idempotency_key, background=background)
+        await self._parts.health.ready()
         return await self._after(await self._parts.desk.route(user_input, caller, self._registry))
 
     async def run(
@@ -176,7 +190,8 @@ class ReachCenter:
         background: bool = False,
     ) -> Result:
         """Run a plan, skipping the router. One that is not valid raises `PlanError` before anything runs."""
-        caller = Caller(context_id=context_id, user=_user(user), key=idempotency_key, background=background)
+        caller = Caller(context_id=context_id, user=self._noted(user), key=idempotency_key, background=background)
+        await self._parts.health.ready()
         return await self._after(await self._parts.desk.run(plan, caller, self._registry))
 
     async def inbox(self) -> list[InboxItem]:
@@ -187,7 +202,7 @@ class ReachCenter:
         self, run_id: str, by: Person = None, edits: Mapping[Any, Any] | None = None, reason: str | None = None
     ) -> Result:
         """Run a waiting plan. `edits` is `{step_id: {argument: value}}`."""
-        return await self._after(await self._parts.decisions.approve(run_id, _user(by), edits, reason))
+        return await self._after(await self._parts.decisions.approve(run_id, self._noted(by), edits, reason))
 
     async def reject(self, run_id: str, by: Person = None, reason: str | None = None) -> Result:
         return await self._parts.decisions.reject(run_id, _user(by), reason)
@@ -217,8 +232,10 @@ class ReachCenter:
         return await self._after(await settling)
 
     async def resume(self, run_id: str, by: Person = None) -> Result:
-        """Go on with a run that was held because it kept crashing its process, or whose process has died."""
-        return await self._after(await self._parts.decisions.resume(run_id, _user(by)))
+        """Go on with a run that was held because it kept crashing its process, whose process has died, or that
+        waits for its user to sign in again: `by` is then that user, with a new `token`.
+        """
+        return await self._after(await self._parts.decisions.resume(run_id, self._noted(by)))
 
     async def answer(self, run_id: str, text: str, by: Person = None) -> Result:
         """Answer, as a person, a failed or unrouted request that the `inbox` setting sent there."""
@@ -247,13 +264,15 @@ class ReachCenter:
 
     async def replay(self, run_id: str) -> Replay:
         """Step through a run's recorded outputs, calling nothing, and compare it with today's routing and plan."""
-        from agent_reach.center.replaying import replay
+        from agent_reach.center.replaying import masked, replay
 
         run = (await self._parts.runs.get(run_id)).run
-        return await replay(run, await self.events(run_id), self._parts.desk.interpreter, self._registry)
+        found = await replay(run, await self.events(run_id), self._parts.desk.interpreter, self._registry)
+        return masked(found, run, self._parts.desk.contexts.masker)
 
     async def forget(self, *, context_id: str | None = None, user: Person = None) -> int:
         """Remove a context, or all of a user's, with their runs and traces. Gives the number of runs."""
+        self._parts.runner.services.tokens.forget(_id(user) or "")
         return await self._parts.retention.forget(context_id, _id(user))
 
     async def prune(self) -> int:
@@ -283,14 +302,19 @@ class ReachCenter:
         return await self._parts.teacher.evaluate(cases, self._registry)
 
     async def examine(self) -> list[Finding]:
-        """What `reach doctor` finds in the registered skills."""
-        return await self._parts.teacher.examine(self._registry)
+        """What `reach doctor` finds in the registered skills, their healthchecks and their tools' accounts."""
+        findings = [*await self._parts.health.examine(), *await self._parts.teacher.examine(self._registry)]
+        return sorted(findings, key=lambda finding: finding.level)
 
     @property
     def _parts(self) -> "Runtime":
         if self._runtime is None:
             raise ReachError("The center is not started. Use `async with ReachCenter() as center`, or `start()`.")
         return self._runtime
+
+    def _noted(self, person: Person) -> User | None:
+        self._parts.runner.services.tokens.note(user := _user(person))
+        return user
 
     async def _after(self, result: Result) -> Result:
         """A write may have added a known value, such as a customer whom the very next request names."""

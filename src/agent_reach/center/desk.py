@@ -107,7 +107,7 @@ class Desk:
         elif meaning.verdict != "routed":
             from agent_reach.center.refusals import unrouted
 
-            run, status, answer = unrouted(run, meaning.alone, registry)
+            run, status, answer = unrouted(run, meaning.alone, registry, self.interpreter.policy.down)
             return await self.runner.conclude(run, trace, status, answer)
         trace.emit("plan", plan.model_dump(exclude={"task_id", "goal"}, exclude_none=True))
         if plan.missing or not plan.certain:

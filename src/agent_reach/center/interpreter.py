@@ -12,10 +12,10 @@ from agent_reach.context.contexts import Recalled
 from agent_reach.contracts.case import Case
 from agent_reach.contracts.run import Run
 from agent_reach.contracts.settings import CenterSettings
+from agent_reach.dispatch.standby import out_of_service, passed_over
 from agent_reach.language.text import has_han
 from agent_reach.policy.policy import Policy
 from agent_reach.registry.registry import Registry
-from agent_reach.registry.standby import passed_over
 
 if TYPE_CHECKING:
     from agent_reach.planning.dialogue.turn import Meaning
@@ -85,5 +85,5 @@ class Interpreter:
     async def _use(self, registry: Registry, choices: Sequence[Case], work: "Callable[[Planner], T]") -> T:
         from agent_reach.learning.choices import steered
 
-        out = passed_over(registry, self.policy.unavailable()) if registry.twins else set()
-        return await self.planners.use(registry, lambda planner: work(steered(planner, choices, out)))
+        out, down = passed_over(registry, self.policy), out_of_service(registry, self.policy)
+        return await self.planners.use(registry, lambda planner: work(steered(planner, choices, out, down)))

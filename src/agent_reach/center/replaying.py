@@ -10,9 +10,12 @@ from agent_reach.contracts.event import Event
 from agent_reach.contracts.explanation import Route
 from agent_reach.contracts.plan import Plan, Step
 from agent_reach.contracts.replay import Replay
+from agent_reach.contracts.result import Outcome
 from agent_reach.contracts.run import Run
 from agent_reach.errors import PlanError
+from agent_reach.execution.privacy import without_marked
 from agent_reach.execution.replay import NO_RECORD, step_through
+from agent_reach.masking import PRIVATE, Masker
 from agent_reach.planning.dialogue.fragments import with_argument
 from agent_reach.planning.validation import validate
 from agent_reach.registry.registry import Registry
@@ -37,19 +40,29 @@ async def replay(run: Run, events: Sequence[Event], interpreter: Interpreter, re
         except PlanError as error:
             differences.append(f"it could not run today: {error}")
         else:
-            outcomes = await step_through(plan, run.result.outcomes, registry)
-            if all(outcome.message != NO_RECORD for outcome in outcomes):
+            outcomes = await step_through(plan, run.result.outcomes, registry, run.user)
+            if all(outcome.message != NO_RECORD and not outcome.transient for outcome in outcomes):
                 again = run.but(plan=plan).with_outcomes({outcome.step_id: outcome for outcome in outcomes})
                 answer = "\n".join([final_answer(again, registry)[0], *run.notes])
     return Replay(
         run_id=run.run_id,
         request=run.request,
         plan=plan,
-        outcomes=outcomes,
+        outcomes=[_shown(outcome, plan, registry) for outcome in outcomes] if plan else [],
         recorded_answer=run.result.final_answer,
         answer=answer,
         differences=differences,
     )
+
+
+def masked(found: Replay, run: Run, masker: Masker) -> Replay:
+    shown = Replay.model_validate(masker.knowing(run.hidden)(found.model_dump(mode="json")))
+    return shown.model_copy(update={"recorded_answer": PRIVATE, "answer": None}) if run.hidden else shown
+
+
+def _shown(outcome: Outcome, plan: Plan, registry: Registry) -> Outcome:
+    step = next(step for step in plan.steps if step.step_id == outcome.step_id)
+    return without_marked(outcome, step, registry.offer_for(step).skill)
 
 
 def _with_outside_values(plan: Plan, recorded: Plan | None) -> Plan:

@@ -10,10 +10,13 @@ from pathlib import Path
 from typing import Self
 
 from agent_reach.center.desk import Desk
+from agent_reach.center.health import Health
+from agent_reach.center.intake import opened
 from agent_reach.center.interpreter import Interpreter
 from agent_reach.center.planners import Planners
 from agent_reach.center.teacher import Teacher
 from agent_reach.context.contexts import Contexts
+from agent_reach.contracts.run import Caller
 from agent_reach.contracts.settings import CenterSettings
 from agent_reach.dispatch.dispatcher import Dispatcher
 from agent_reach.execution.decisions import Decisions
@@ -21,8 +24,10 @@ from agent_reach.execution.engine import Engine
 from agent_reach.execution.owners import Owners
 from agent_reach.execution.retention import Retention
 from agent_reach.execution.runner import Runner
+from agent_reach.execution.tokens import Tokens
 from agent_reach.execution.watch import watch
 from agent_reach.execution.work import Services
+from agent_reach.masking import Masker
 from agent_reach.policy.policy import Policy
 from agent_reach.registry.registry import Registry
 from agent_reach.store.cases import CaseStore
@@ -40,6 +45,7 @@ class Runtime:
     teacher: Teacher
     policy: Policy
     retention: Retention
+    health: Health
 
     @classmethod
     async def open(
@@ -57,16 +63,26 @@ class Runtime:
         owners, engine = Owners(folder), Engine(folder)
         cleanup.callback(owners.close)
         cleanup.push_async_callback(engine.close)
-        runs, cases = RunStore(database), CaseStore(database)
+        masker, tokens = Masker(settings.masking), Tokens()
+        runs, cases = RunStore(database, masker), CaseStore(database)
         planners = Planners(settings, cases)
         cleanup.callback(planners.close)
-        contexts = Contexts(database, settings.limits)
+        contexts = Contexts(database, settings.limits, masker)
         runs.on_save.append(contexts.record)
         policy = Policy(settings.policy)
         dispatcher = Dispatcher(settings.limits, registry, policy)
         conversation_of = partial(contexts.conversation_of, agent=lambda agent_id: registry().agent(agent_id))
         services = Services(
-            settings, registry, dispatcher, runs, EffectStore(database), engine, conversation_of, owners.me, recovers
+            settings,
+            registry,
+            dispatcher,
+            runs,
+            EffectStore(database),
+            engine,
+            conversation_of,
+            tokens,
+            owners.me,
+            recovers,
         )
         runner = Runner(services, owners)
         cleanup.push_async_callback(runner.close)
@@ -77,4 +93,12 @@ class Runtime:
         retention = Retention(database, engine, settings)
         if recovers:
             cleanup.callback(asyncio.create_task(retention.keep_pruning()).cancel)
-        return cls(desk, runner, decisions, runs, teacher, policy, retention)
+        health = Health(
+            registry,
+            dispatcher,
+            policy,
+            lambda: conversation_of(opened("", Caller(), "")[0]),
+            settings.policy.probe_after_s,
+        )
+        cleanup.callback(health.close)
+        return cls(desk, runner, decisions, runs, teacher, policy, retention, health)

@@ -12,7 +12,7 @@ from agent_reach.contracts.explanation import Route
 from agent_reach.contracts.settings import CenterSettings
 from agent_reach.errors import CaseError
 from agent_reach.learning.cases import Cases, load
-from agent_reach.masking import mask
+from agent_reach.masking import Masker
 from agent_reach.registry.registry import Registry
 from agent_reach.store.cases import CaseStore
 from agent_reach.threads import detached
@@ -27,6 +27,7 @@ class Teacher:
         self._settings = settings
         self._planners = planners
         self.store = store
+        self._mask = Masker(settings.masking)
         self._changing = asyncio.Lock()
 
     async def teach(self, cases: Cases, registry: Registry, source: Source = "teach") -> Teaching:
@@ -103,7 +104,7 @@ class Teacher:
         fitted = await self._planners.current(registry)
         learned = {example.text for offer in registry.offers for example in offer.skill.examples}
         learned |= {case.text for case in fitted.lessons.taught}
-        seen = sum(case.text in learned or mask(case.text) in learned for case in loaded)
+        seen = sum(case.text in learned or self._mask(case.text) in learned for case in loaded)
         return evaluation(await self._judged(fitted, loaded)).model_copy(update={"seen": seen})
 
     async def examine(self, registry: Registry) -> list[Finding]:
@@ -117,7 +118,7 @@ class Teacher:
     async def _masked(self, cases: Cases, registry: Registry) -> list[Case]:
         def work() -> list[Case]:
             loaded = load(cases, registry, self._settings.limits.max_request_chars)
-            return [case.model_copy(update={"text": mask(case.text)}) for case in loaded]
+            return [case.model_copy(update={"text": self._mask(case.text)}) for case in loaded]
 
         return await detached(work)
 

@@ -7,18 +7,17 @@ import typer
 from agent_reach.cli.session import HERE, JsonOption, ProjectOption, RunArgument, session
 from agent_reach.cli.terminal import show, show_json
 from agent_reach.cli.views import replay_lines
-from agent_reach.masking import mask
 
 
 def replay(run_id: RunArgument, project: ProjectOption = HERE, json: JsonOption = False) -> None:
     """Step through a run's recorded outputs, calling nothing. Exits 1 where today's routing or plan differs."""
     with session(project) as open_:
         found = open_.wait(open_.center.replay(run_id))
-    masked = mask(found.model_dump(mode="json"))
+    shown = found.model_dump(mode="json")
     if json:
-        show_json(masked)
+        show_json(shown)
     else:
-        show("\n".join(replay_lines(masked)))
+        show("\n".join(replay_lines(shown)))
     raise typer.Exit(bool(found.differences))
 
 

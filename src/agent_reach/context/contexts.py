@@ -16,6 +16,7 @@ from agent_reach.contracts.agent import AgentNode
 from agent_reach.contracts.context import Context
 from agent_reach.contracts.run import Run
 from agent_reach.contracts.settings import Limits
+from agent_reach.masking import Masker
 from agent_reach.store import contexts as rows
 from agent_reach.store.database import Database
 
@@ -34,7 +35,8 @@ class Recalled:
 
 
 class Contexts:
-    def __init__(self, database: Database, limits: Limits) -> None:
+    def __init__(self, database: Database, limits: Limits, masker: Masker) -> None:
+        self.masker = masker
         self.database = database
         self._lifetime = timedelta(seconds=limits.context_ttl_s)
 
@@ -50,7 +52,7 @@ class Contexts:
     def record(self, connection: Connection, run: Run) -> None:
         """Called as a run is saved. Most new contexts are never used again, so their first turn is left in its run."""
         if not (run.opens_context and run.revision == 1):
-            rows.put(connection, after(self.current(connection, run), run, datetime.now(UTC)))
+            rows.put(connection, after(self.current(connection, run), run, datetime.now(UTC), self.masker))
 
     def current(self, connection: Connection, run: Run) -> Context:
         return self._alive(connection, self._stored(connection, run.context_key, run.created_at, run), run.created_at)
@@ -64,7 +66,9 @@ class Contexts:
         for run in rows.latest_runs(connection, key, 2):
             if run.opens_context and not (saving and saving.run_id == run.run_id and run.revision == 1):
                 first = run.model_copy(update={"revision": 1})
-                return after(blank(key, run.created_at), first, run.created_at + timedelta(seconds=run.worked_s))
+                return after(
+                    blank(key, run.created_at), first, run.created_at + timedelta(seconds=run.worked_s), self.masker
+                )
         return blank(key, at)
 
     def _alive(self, connection: Connection, context: Context, at: datetime) -> Context:
@@ -83,7 +87,12 @@ class Conversation:
         self._loading = asyncio.Lock()
 
     async def view(self, agent_id: str) -> dict[str, Any]:
-        return views.view(await self._loaded(), self._run, self._agent(agent_id))
+        return views.view(await self._loaded(), self._run, self._agent(agent_id), self._contexts.masker)
+
+    async def standing(self, agent_id: str) -> object:
+        context = await self._loaded()
+        filters = {repr(one) for one in (*context.filters, *self._run.filters) if one not in self._run.withdrawn}
+        return sorted(filters), context.remembered.get(agent_id)
 
     async def remember(self, agent_id: str, slots: Mapping[str, Any], seen: Mapping[str, Any]) -> dict[str, Any]:
         def work(connection: Connection) -> tuple[Context, dict[str, Any]]:
@@ -95,7 +104,7 @@ class Conversation:
                 raise ValueError(f"an agent may remember {_REMEMBERED_CHARS:,} characters in a context; store less")
             changes = {"remembered": context.remembered | {agent_id: own}, "updated_at": datetime.now(UTC)}
             if self._run.opens_context and not context.turns:  # from now on there is a row, which must have this turn
-                context = after(context, self._run, datetime.now(UTC))
+                context = after(context, self._run, datetime.now(UTC), self._contexts.masker)
             return rows.put(connection, context.model_copy(update=changes)), displaced
 
         self._context, displaced = await self._contexts.database.write(work)
@@ -109,7 +118,9 @@ class Conversation:
             return [run for run in runs if run.created_at >= began_at and run.run_id != own.run_id]
 
         runs = await self._contexts.database.read(work)
-        return views.visible((turn_of(run, 0) for run in runs), self._agent(agent_id))
+        return views.visible(
+            (turn_of(run, 0, self._contexts.masker.knowing(run.hidden)) for run in runs), self._agent(agent_id)
+        )
 
     async def _loaded(self) -> Context:
         if self._context is None:

@@ -9,7 +9,7 @@ from agent_reach.contracts.result import Outcome, Status
 from agent_reach.contracts.run import Run
 from agent_reach.language.text import split_name
 from agent_reach.language.words import in_every_language
-from agent_reach.masking import mask
+from agent_reach.masking import PRIVATE, Masker, text_of
 
 _SLOTS = 24
 _ITEMS = 5
@@ -17,20 +17,22 @@ _FILTERS = 12
 _TEXT_CHARS = 200
 
 
-def after(context: Context, run: Run, now: datetime) -> Context:
+def after(context: Context, run: Run, now: datetime, masker: Masker) -> Context:
     """A run is saved several times as it goes on, so this replaces what it said of the run before."""
     agents, status = agents_of(run), run.result.status
-    item = Item(run_id=run.run_id, text=brief(run.request), agents=agents)
+    masker = masker.knowing(run.hidden)
+    own = turn_of(run, 0, masker)
+    item = Item(run_id=run.run_id, text=own.request, agents=agents)
     known = next((turn.number for turn in context.turns if turn.run_id == run.run_id), None)
     number = context.turn + 1 if run.revision <= 1 else known
     changes: dict[str, Any] = {"updated_at": now}
     if number:
-        turns = {turn.number: turn for turn in context.turns} | {number: turn_of(run, number)}
+        turns = {turn.number: turn for turn in context.turns} | {number: own.model_copy(update={"number": number})}
         changes["turns"] = list(turns.values())[-2:]
     # A request that nothing could answer changes no subject, and neither does a late decision on an old run.
     if number and number >= context.turn and status is not Status.NO_ROUTE:
         asks = status in (Status.NEEDS_INPUT, Status.AMBIGUOUS)
-        changes["open_question"] = item.model_copy(update={"text": brief(run.result.final_answer)}) if asks else None
+        changes["open_question"] = item.model_copy(update={"text": own.answer[:_TEXT_CHARS]}) if asks else None
         if run.result.plan or asks:
             changes |= {"topic": item, "slots": _slots(context.slots, run, number)}
     if run.revision <= 1 or run.choices:
@@ -40,12 +42,13 @@ def after(context: Context, run: Run, now: datetime) -> Context:
     is_open = status is Status.RUNNING or run.waits_for not in (None, "choice")
     changes["open_items"] = _replacing(context.open_items, run, [item] if is_open else [])
     if run.result.outcomes:
-        changes["finished"] = _replacing(context.finished, run, list(_finished(run)))
+        changes["finished"] = _replacing(context.finished, run, list(_finished(run, masker)))
     return context.model_copy(update=changes)
 
 
-def turn_of(run: Run, number: int) -> Turn:
-    request, answer = brief(run.request), brief(run.result.final_answer, 2 * _TEXT_CHARS)
+def turn_of(run: Run, number: int, masker: Masker) -> Turn:
+    request = brief(run.request, masker)
+    answer = PRIVATE if run.has_private_answer else brief(run.result.final_answer, masker, 2 * _TEXT_CHARS)
     fields = {"number": number, "run_id": run.run_id, "status": run.result.status, "agents": agents_of(run)}
     return Turn(request=request, answer=answer, **fields)
 
@@ -55,9 +58,9 @@ def agents_of(run: Run) -> list[str]:
     return sorted(filter(None, {*planned, *(outcome.fallback for outcome in run.result.outcomes)}))
 
 
-def brief(text: str, length: int = _TEXT_CHARS) -> str:
+def brief(text: str, masker: Masker, length: int = _TEXT_CHARS) -> str:
     """Masked first: half of a phone number would not be recognised."""
-    masked: str = mask(text[: length + 300])
+    masked: str = masker(text[: length + 300])
     return masked if len(masked) <= length else masked[: length - 1] + "…"
 
 
@@ -70,12 +73,14 @@ def _replacing(items: list[Item], run: Run, new: list[Item]) -> list[Item]:
     return [*(item for item in items if item.run_id != run.run_id), *new][-_ITEMS:]
 
 
-def _finished(run: Run) -> Iterator[Item]:
+def _finished(run: Run, masker: Masker) -> Iterator[Item]:
     agents = {step.step_id: step.agent_id or "" for step in run.plan.steps}
     for outcome in run.result.outcomes[-_ITEMS:]:
         if outcome.status == "ok" and outcome.undo != "undone":
             given = ", ".join(f"{name}={value}" for name, value in outcome.arguments.items() if _is_small(value))
-            yield Item(run_id=run.run_id, text=brief(f"{outcome.skill}({given})"), agents=[agents[outcome.step_id]])
+            yield Item(
+                run_id=run.run_id, text=brief(f"{outcome.skill}({given})", masker), agents=[agents[outcome.step_id]]
+            )
 
 
 def _slots(slots: Mapping[str, Slot], run: Run, turn: int) -> dict[str, Slot]:
@@ -86,6 +91,8 @@ def _slots(slots: Mapping[str, Slot], run: Run, turn: int) -> dict[str, Slot]:
         outcome, agent = ended.get(step.step_id), step.agent_id or ""
         typed = {name: step.params[name] for name, origin in step.origins.items() if origin.kind != "step"}
         for name, value in ((outcome and outcome.arguments) or typed).items():
+            if outcome and name in outcome.transient_arguments:
+                continue
             if name in step.params and not (name in step.origins and step.origins[name].kind == "filter"):
                 said.setdefault(name, []).append((value, agent))
         for name, value in _ids(outcome) if outcome else ():
@@ -98,7 +105,7 @@ def _slots(slots: Mapping[str, Slot], run: Run, turn: int) -> dict[str, Slot]:
         if _is_small(value) and all(other == value for other, _ in rest):  # of several, "it" could be any
             earlier = slots[name].agents if name in slots and slots[name].value == value else []
             agents = sorted({*earlier, *(agent for _, agent in (*found[name], *given.get(name, ())))})
-            kept[name] = Slot(value=value, turn=turn, agents=agents)
+            kept[name] = Slot(value=value, turn=turn, agents=agents, kind=run.hidden.get(text_of(value)))
     return dict(list(kept.items())[-_SLOTS:])
 
 

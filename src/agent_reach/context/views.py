@@ -7,10 +7,10 @@ from typing import Any
 from agent_reach.contracts.agent import AgentNode
 from agent_reach.contracts.context import Context, Item, Turn
 from agent_reach.contracts.run import Run
-from agent_reach.masking import mask
+from agent_reach.masking import Masker
 
 
-def view(context: Context, run: Run, agent: AgentNode) -> dict[str, Any]:
+def view(context: Context, run: Run, agent: AgentNode, masker: Masker) -> dict[str, Any]:
     """`slots` and `history` for a handler that serves `run`."""
 
     def texts(items: Iterable[Item | None]) -> list[str]:
@@ -21,7 +21,9 @@ def view(context: Context, run: Run, agent: AgentNode) -> dict[str, Any]:
     confirmed |= {one.name: one.value for one in standing if _took_part(agent, [one.agent_id])}
     summary = {
         "goal": next(iter(texts([context.topic])), None),
-        "confirmed_arguments": mask(confirmed),
+        "confirmed_arguments": masker(
+            confirmed | {n: f"[{s.kind}]" for n, s in context.slots.items() if s.kind and n in confirmed}
+        ),
         "finished_steps": texts(context.finished),
         "open_items": texts(context.open_items),
         "open_questions": texts([context.open_question]),

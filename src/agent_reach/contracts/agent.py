@@ -3,14 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 
 from agent_reach.contracts.model import Declared
-from agent_reach.contracts.schema import Checker
+from agent_reach.contracts.schema import Checker, Schema
 from agent_reach.contracts.skill import Name, Skill
 
 Handler = Callable[[dict[str, Any], dict[str, Any]], Any]
@@ -30,6 +30,20 @@ def _per_second(rate: Any) -> Any:
 Rate = Annotated[PositiveFloat | None, BeforeValidator(_per_second)]
 
 
+class Healthcheck(Declared):
+    """A read of the agent's own. A bare name stands for `{skill: that name}`."""
+
+    skill: Name
+    args: dict[str, Any] = {}
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _other_spellings(cls, data: Any, validate: Any) -> Any:
+        names = {"tool": "skill", "tool_id": "skill", "params": "args"}
+        data = {"skill": data} if isinstance(data, str) else data
+        return validate({names.get(key, key): value for key, value in data.items()} if isinstance(data, dict) else data)
+
+
 class AgentNode(Declared):
     agent_id: Name
     skills: list[Skill]
@@ -44,6 +58,7 @@ class AgentNode(Declared):
     """Calls a second, retries included."""
     history: Literal["own", "all"] = "own"
     """Whether it sees only its own part of a conversation."""
+    healthcheck: Healthcheck | None = None
 
     @model_validator(mode="after")
     def _distinct_skills(self) -> Self:
@@ -61,6 +76,8 @@ class Offer:
     skill: Skill
     domain: str
     """The skill's own, else the agent's, else the agent's id."""
+    bound: dict[str, Schema] = field(default_factory=dict)
+    """The fields that come from the user. They are cut from the skill's schema, so that nothing else can fill them."""
 
     @property
     def writes(self) -> bool:
@@ -69,6 +86,11 @@ class Offer:
     @property
     def name(self) -> str:
         return self.skill.name
+
+    @cached_property
+    def has_marks(self) -> bool:
+        skill = self.skill
+        return bool((skill.input_schema and self.inputs.has_marks) or (skill.output_schema and self.outputs.has_marks))
 
     @cached_property
     def inputs(self) -> Checker:

@@ -14,6 +14,8 @@ class Slot(Model):
     turn: int
     agents: list[str]
     """Those that have seen it, and so may see it again."""
+    kind: str | None = None
+    """What stands for it in the summary, if a schema marked it as sensitive."""
 
 
 class Filter(Model):

@@ -28,6 +28,8 @@ class Envelope(Model):
     user: User | None = None
     hops: list[Hop] = []
     """The calls that led to this one."""
+    fresh: bool = False
+    """Its reply may feed a write, so no cache may give it."""
 
 
 class Reply(Model):
@@ -44,6 +46,8 @@ class Reply(Model):
     fault: Literal["request", "passing", "unsent", "timeout", "sign_in"] | None = None
     """The target works and refused this request; it may work soon; it was never reached; it did not answer in time."""
     retry_after_s: float | None = None
+    stale_s: float | None = None
+    """The age of a last value that is served because the read failed."""
     context_id: str | None = None
     """The context that the agent says it answered for."""
 

@@ -13,7 +13,7 @@ def new_id() -> str:
 
 
 class Origin(Model):
-    kind: Literal["request", "step", "plan", "edit", "default", "context", "filter"]
+    kind: Literal["request", "step", "plan", "edit", "default", "context", "filter", "user"]
     detail: str = ""
     """The words of the request, the reference, or who made the edit."""
 

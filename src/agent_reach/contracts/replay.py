@@ -6,7 +6,7 @@ from agent_reach.contracts.result import Outcome
 
 
 class Replay(Model):
-    """It holds real values."""
+    """It is masked, as a trace is."""
 
     run_id: str
     request: str

@@ -41,6 +41,13 @@ class Outcome(Model):
     """In seconds since the epoch."""
     duration_ms: float = 0
     wrote: bool = False
+    stale_s: float | None = None
+    sign_in: bool = False
+    """It was not made, for want of the user's token."""
+    transient: bool = False
+    """Its output is not kept, so a stored copy has none."""
+    transient_arguments: list[str] = []
+    """Those that came from such an output."""
     undo: Literal["undone", "standing", "failed"] | None = None
     """What became of the write when its run was unwound: `standing` if it was left, `failed` if its undo failed."""
     undo_message: str = ""

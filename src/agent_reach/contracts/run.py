@@ -12,7 +12,7 @@ from agent_reach.contracts.settings import Approval
 from agent_reach.contracts.skill import Skill
 from agent_reach.contracts.user import User
 
-Wait = Literal["approval", "choice", "unknown_outcome", "failed_undo", "crashes", "answer"]
+Wait = Literal["approval", "choice", "unknown_outcome", "failed_undo", "crashes", "answer", "sign_in"]
 
 
 class Caller(Model):
@@ -82,6 +82,8 @@ class Run(Model):
     withdrawn: list[Filter] = []
     notes: list[str] = []
     """What each of its answers ends with."""
+    hidden: dict[str, str] = {}
+    """The texts of the values that schemas mark as sensitive, with their kinds."""
 
     @property
     def run_id(self) -> str:
@@ -99,6 +101,15 @@ class Run(Model):
     @property
     def ended(self) -> dict[int, Outcome]:
         return {outcome.step_id: outcome for outcome in self.result.outcomes}
+
+    @property
+    def kept_outputs(self) -> dict[int, dict[str, Any]]:
+        return {o.step_id: o.output for o in self.result.outcomes if o.status == "ok" and not o.transient}
+
+    @property
+    def has_private_answer(self) -> bool:
+        """A template may spell a marked value in any way, so such an answer is left out of traces and history."""
+        return bool(self.hidden) or any(outcome.transient for outcome in self.result.outcomes)
 
     def but(self, **fields: Any) -> "Run":
         """A copy with these fields changed, whether they are its own or its result's."""

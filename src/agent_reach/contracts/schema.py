@@ -3,23 +3,42 @@
 Besides the standard keywords, a field may have:
 
 - `labels`: `{value: [words]}`, the names by which people know a stored code. Requests match them; answers show them.
+- `normalizers`: what mends an output's value before it is checked.
+- `sensitive`: `true`, or the kind that stands for its value in traces.
 - `values_from`: where a project reads the field's known values (`examples`) and `labels`.
 """
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime, time
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, Literal, get_args
 
 from agent_reach.errors import suggest
 
 Schema = dict[str, Any]
+Normaliser = Literal[
+    "trim",
+    "empty_to_zero",
+    "empty_to_null",
+    "empty_to_list",
+    "null_to_zero",
+    "null_to_empty",
+    "null_to_false",
+    "string_to_number",
+    "string_to_boolean",
+    "string_to_date",
+    "string_to_list",
+    "timestamp_to_datetime",
+    "number_to_string",
+    "single_to_list",
+]
 
 _TYPES = ("string", "number", "integer", "boolean", "array", "object", "null")
 _OBJECT_KEYWORDS = {"type", "properties", "required", "additionalProperties", "description", "title"}
 _KEYWORDS = (
     *_OBJECT_KEYWORDS,
     *("items", "enum", "const", "examples", "default", "pattern", "format", "labels", "values_from"),
+    *("normalizers", "sensitive"),
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength"),
     *("minItems", "maxItems", "uniqueItems", "prefixItems", "unevaluatedItems", "additionalItems"),
     *("minProperties", "maxProperties", "patternProperties", "unevaluatedProperties", "dependentRequired"),
@@ -64,6 +83,10 @@ def _expand_field(field: Any, path: str) -> Any:
         field["properties"] = {str(k): _expand_field(v, f"{path}.{k}".lstrip(".")) for k, v in listed.items()}
     if "items" in field:
         field["items"] = _expand_field(field["items"], f"{path}.items")
+    if "normalizers" in field:
+        field["normalizers"] = _expand_normalizers(field["normalizers"], where)
+    if not isinstance(field.get("sensitive", False), bool | str):
+        raise ValueError(f"{where}sensitive is true, or a kind such as salary")
     if "labels" in field:
         field["labels"] = _expand_labels(field["labels"], where)
     return field
@@ -77,6 +100,14 @@ def _check_words(field: Schema, where: str) -> None:
     for name in types_of(field):
         if name not in _TYPES:
             raise ValueError(f"{where}unknown type {name!r}: {suggest(name, _TYPES)}")
+
+
+def _expand_normalizers(names: Any, where: str) -> list[str]:
+    listed = [str(name) for name in (names if isinstance(names, list) else [names])]
+    for name in listed:
+        if name not in get_args(Normaliser):
+            raise ValueError(f"{where}unknown normalizer {name!r}: {suggest(name, get_args(Normaliser))}")
+    return listed
 
 
 def _expand_labels(labels: Any, where: str) -> dict[str, list[str]]:
@@ -116,6 +147,8 @@ class Checker:
     def __init__(self, schema: Schema) -> None:
         import jsonschema_rs
 
+        self.normalises = any("normalizers" in field for field in _within(schema))
+        self.has_marks = any(field.get("sensitive") for field in _within(schema))
         try:
             self._validator = jsonschema_rs.Draft202012Validator(
                 schema,
@@ -130,13 +163,23 @@ class Checker:
     def accepts(self, value: Any) -> bool:
         return self._validator.is_valid(value)
 
-    def faults(self, value: Any, *, fields_only: bool = False) -> Iterator[str]:
-        """With `fields_only`, an incomplete object is checked for what it does hold."""
+    def faults(self, value: Any, *, fields_only: bool = False, quiet: bool = False) -> Iterator[str]:
+        """With `fields_only`, an incomplete object is checked for what it does hold. `quiet` quotes no value."""
         for error in self._validator.iter_errors(value):
             if fields_only and not error.instance_path:
                 continue
             message = error.message if len(error.message) <= 200 else f"{error.message[:100]} … {error.message[-100:]}"
+            if quiet and error.schema_path[-1:] != ["required"]:
+                message = f"does not meet its `{''.join(map(str, error.schema_path[-1:]))}`"
             yield f"{_dotted(error.instance_path)}: {message}" if error.instance_path else message
+
+
+def _within(field: Any) -> Iterator[Schema]:
+    if isinstance(field, dict):
+        yield field
+        listed = field.get("properties")
+        for inner in (field.get("items"), *(listed.values() if isinstance(listed, dict) else ())):
+            yield from _within(inner)
 
 
 def _dotted(path: list[str | int]) -> str:

@@ -16,6 +16,9 @@ class Conversation(Protocol):
     async def view(self, agent_id: str) -> dict[str, Any]:
         """`slots` and `history`, for the handler's context."""
 
+    async def standing(self, agent_id: str) -> object:
+        """The filters and remembered values, on which a handler's reply may depend."""
+
     async def remember(self, agent_id: str, slots: Mapping[str, Any], seen: Mapping[str, Any]) -> dict[str, Any]:
         """Merge what has changed since `seen`. Gives the values of a rival writer that had to yield."""
 

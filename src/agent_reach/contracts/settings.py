@@ -45,6 +45,7 @@ class Limits(Declared):
     run_deadline_s: float = Field(default=120, gt=0)
     approval_ttl_s: float = Field(default=72 * 3600, gt=0)
     context_ttl_s: float = Field(default=1800, gt=0)
+    cache_s: float = Field(default=60, ge=0)
     sql_rows: int = Field(default=200, ge=1)
     http_reply_bytes: int = Field(default=10_000_000, ge=1)
 
@@ -59,6 +60,8 @@ class CenterSettings(Declared):
     router_model: str | None = None
     retention_days: float | None = Field(default=None, gt=0)
     """How long a run that has ended is kept. `None` keeps it for ever."""
+    masking: dict[str, str] = {}
+    """Further kinds of personal data, each with its pattern."""
     inbox: list[Literal["failed", "no_route"]] = []
     """Results that also go to the inbox, for a person to answer."""
 
@@ -69,6 +72,19 @@ class CenterSettings(Declared):
             return ZoneInfo(name).key if name else None
         except (ZoneInfoNotFoundError, ValueError, OSError):
             raise ValueError(f"unknown time zone {name!r}: {suggest(str(name), available_timezones())}") from None
+
+    @field_validator("masking")
+    @classmethod
+    def _valid_patterns(cls, rules: dict[str, str]) -> dict[str, str]:
+        for kind, pattern in rules.items():
+            import regex
+
+            try:
+                if not kind.isidentifier() or regex.compile(pattern).search(""):
+                    raise ValueError(f"{kind}: name the kind with one word, and give a pattern that needs some text")
+            except regex.error as error:
+                raise ValueError(f"{kind}: the pattern is not valid: {error}") from None
+        return rules
 
     def local(self, now: datetime | None) -> datetime:
         """`now`, or the present, on the project's clock. A naive time is taken to be on it already."""

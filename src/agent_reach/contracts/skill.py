@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, PositiveFloat, StringConstraints, field_validator
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, StringConstraints, field_validator
 
 from agent_reach.contracts.model import Declared, Language
 from agent_reach.contracts.schema import Schema, expand
@@ -67,6 +67,15 @@ class Skill(Declared):
     precondition: Annotated[Precondition | None, BeforeValidator(_precondition)] = None
     calls: Annotated[list[str], BeforeValidator(_listed)] = []
     """The writes that its handler may make through `reach.call`. They are approved with it."""
+    roles: Annotated[list[str], BeforeValidator(_listed)] = []
+    """The user must have one of these."""
+    from_user: dict[str, str] = {}
+    """Arguments that come only from the user: for each, `id` or the name of an attribute."""
+    cache_s: NonNegativeFloat | None = None
+    stale_s: PositiveFloat | None = None
+    """How old a last value may be, to be served while the read fails."""
+    keep: bool = True
+    """False keeps its output out of the store, the journal, the trace and the cache."""
     answer: str | dict[Language, str] | None = None
     """A sandboxed Jinja template, or one for each language."""
 

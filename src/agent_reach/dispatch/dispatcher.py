@@ -3,15 +3,20 @@
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from time import monotonic
+from typing import Any
 
-from agent_reach.contracts.agent import AgentNode, Offer
+from agent_reach.contracts.agent import AgentNode, Healthcheck, Offer
 from agent_reach.contracts.envelope import Envelope, Hop, Reply
 from agent_reach.contracts.plan import new_id
-from agent_reach.contracts.schema import fields_of
-from agent_reach.contracts.scope import Scope
+from agent_reach.contracts.schema import fields_of, with_defaults
+from agent_reach.contracts.scope import Conversation, Scope
 from agent_reach.contracts.settings import Limits, RetryPolicy
+from agent_reach.dispatch.caching import Caching
 from agent_reach.dispatch.local import LocalAgent
+from agent_reach.gateway.normalisers import conformed
+from agent_reach.gateway.permissions import bound, denial
 from agent_reach.gateway.pipeline import call_tool
 from agent_reach.gateway.toolbox import Toolbox, tool_of
 from agent_reach.policy.policy import Policy, Target
@@ -27,6 +32,7 @@ class Dispatcher:
         self._limits = limits
         self._registry = registry
         self._policy = policy
+        self.caching = Caching(limits.cache_s)
         self._agents: dict[str, LocalAgent] = {}
 
     async def call(self, offer: Offer, envelope: Envelope, scope: Scope, *, falls_back: bool = True) -> Reply:
@@ -35,7 +41,10 @@ class Dispatcher:
         deadline = monotonic() + envelope.ttl
         stand_ins = self._stand_ins(offer, envelope) if falls_back else []
         wanted_s = sum(self._registry().agent(other.agent_id).timeout_ms / 1000 for other in stand_ins)
-        reply = await self._deliver(offer, envelope, scope, deadline - min(wanted_s, envelope.ttl * _FALLBACKS_SHARE))
+        own_deadline = deadline - min(wanted_s, envelope.ttl * _FALLBACKS_SHARE)
+        is_tool = tool_of(self._registry().agent(offer.agent_id), offer.name) is not None
+        send = partial(self._deliver, offer, envelope, scope, own_deadline)
+        reply = await self.caching.around(offer, envelope, scope, send, is_tool=is_tool)
         misdelivered = reply.context_id not in (None, envelope.context_id)
         if reply.status != "failed" or not falls_back or misdelivered or self._policy.closed:
             return reply
@@ -49,6 +58,18 @@ class Dispatcher:
                 return answer.model_copy(update={"fallback": other.agent_id})
             causes.append(f"the fallback {other.agent_id} failed too: {answer.message}")
         return reply.model_copy(update={"message": "; ".join(causes)})
+
+    async def probe(self, node: AgentNode, check: Healthcheck, conversation: Conversation) -> Reply:
+        """One attempt, past the cache and the breaker. The skill may be a tool that is not offered."""
+        tool = tool_of(node, check.skill)
+        skill = tool.skill if tool else next(skill for skill in node.skills if skill.name == check.skill)
+        ids = {name: new_id() for name in ("message_id", "context_id", "trace_id", "idempotency_key")}
+        payload, ttl = {"user_input": ""} | with_defaults(check.args, skill.input_schema), self._limits.run_deadline_s
+        envelope = Envelope(
+            source_agent_id="center", target_agent_id=node.agent_id, skill=skill.name, payload=payload, ttl=ttl, **ids
+        )
+        offer, scope = Offer(node.agent_id, skill, node.agent_id), Scope(lambda *_: None, _no_call, conversation)
+        return await self._deliver(offer, envelope, scope, monotonic() + ttl, _ONCE, is_healthcheck=True)
 
     def close(self) -> None:
         """Give up on every call in flight."""
@@ -65,19 +86,30 @@ class Dispatcher:
 
     def _stand_ins(self, offer: Offer, envelope: Envelope) -> list[Offer]:
         """A handler that calls a skill needs that skill's output, and has no use for a general reply."""
-        return self._registry().stand_ins(offer, envelope.payload, exact=bool(envelope.hops))
+        found = self._registry().stand_ins(offer, envelope.payload, exact=bool(envelope.hops))
+        return [other for other in found if not denial(other, envelope.user)]
 
     def _readdressed(self, envelope: Envelope, offer: Offer) -> Envelope:
         hop = Hop(agent_id=envelope.target_agent_id, time=datetime.now(UTC), status="failed")
         changes = {"message_id": new_id(), "target_agent_id": offer.agent_id, "skill": offer.name}
-        return envelope.model_copy(update=changes | {"hops": [*envelope.hops, hop]})
+        payload = bound(envelope.payload, offer, envelope.user)
+        return envelope.model_copy(update=changes | {"payload": payload, "hops": [*envelope.hops, hop]})
 
     async def _deliver(
-        self, offer: Offer, envelope: Envelope, scope: Scope, deadline: float, retry: RetryPolicy | None = None
+        self,
+        offer: Offer,
+        envelope: Envelope,
+        scope: Scope,
+        deadline: float,
+        retry: RetryPolicy | None = None,
+        *,
+        is_healthcheck: bool = False,
     ) -> Reply:
         node = self._registry().agent(offer.agent_id)
         timeout_s = offer.skill.own_deadline_s or node.timeout_ms / 1000
-        target = Target(offer.agent_id, offer.skill, timeout_s, deadline, scope.emit, node.rate_limit, retry)
+        target = Target(
+            offer.agent_id, offer.skill, timeout_s, deadline, scope.emit, node.rate_limit, retry, is_healthcheck
+        )
         if tool := tool_of(node, offer.name):
             timeout_s = offer.skill.own_deadline_s or min(tool.timeout_s, timeout_s)
             target = replace(target, timeout_s=timeout_s, retry=retry or tool.retry)
@@ -103,6 +135,8 @@ def _checked(reply: Reply, offer: Offer, envelope: Envelope, scope: Scope) -> Re
         message = f"{offer.agent_id} replied under another context_id"
         scope.emit("alert", {"message": message, "expected": envelope.context_id, "given": reply.context_id})
         return Reply(status="unknown_outcome", message=message, context_id=reply.context_id)
-    if reply.status == "ok" and (fault := next(offer.outputs.faults(reply.output), None)):
-        return Reply(status="failed", message=f"invalid output: {fault}", happened=offer.writes)
-    return reply
+    return conformed(reply, offer.skill, offer.outputs, scope.emit) if offer.skill.output_schema else reply
+
+
+async def _no_call(envelope: Envelope, skill: str, payload: dict[str, Any]) -> Reply:
+    return Reply.failed("a healthcheck is part of no run, and cannot call another skill")

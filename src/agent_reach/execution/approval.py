@@ -84,7 +84,7 @@ def _shown_outputs(run: Run, registry: Registry) -> dict[int, dict[str, Any]]:
     """The outputs that there were before the first write, so that a binding stays the same as the run goes on."""
     gates = gated(run.plan, registry, run.approval)
     shown = {step.step_id for step in preparatory(run.plan, gates)}
-    return {step_id: output for step_id, output in run.result.outputs.items() if step_id in shown}
+    return {step_id: output for step_id, output in run.kept_outputs.items() if step_id in shown}
 
 
 def edited(plan: Plan, edits: Mapping[Any, Any], ended: Mapping[int, Outcome], editor: str) -> Plan:

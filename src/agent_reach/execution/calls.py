@@ -13,9 +13,12 @@ from agent_reach.contracts.schema import fields_of, with_defaults
 from agent_reach.contracts.scope import Scope
 from agent_reach.contracts.values import as_json, digest
 from agent_reach.errors import PlanError
+from agent_reach.execution.privacy import is_needed
 from agent_reach.execution.work import Work
+from agent_reach.gateway.permissions import bound, denial, nested_denial
 from agent_reach.language.templates import holds
 from agent_reach.language.text import fold
+from agent_reach.masking import redacted
 from agent_reach.store.effects import EffectStore, Intent
 
 
@@ -46,6 +49,9 @@ class Call:
     ended_at: float = 0
     _lost: list[str] = field(default_factory=list, init=False)
 
+    def __post_init__(self) -> None:
+        self.arguments = bound(self.arguments, self.offer, self.work.run.user)
+
     @property
     def is_guarded(self) -> bool:
         """A skill that declares no effect may have one, so in a stored run it is not repeated after a crash either."""
@@ -60,13 +66,21 @@ class Call:
 
     async def objection(self) -> Reply | None:
         """Why the call may not be made now, if there is a reason."""
-        if fault := next(self.offer.inputs.faults(self.arguments), None):
+        # An undo is the project's own doing, so it takes no role of the user.
+        if refusal := self._denial(by_role=self.undoes is None):
+            return refusal
+        given = {name: value for name, value in self.arguments.items() if name not in self.offer.bound}
+        if fault := next(self.offer.inputs.faults(given), None):
             return Reply.failed(f"invalid input: {fault}")
         if absent := [name for name in self.offer.skill.unique_by if self.arguments.get(name) is None]:
             return Reply.failed(f"invalid input: {absent[0]} is needed, since the write is unique by it")
         if self._unique_key and (rival := await self.work.patiently(partial(self._effects.rival, self._unique_key))):
             return self._duplicate(rival)
         return await self._unmet_precondition() if self.offer.skill.precondition else None
+
+    def _denial(self, *, by_role: bool) -> Reply | None:
+        why = denial(self.offer, self.work.run.user, by_role=by_role)
+        return Reply.decline(say(self.work.run.language, why[0], **why[1])) if why else None
 
     async def _unguarded(self) -> Reply:
         return await self.objection() or await self._send()
@@ -89,6 +103,9 @@ class Call:
     async def _under(self, intent: Intent) -> Reply:
         if intent.reply:
             self.ended_at = intent.ended_at
+            lacks_output = intent.reply.status == "ok" and not self.offer.skill.keep and self.undoes is None
+            if lacks_output and (self.parent or is_needed(self.work.run, self.step_id)):
+                return Reply.unknown(say(self.work.run.language, "output_not_kept"))
             return intent.reply
         if intent.state == "withheld":
             raise WithheldError
@@ -100,13 +117,22 @@ class Call:
         reply = await self._send()
         if self._lost:
             return Reply.unknown(f"its call of {self._lost[0]} gave no reply")
+        if reply.fault == "sign_in":
+            return await self._put_off(reply, interrupted=interrupted)
         happened = reply.status == "ok" or reply.happened
         if reply.status == "unknown_outcome" or (interrupted and reply.status == "failed" and not happened):
             return Reply.unknown(reply.message)  # that the resend failed says nothing of the first sending
         self.ended_at = time.time()
         frees = self.undoes if happened else self.key
-        await self.work.patiently(partial(self._effects.answer, self.key, reply, self.ended_at, frees=frees))
+        kept = reply if self.offer.skill.keep else reply.model_copy(update={"output": {}, "choices": []})
+        await self.work.patiently(partial(self._effects.answer, self.key, kept, self.ended_at, frees=frees))
         return reply
+
+    async def _put_off(self, reply: Reply, *, interrupted: bool) -> Reply:
+        """Nothing was sent this time, so it can be sent once the user has signed in."""
+        if not interrupted:
+            await self.work.patiently(partial(self._effects.withdraw, self.key))
+        return Reply.unknown(reply.message) if interrupted and self.work.cancelled.is_set() else reply
 
     async def _send(self, *, falls_back: bool = True) -> Reply:
         work, offer, parent = self.work, self.offer, self.parent
@@ -123,7 +149,8 @@ class Call:
             payload={"user_input": work.run.request} | self.arguments,
             ttl=parent.ttl if parent else offer.skill.own_deadline_s or own_deadline,
             idempotency_key=self.key,
-            user=work.run.user,
+            user=work.services.tokens.signed_in(work.run.user),
+            fresh=work.may_write,
             hops=parent.hops if parent else [],
         )
         if self.undoes:  # whatever it declares, it changes something
@@ -138,6 +165,9 @@ class Call:
             arguments = with_defaults(as_json(payload), offer.skill.input_schema)
         except ValueError as error:
             return Reply.failed(str(error))
+        if refusal := nested_denial(self.offer, offer, self.work.registry.agent(offer.agent_id)):
+            self.work.trace.emit("alert", {"message": refusal}, step_id=self.step_id)
+            return Reply.failed(refusal)
         unasked = self.work.run.approval == "never"
         if offer.writes and not (self.offer.writes and (unasked or skill in self.offer.skill.calls)):
             self.work.trace.emit(
@@ -150,8 +180,12 @@ class Call:
             reply = await Call(self.work, self.step_id, offer, arguments, key, parent).make()
         except WithheldError:
             return Reply.failed("the run was cancelled")
-        told = {"skill": skill, "arguments": arguments, "hops": [hop.model_dump(mode="json") for hop in parent.hops]}
-        self.work.trace.emit("call", told | _told(reply), step_id=self.step_id)
+        told = {
+            "skill": skill,
+            "arguments": redacted(arguments, offer.skill.input_schema),
+            "hops": [hop.model_dump(mode="json") for hop in parent.hops],
+        }
+        self.work.trace.emit("call", told | _told(reply, offer), step_id=self.step_id)
         if reply.status == "unknown_outcome":
             self._lost.append(skill)
         return reply
@@ -164,10 +198,12 @@ class Call:
         except PlanError as error:
             return Reply.failed(f"its precondition cannot be checked: {error}")
         checking = replace(self, offer=check, arguments=taken_from(self.arguments, check), undoes=None)
-        reply = await checking._send(falls_back=False)
-        self.work.trace.emit("precondition", {"skill": check.name, **_told(reply)}, step_id=self.step_id)
+        reply = checking._denial(by_role=False) or await checking._send(falls_back=False)
+        self.work.trace.emit("precondition", {"skill": check.name, **_told(reply, check)}, step_id=self.step_id)
         if reply.status in ("failed", "unknown_outcome"):
             return Reply.failed(f"its precondition could not be checked: {reply.message}")
+        if reply.fault == "sign_in":
+            return reply
         try:
             met = reply.status == "ok" and _allows(rule.when, reply.output, self.arguments)
         except ValueError as error:
@@ -189,8 +225,9 @@ class Call:
         return self.work.services.effects
 
 
-def _told(reply: Reply) -> dict[str, Any]:
-    return {"status": reply.status, "output": reply.output, "message": reply.message}
+def _told(reply: Reply, offer: Offer) -> dict[str, Any]:
+    output = redacted(reply.output, offer.skill.output_schema) if offer.skill.keep else {}
+    return {"status": reply.status, "output": output, "message": reply.message}
 
 
 def _allows(when: str | None, output: dict[str, Any], arguments: dict[str, Any]) -> bool:

@@ -19,6 +19,7 @@ from agent_reach.execution.calls import key_of
 from agent_reach.execution.compensation import undo_key
 from agent_reach.execution.leg import concluded
 from agent_reach.execution.pins import pinned
+from agent_reach.execution.privacy import with_marks
 from agent_reach.execution.runner import Runner
 from agent_reach.planning.validation import validate
 from agent_reach.store.effects import erasing, freeing
@@ -131,7 +132,7 @@ class Decisions:
         held = await self._current(run_id)
         if held.run.result.status is Status.RUNNING:
             return await self._runner.result(held.run.run_id, wait_for_agents=False)
-        return await self._go_on(held, _expecting(held.run, "crashes"), _decision("resumed", by, None))
+        return await self._go_on(held, _expecting(held.run, "crashes", "sign_in"), _decision("resumed", by, None))
 
     async def answer(self, run_id: str, text: str, by: User | None) -> Result:
         held = await self._current(run_id)
@@ -172,6 +173,7 @@ class Decisions:
         return await self._runner.result(run.run_id, wait_for_agents=False) if wait else result
 
     async def _store(self, held: Held, run: Run, decision: dict[str, Any], also: Also | None = None) -> Result:
+        run = with_marks(run, pinned(run))
         return (await self._runs.save(run.but(expires_at=None), _events(run, decision), held.owner, also)).result
 
     def _check_may_decide(self, run: Run, by: User | None, step_id: int | None = None) -> None:
@@ -224,4 +226,6 @@ def _as_happened(run: Run, outcome: Outcome, output: dict[str, Any]) -> Outcome:
     offer = pinned(run).offer_for(next(step for step in run.plan.steps if step.step_id == outcome.step_id))
     if fault := next(offer.outputs.faults(output, fields_only=True), None):
         raise RunError(f"The output does not fit {offer.name}: {fault}.")
-    return outcome.model_copy(update={"status": "ok", "output": output, "message": "", "wrote": offer.writes})
+    return outcome.model_copy(
+        update={"status": "ok", "output": output, "message": "", "wrote": offer.writes, "transient": False}
+    )

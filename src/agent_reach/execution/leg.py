@@ -14,6 +14,7 @@ from agent_reach.execution.calls import Call
 from agent_reach.execution.compensation import unwind
 from agent_reach.execution.journal import MemoryJournal
 from agent_reach.execution.pins import can_run, pinned, pins_of
+from agent_reach.execution.privacy import tainted
 from agent_reach.execution.scheduler import schedule
 from agent_reach.execution.steps import outcome_of, perform, prepared, trace_step
 from agent_reach.execution.work import Work
@@ -29,8 +30,8 @@ def workflow_ids(run: Run) -> list[str]:
 
 
 def without_held(run: Run, ended: Mapping[int, Outcome]) -> Run:
-    """Steps after a write whose outcome is unknown have not ended: they wait for it to be settled."""
-    lost = {step_id for step_id, outcome in ended.items() if outcome.status == "unknown_outcome"}
+    """Steps after a write whose outcome is unknown, or after one that needs a sign-in, have not ended: they wait."""
+    lost = {step_id for step_id, outcome in ended.items() if outcome.status == "unknown_outcome" or outcome.sign_in}
     ancestors = ancestry(run.plan) if lost else {}
     return run.with_outcomes({n: outcome for n, outcome in ended.items() if not ancestors.get(n, set()) & lost})
 
@@ -43,7 +44,9 @@ async def advance(work: Work, *, stored: bool) -> None:
     skills = [known.offer_for(step).skill for step in run.plan.steps]
     if not work.cancelled.is_set() and known is work.registry and await _needs_approval(work):
         return
-    if stored or run.revision or any(skill.effect == "write" or skill.durable for skill in skills):
+    if not run.cleared and any(outcome.sign_in for outcome in work.run.result.outcomes):
+        pass  # a read that the approval rests on could not be made, so nothing is cleared to run
+    elif stored or run.revision or any(skill.effect == "write" or skill.durable for skill in skills):
         await _journalled(work, repin=known is work.registry)
     else:
         await _in_memory(work, run.plan.steps)
@@ -53,6 +56,9 @@ async def advance(work: Work, *, stored: bool) -> None:
     if "unknown_outcome" not in seen and (work.run.ending or seen & {"failed", "declined"}):
         await unwind(work)
     work.run, faults = concluded(work.run, known, work.services.settings.inbox)
+    if work.run.waits_for == "sign_in":
+        ttl_s = work.services.settings.limits.approval_ttl_s
+        work.run = work.run.but(expires_at=datetime.now(UTC) + timedelta(seconds=ttl_s))
     for step_id, fault in faults.items():
         work.trace.emit("warning", {"message": fault}, step_id=step_id)
 
@@ -65,6 +71,8 @@ def concluded(run: Run, known: Registry, inbox: Sequence[str]) -> tuple[Run, dic
         waits_for = "unknown_outcome"
     elif any(outcome.undo == "failed" for outcome in outcomes):
         waits_for = "failed_undo"
+    elif status is Status.NEEDS_INPUT and run.revision and any(outcome.sign_in for outcome in outcomes):
+        waits_for = "sign_in"
     elif status in (Status.FAILED, Status.PARTIAL) and "failed" in inbox:
         waits_for = "answer"
     answer, faults = answers.final_answer(run, known)
@@ -133,8 +141,8 @@ async def _rule_out(work: Work, steps: Sequence[Step]) -> None:
                 if objection is None:
                     continue
                 call = outcome_of(step, call, objection)
-            ended[step.step_id] = call
-            trace_step(work.trace, step, call)
+            call = ended[step.step_id] = tainted(call, step, ended)
+            trace_step(work, step, call)
     work.run = work.run.with_outcomes(ended)
 
 

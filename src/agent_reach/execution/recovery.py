@@ -5,6 +5,7 @@ from agent_reach.contracts.references import dependencies
 from agent_reach.contracts.result import Status
 from agent_reach.contracts.run import Run
 from agent_reach.execution.leg import without_held, workflow_id
+from agent_reach.execution.privacy import to_recover
 from agent_reach.execution.steps import trace_step
 from agent_reach.execution.work import Work
 
@@ -20,12 +21,12 @@ async def take_over(work: Work, *, crashed: bool) -> bool:
             recorded = await workflows.recorded(workflow_id(run))
         steps = {step.step_id: step for step in run.plan.steps}
         for outcome in recorded:
-            trace_step(work.trace, steps[outcome.step_id], outcome)
+            trace_step(work, steps[outcome.step_id], outcome)
         run = without_held(run, run.ended | {outcome.step_id: outcome for outcome in recorded})
         work.trace.emit("recovered", {"crashed": crashed, "steps_ended": sorted(run.ended)})
         if crashed:
             run = run.but(crashes={step_id: run.crashes.get(step_id, 0) + 1 for step_id in _in_flight(run)})
-    run = run.but(leg=run.leg + 1, underway=True)
+    run = to_recover(run).but(leg=run.leg + 1, underway=True)
     if culprits := [step_id for step_id, count in run.crashes.items() if count >= MOST_CRASHES]:
         skills = ", ".join(step.skill for step in run.plan.steps if step.step_id in culprits) or "undo"
         answer = say(run.language, "crashes", count=MOST_CRASHES, skills=skills, run=run.run_id[:8])

@@ -77,6 +77,8 @@ class Runner:
             if active := self._active.get(run.run_id):
                 if stalled := await self._watch(*active):
                     return stalled
+                if any(outcome.transient for outcome in active[0].run.result.outcomes):
+                    return active[0].run.result  # the store has it without the outputs that are not kept
                 continue
             gives_up = gives_up or time.monotonic() + self._deadline_s(run) + 1
             if not self._owners.is_alive(held.owner) and not (wait_for_agents and self._recovers):

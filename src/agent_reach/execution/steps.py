@@ -11,11 +11,12 @@ from agent_reach.contracts.envelope import Reply
 from agent_reach.contracts.plan import Origin, Step
 from agent_reach.contracts.references import UnresolvedError, origin_of
 from agent_reach.contracts.result import Outcome, StepStatus
-from agent_reach.events import Trace
 from agent_reach.execution.arguments import NoRowsError, arguments_of, is_due
 from agent_reach.execution.calls import Call, WithheldError, key_of
+from agent_reach.execution.privacy import outcome_as_stored, tainted, without_marked
 from agent_reach.execution.work import Work
 
+_DEFAULT = Origin(kind="default")
 CANCELLED = "the run was cancelled"
 
 
@@ -23,7 +24,8 @@ async def perform(work: Work, step: Step, earlier: Mapping[int, Outcome]) -> Out
     started = time.monotonic()
     call = await prepared(work, step, earlier)
     outcome = call if isinstance(call, Outcome) else await _attempt(step, call, started)
-    trace_step(work.trace, step, outcome)
+    outcome = tainted(outcome, step, earlier)
+    trace_step(work, step, outcome)
     return outcome
 
 
@@ -62,11 +64,18 @@ def outcome_of(step: Step, call: Call, reply: Reply, duration_ms: float = 0) -> 
         ended_at=call.ended_at or time.time(),
         duration_ms=duration_ms,
         wrote=call.offer.writes and (reply.status == "ok" or reply.happened),
+        stale_s=reply.stale_s,
+        sign_in=reply.fault == "sign_in",
+        transient=not call.offer.skill.keep and bool(reply.output or reply.choices or reply.status == "ok"),
     )
 
 
-def trace_step(trace: Trace, step: Step, outcome: Outcome) -> None:
-    origins = {n: origin_of(step, n) if n in step.params else Origin(kind="default") for n in outcome.arguments}
+def trace_step(work: Work, step: Step, outcome: Outcome) -> None:
+    offer, outcome = work.registry.find(step), outcome_as_stored(outcome)
+    if offer and offer.has_marks:
+        outcome = without_marked(outcome, step, offer.skill)
+    unplanned = {name: Origin(kind="user") for name in offer.skill.from_user} if offer else {}
+    origins = {n: origin_of(step, n) if n in step.params else unplanned.get(n, _DEFAULT) for n in outcome.arguments}
     data: dict[str, Any] = {
         "skill": step.skill,
         "agent_id": outcome.fallback or step.agent_id,
@@ -77,7 +86,7 @@ def trace_step(trace: Trace, step: Step, outcome: Outcome) -> None:
         "message": outcome.message,
         "duration_ms": outcome.duration_ms,
     }
-    trace.emit("step", data | ({"choices": outcome.choices} if outcome.choices else {}), step_id=step.step_id)
+    work.trace.emit("step", data | ({"choices": outcome.choices} if outcome.choices else {}), step_id=step.step_id)
 
 
 async def _attempt(step: Step, call: Call, started: float) -> Outcome:
@@ -106,7 +115,9 @@ async def _map(call: Call, name: str) -> Reply:
     replies = await asyncio.gather(*(one.make() for one in calls))
     if trouble := next((reply for reply in replies if reply.status not in ("ok", "not_found")), None):
         return trouble
-    return Reply.ok({"items": [reply.output for reply in replies]})
+    return Reply.ok({"items": [reply.output for reply in replies]}).model_copy(
+        update={"stale_s": max((reply.stale_s for reply in replies if reply.stale_s), default=None)}
+    )
 
 
 async def _unless(cancelled: asyncio.Event, reading: Awaitable[Reply]) -> Reply:

@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from agent_reach.contracts.run import Run
@@ -12,9 +13,12 @@ from agent_reach.contracts.scope import Conversation
 from agent_reach.contracts.settings import CenterSettings
 from agent_reach.dispatch.dispatcher import Dispatcher
 from agent_reach.errors import StoreError
-from agent_reach.events import Trace
+from agent_reach.events import Trace, masked_by
 from agent_reach.execution.budget import Budget
 from agent_reach.execution.engine import Engine
+from agent_reach.execution.privacy import as_stored, transient_values, with_marks
+from agent_reach.execution.tokens import Tokens
+from agent_reach.masking import Masker
 from agent_reach.registry.registry import Registry
 from agent_reach.store.effects import EffectStore
 from agent_reach.store.runs import RunStore
@@ -37,6 +41,7 @@ class Services:
     effects: EffectStore
     engine: Engine
     conversation_of: Callable[[Run], Conversation]
+    tokens: Tokens
     owner: str
     recovers: bool
     """False in a short-lived process, which keeps no waiting run and takes over none unasked."""
@@ -58,15 +63,22 @@ class Work:
     writing: int = 0
     """Writes between their intent and their recorded reply."""
 
+    @cached_property
+    def may_write(self) -> bool:
+        offers = map(self.registry.find, self.run.plan.steps)
+        return any(offer is None or offer.skill.effect != "read" for offer in offers)
+
     async def save(self) -> None:
         """A run that was never stored fails at once: nothing of it can resume."""
-        events, run = self.trace.drain(), self.run.but(worked_s=self.budget.spent_s)
+        run = with_marks(self.run.but(worked_s=self.budget.spent_s), self.registry)
+        events, stored = masked_by(Masker(known=dict(transient_values(run))), self.trace.drain()), as_stored(run)
 
         def once() -> Awaitable[Run]:
             keeps = self.services.recovers or not run.waits_for
-            return self.services.runs.save(run, events, self.services.owner if keeps else None)
+            return self.services.runs.save(stored, events, self.services.owner if keeps else None)
 
-        self.run = await (self.patiently(once) if run.revision else once())
+        saved = await (self.patiently(once) if run.revision else once())
+        self.run = saved if stored is run else run.but(revision=saved.revision)
         self.stored.set()
 
     @asynccontextmanager

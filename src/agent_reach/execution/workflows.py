@@ -24,6 +24,7 @@ from filelock import FileLock
 from agent_reach.contracts.result import Outcome
 from agent_reach.errors import StoreError
 from agent_reach.execution.journal import Journal, MemoryJournal, Work
+from agent_reach.execution.privacy import outcome_as_stored
 from agent_reach.store.database import scrub
 
 T = TypeVar("T")
@@ -81,7 +82,9 @@ class _DurableJournal(MemoryJournal):
 
 
 def _record(outcome: Outcome) -> None:
-    DBOS.run_step({"name": f"step_{outcome.step_id}"}, lambda: outcome.model_dump_json(exclude_defaults=True))
+    DBOS.run_step(
+        {"name": f"step_{outcome.step_id}"}, lambda: outcome_as_stored(outcome).model_dump_json(exclude_defaults=True)
+    )
 
 
 class Workflows:

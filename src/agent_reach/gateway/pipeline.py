@@ -1,4 +1,7 @@
-"""The way that every tool call goes: check the input, call under the policy, check the output."""
+"""The way that every tool call goes: check the input, call under the policy, normalise and check the output.
+
+Dispatch has checked the permission and the cache by now, as it does for a handler.
+"""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -6,8 +9,10 @@ from typing import Any
 
 from agent_reach.contracts.envelope import Envelope, Reply
 from agent_reach.contracts.schema import fields_of
+from agent_reach.contracts.scope import Emit
 from agent_reach.errors import suggest
-from agent_reach.gateway.tool import Call, Tool, ToolError, unusable
+from agent_reach.gateway.normalisers import conformed
+from agent_reach.gateway.tool import Call, Tool, ToolError
 from agent_reach.policy.policy import Policy, Target
 
 _FAULTS_SHOWN = 3
@@ -23,7 +28,8 @@ async def call_tool(tool: Tool, envelope: Envelope, policy: Policy, target: Targ
     else:
         writes, key = tool.skill.effect == "write", envelope.idempotency_key
         reply = await policy.apply(
-            target, lambda timeout_s: _attempt(tool, Call(arguments, timeout_s, writes, key, envelope.user))
+            target,
+            lambda timeout_s: _attempt(tool, Call(arguments, timeout_s, writes, key, envelope.user), target.emit),
         )
     if reply.status in ("failed", "unknown_outcome"):
         return reply.model_copy(update={"message": f"{tool.skill.name}: {_presentable(reply.message, tool)}"})
@@ -47,12 +53,9 @@ def _checked_input(tool: Tool, envelope: Envelope) -> dict[str, Any]:
     return arguments
 
 
-async def _attempt(tool: Tool, call: Call) -> Reply:
+async def _attempt(tool: Tool, call: Call, emit: Emit) -> Reply:
     try:
-        reply = await tool.connector.send(call)
-        if reply.status == "ok" and not tool.outputs.accepts(reply.output):
-            faults = _first(tool.outputs.faults(reply.output))
-            raise unusable(f"does not fit output_schema: {faults}", written=call.writes)
+        reply = conformed(await tool.connector.send(call), tool.skill, tool.outputs, emit)
     except ToolError as error:
         reply = error.reply
     except Exception as error:  # drivers raise what they like, at any point

@@ -1,4 +1,4 @@
-"""A planner that goes by what a person chose, and passes over the skills whose twins take their requests."""
+"""A planner that goes by what a person chose, and leaves out the skills that are on standby or down."""
 
 import copy
 from collections.abc import Callable, Collection, Sequence
@@ -12,7 +12,10 @@ from agent_reach.routing.router import Router, Routing
 
 
 class _Steered:
-    def __init__(self, router: Router, choices: Sequence[Case], passed_over: Collection[Offer]) -> None:
+    def __init__(
+        self, router: Router, choices: Sequence[Case], passed_over: Collection[Offer], down: Collection[Offer]
+    ) -> None:
+        self._down = down
         self._router = router
         self._choices = choices
         self._passed_over = passed_over
@@ -22,6 +25,10 @@ class _Steered:
 
     def route(self, text: str, admits: Callable[[Offer], bool] = lambda offer: True) -> Routing:
         routing = self._router.route(text, lambda offer: offer not in self._passed_over and admits(offer))
+        if routing.candidates and (best := routing.candidates[0].offer) in self._down:
+            dropped = (*routing.dropped, best) if routing.verdict != "no_route" else routing.dropped
+            others = tuple(scored for scored in routing.candidates if scored.offer not in self._down)
+            return replace(routing, verdict="no_route", candidates=others, dropped=dropped, confidence=0)
         if routing.verdict == "routed":
             choices = [choice for choice in self._choices if choice.text == text]
         else:  # the planner routes a clause's pieces, and the person saw the clause
@@ -35,9 +42,11 @@ class _Steered:
         return routing
 
 
-def steered(planner: Planner, choices: Sequence[Case], passed_over: Collection[Offer]) -> Planner:
-    if not choices and not passed_over:
+def steered(
+    planner: Planner, choices: Sequence[Case], passed_over: Collection[Offer], down: Collection[Offer]
+) -> Planner:
+    if not (choices or passed_over or down):
         return planner
     planner = copy.copy(planner)
-    planner.router = cast(Router, _Steered(planner.router, choices, passed_over))
+    planner.router = cast(Router, _Steered(planner.router, choices, passed_over, down))
     return planner

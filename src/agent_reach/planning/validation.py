@@ -43,6 +43,9 @@ def validate(plan: Plan, registry: Registry, limits: Limits) -> Plan:
             faults.append(f"step {step.step_id}: {error}")
     outputs = {step.step_id: _output(step, offers[step.step_id]) for step in plan.steps}
     for step in plan.steps:
+        offer = offers[step.step_id]
+        for name in step.params.keys() & offer.skill.from_user.keys() if offer else ():
+            faults.append(f"step {step.step_id}: {name} comes from the user, and no plan may give it")
         found = (*_argument_faults(step, offers[step.step_id], outputs), *_mapping_faults(step, offers[step.step_id]))
         faults += [f"step {step.step_id}: {fault}" for fault in (*found, *_condition_faults(step, outputs))]
     try:

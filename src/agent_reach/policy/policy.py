@@ -31,6 +31,7 @@ class Target:
     emit: Emit
     rate_limit: float | None = None
     retry: RetryPolicy | None = None
+    is_healthcheck: bool = False
 
 
 class _Lane:
@@ -49,6 +50,7 @@ class Policy:
         self._budgets: dict[str, RetryBudget] = defaultdict(RetryBudget)
         self._paces: dict[str, Pace] = defaultdict(Pace)
         self._waits: set[asyncio.Future[None]] = set()
+        self.down: dict[str, str] = {}
         self.closed = False
 
     async def apply(self, target: Target, attempt: Attempt) -> Reply:
@@ -67,19 +69,20 @@ class Policy:
             replies.append(await self._queued(target, lane, attempt))
         return verdict(replies, writes=target.skill.effect == "write")
 
-    def unavailable(self) -> set[tuple[str, str]]:
-        """The agent and skill of each call that would be refused now."""
-        now = monotonic()
-        return {
-            (agent_id, name)
-            for agent_id, lanes in self._lanes.items()
-            for name, lane in lanes.items()
-            if lane.breaker.refuses(now)
-        }
+    def admits(self, agent_id: str, skill: str) -> bool:
+        return agent_id not in self.down and not self._lanes[agent_id][skill].breaker.refuses(monotonic())
+
+    def report(self, agent_id: str, cause: str | None) -> None:
+        """What an agent's healthcheck found: why it failed, or `None`."""
+        if cause:
+            self.down[agent_id] = cause
+        elif self.down.pop(agent_id, None):
+            self.forget(agent_id)
 
     def forget(self, agent_id: str) -> None:
         """An agent that registers anew starts with a clean record."""
         self._lanes.pop(agent_id, None)
+        self.down.pop(agent_id, None)
 
     def close(self) -> None:
         """Give up on every call in flight."""
@@ -118,6 +121,10 @@ class Policy:
             return Reply.failed(f"{_CLOSED} before this step began")
         if now >= target.deadline:
             return Reply.failed("the run's deadline passed before this step began")
+        if target.is_healthcheck:
+            return None
+        if cause := self.down.get(target.agent_id):
+            return Reply.failed(f"its agent's healthcheck fails, and it was not called ({cause})")
         if lane.breaker.refuses(now):
             return Reply.failed(f"it keeps failing, and was not called ({lane.breaker.cause})")
         return None

@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from agent_reach.contracts.agent import AgentNode, Rate
+from agent_reach.contracts.agent import AgentNode, Healthcheck, Rate
+from agent_reach.contracts.schema import Checker, with_defaults
 from agent_reach.contracts.skill import Name, Skill
 from agent_reach.gateway.toolbox import Toolbox
 from agent_reach.project.findings import Catalog, Place
@@ -40,6 +41,7 @@ class AgentFile(WebApi):
     rate_limit: Rate = None
     version: str = Field(default="1", coerce_numbers_to_str=True)
     history: Literal["own", "all"] = "own"
+    healthcheck: Healthcheck | None = None
     optional: bool = False
 
 
@@ -79,7 +81,6 @@ def _depend(document: dict[str, Any], place: Place, resources: Resources, tools:
     depend_on_mcp(document.get("mcp"), place, resources)
     for skill in skills if isinstance(skills := document.get("skills"), list) else ():
         if isinstance(skill, dict):
-            drop_inert("skill", skill, place)
             depend_on_sources(skill, place, resources)
 
 
@@ -97,6 +98,11 @@ def _build(
     skipped = file.optional and place.lacks
     handler = import_handler(file.handler, modules, place) if file.handler and not skipped else None
     callable_tools = {entry.skill.name: entry.tool for entry in skills if entry.tool}
+    if check := file.healthcheck:
+        own_skill = next((entry for entry in skills if entry.skill.name == check.skill), None)
+        if entry := own_skill or tools.find(check.skill, place, "healthcheck"):
+            callable_tools |= {check.skill: entry.tool} if entry.tool else {}
+            _check_healthcheck(check, entry.skill, place)
     waits = [math.ceil(tool.timeout_s * 1000) for tool in callable_tools.values()]
     site = Site(place, resources, modules, short=False)
     mcp = load_server(file.mcp, site, actions=file.allowed_actions, optional=file.optional) if file.mcp else None
@@ -114,9 +120,17 @@ def _build(
         fallback_agent_id=file.fallback_agent_id,
         rate_limit=file.rate_limit,
         history=file.history,
+        healthcheck=file.healthcheck,
         version=file.version,
     )
     return DeclaredAgent(node, skills, mcp)
+
+
+def _check_healthcheck(check: Healthcheck, skill: Skill, place: Place) -> None:
+    if skill.effect == "write" or skill.from_user:
+        place.fault("healthcheck", f"{check.skill!r} writes or needs a user; name a plain read")
+    elif fault := next(Checker(skill.input_schema or {}).faults(with_defaults(check.args, skill.input_schema)), None):
+        place.fault("healthcheck", f"{fault}; give it under `args`")
 
 
 def _operations(file: AgentFile, place: Place, resources: Resources) -> list[DeclaredSkill]:

@@ -4,21 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from agent_reach.project.findings import Place
-from agent_reach.project.schema_fields import walk_fields
 
 _INERT = {
     "settings": ("llm", "routing.domain_classify_model"),
-    "agent": ("prompt_template", "healthcheck"),
-    "schema field": ("normalizers",),
+    "agent": ("prompt_template",),
 }
 
 
 def drop_inert(kind: str, document: dict[str, Any], place: Place) -> None:
     """Remove them from the document, with one notice for the file."""
-    dropped = list(_drop(kind, document))
-    for _, field in walk_fields(document.get("output_schema")):
-        dropped += _drop("schema field", field)
-    if names := list(dict.fromkeys(dropped)):
+    if names := list(_drop(kind, document)):
         place.notice(", ".join(names), f"{'has' if len(names) == 1 else 'have'} no effect in this version")
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from agent_reach.contracts.schema import Checker, fields_of
 from agent_reach.contracts.skill import Skill
+from agent_reach.errors import suggest
 from agent_reach.gateway.tool import Tool
 from agent_reach.language.templates import check_template
 from agent_reach.project.findings import Place
@@ -25,10 +26,13 @@ def check_skill(skill: Skill, place: Place, resources: Resources) -> list[Lookup
         if template:
             with place.checking(f"answer.{language}".rstrip(".")):
                 check_template(template)
-    for name, field in fields_of(skill.input_schema).items():
+    for name, field in (fields := fields_of(skill.input_schema)).items():
         if field.get("default") is not None:
             alone = {"properties": {name: field}, "$defs": (skill.input_schema or {}).get("$defs", {})}
             with place.checking(f"input_schema.{name}.default"):
                 if fault := next(Checker(alone).faults({name: field["default"]}), None):
                     raise ValueError(f"{fault.removeprefix(f'{name}: ')}; give a default that the field allows")
+    for name in skill.from_user if fields else ():
+        if name not in fields:
+            place.fault("from_user", f"there is no argument {name!r}: {suggest(name, fields)}")
     return find_lookups(skill, place, resources)

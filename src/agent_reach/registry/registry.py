@@ -26,6 +26,12 @@ class Registry:
     def with_agent(self, agent: AgentNode) -> "Registry":
         """Add the agent, or replace the one with its id."""
         offers = tuple(_offer(agent, skill) for skill in agent.skills)
+        if (check := agent.healthcheck) and check.skill not in getattr(agent.handler, "tools", ()):
+            reads = [offer.name for offer in offers if not offer.writes]
+            if check.skill not in reads:
+                raise ConfigError(
+                    f"agent {agent.agent_id!r}, healthcheck: name one of its reads: {suggest(check.skill, reads)}"
+                )
         return Registry(self._entries | {agent.agent_id: (agent, offers)}, self._fallback)
 
     @property
@@ -145,7 +151,12 @@ def _offer(agent: AgentNode, skill: Skill) -> Offer:
             raise ConfigError(f"agent {agent.agent_id!r}, skill {skill.name!r}, answer: {error}") from None
     if skill.effect is None and writes(skill):
         skill = skill.model_copy(update={"effect": "write"})
-    return Offer(agent.agent_id, skill, skill.domain or agent.domain or agent.agent_id)
+    fields = fields_of(skill.input_schema)
+    bound = {name: fields.pop(name) for name in skill.from_user if name in fields}
+    if bound and (schema := skill.input_schema):
+        required = [name for name in schema.get("required", ()) if name not in bound]
+        skill = skill.model_copy(update={"input_schema": schema | {"properties": fields, "required": required}})
+    return Offer(agent.agent_id, skill, skill.domain or agent.domain or agent.agent_id, bound)
 
 
 def _check_rules(skill: Skill) -> None:
@@ -155,7 +166,7 @@ def _check_rules(skill: Skill) -> None:
         if not isinstance(rule, str) and rule.when:
             named += [("approvers", name) for name in check_condition(rule.when) - {"requester"}]
     for key, name in named:
-        if skill.input_schema and name not in fields:
+        if skill.input_schema and name not in fields and name not in skill.from_user:
             raise ValueError(f"{key}: it has no argument {name!r}: {suggest(name, fields)}")
     if skill.precondition and skill.precondition.when:
         check_condition(skill.precondition.when)

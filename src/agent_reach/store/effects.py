@@ -51,6 +51,9 @@ class EffectStore:
 
         return await self._database.write(work)
 
+    async def withdraw(self, key: str) -> None:
+        await self._database.write(erasing(key))
+
     async def earlier(self, key: str) -> Intent | None:
         return await self._database.read(lambda connection: _earlier(connection, key))
 

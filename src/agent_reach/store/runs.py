@@ -11,7 +11,8 @@ from agent_reach.contracts.event import Event
 from agent_reach.contracts.result import Status
 from agent_reach.contracts.run import Run, RunSummary
 from agent_reach.errors import RunError
-from agent_reach.masking import mask
+from agent_reach.events import masked_by
+from agent_reach.masking import PRIVATE, Masker
 from agent_reach.store import tables
 from agent_reach.store.database import Database
 from agent_reach.store.prepared import send
@@ -45,14 +46,17 @@ class Held:
 
 
 class RunStore:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, masker: Masker) -> None:
         self._database = database
+        self._masker = masker
         self.on_save: list[Callable[[Connection, Run], None]] = []
         """Called in the transaction of every save, so that what follows from a run commits with it."""
 
     async def save(self, run: Run, events: Sequence[Event], owner: str | None, also: Also | None = None) -> Run:
         """Store the next revision. Of two processes that change a run at once, one gets `SupersededError`."""
         saved = run.model_copy(update={"revision": run.revision + 1})
+        masker = self._masker.knowing(run.hidden)
+        events = masked_by(masker, [_without_answer(event) for event in events] if run.has_private_answer else events)
         state: dict[str, Any] = {
             "status": run.result.status.value,
             "record": saved.model_dump_json(exclude_defaults=True),
@@ -65,7 +69,7 @@ class RunStore:
 
         def work(connection: Connection) -> None:
             if not run.revision:
-                _insert(connection, run, state)
+                _insert(connection, run, state | {"masked_request": masker(run.request)})
             elif not send(connection, _UPDATE_RUN, state | {"id": run.run_id, "was": run.revision}).rowcount:
                 raise SupersededError(f"Run {run.run_id} has just been changed by someone else. Look at it again.")
             _append(connection, events, is_first=not run.revision)
@@ -105,7 +109,7 @@ class RunStore:
 
         def work(connection: Connection) -> None:
             connection.execute(change)
-            _append(connection, events, is_first=False)
+            _append(connection, masked_by(self._masker, events), is_first=False)
 
         await self._database.write(work)
 
@@ -139,13 +143,16 @@ class RunStore:
         return await self._database.read(work)
 
 
+def _without_answer(event: Event) -> Event:
+    return event.model_copy(update={"data": event.data | {"answer": PRIVATE}}) if event.kind == "result" else event
+
+
 def _insert(connection: Connection, run: Run, state: dict[str, Any]) -> None:
     if run.key and (first := connection.scalar(select(_RUNS.record).where(_RUNS.request_key == run.key))):
         raise ResubmittedError(Run.model_validate_json(first))
     row = {
         "run_id": run.run_id,
         "created_at": run.created_at,
-        "masked_request": mask(run.request),
         "request_key": run.key,
         "context_id": run.result.context_id,
         "user_id": run.user and run.user.id,

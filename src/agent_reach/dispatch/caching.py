@@ -1,0 +1,53 @@
+"""Which calls the read cache may answer, and which clear it."""
+
+from collections.abc import Awaitable, Callable
+
+from agent_reach.contracts.agent import Offer
+from agent_reach.contracts.envelope import Envelope, Reply
+from agent_reach.contracts.scope import Scope
+from agent_reach.contracts.values import digest
+from agent_reach.gateway.cache import ReadCache
+
+
+class Caching:
+    def __init__(self, lifetime_s: float) -> None:
+        self._lifetime_s = lifetime_s
+        self.cache = ReadCache()
+
+    async def around(
+        self, offer: Offer, envelope: Envelope, scope: Scope, send: Callable[[], Awaitable[Reply]], *, is_tool: bool
+    ) -> Reply:
+        skill = offer.skill
+        if skill.effect != "read":
+            # Which reads a write bears on cannot be known: one system's API may stand on another's database.
+            self.cache.clear()
+            try:
+                return await send()
+            finally:
+                self.cache.clear()
+        lifetime_s = self._lifetime_s if skill.cache_s is None else skill.cache_s
+        # A handler in a cycle of calls would wait for its own reply.
+        if envelope.fresh or not skill.keep or not (lifetime_s or skill.stale_s) or (envelope.hops and not is_tool):
+            return await send()
+        call = await _identity(offer, envelope, scope, is_tool=is_tool)
+        reply, age_s = await self.cache.through(f"{call}/{envelope.context_id}", lifetime_s, send)
+        if age_s is not None:
+            scope.emit("cache", {"age_s": round(age_s, 3)})
+        elif skill.stale_s and reply.status == "ok":
+            self.cache.keep(call, reply)
+        is_down = reply.status == "failed" and reply.fault != "request"
+        if is_down and skill.stale_s and (last := self.cache.last(call, skill.stale_s)):
+            scope.emit("cache", {"age_s": round(last[1], 3), "instead_of": reply.message})
+            return last[0].model_copy(update={"stale_s": last[1]})
+        return reply
+
+
+async def _identity(offer: Offer, envelope: Envelope, scope: Scope, *, is_tool: bool) -> str:
+    """A tool sees its arguments and the user. A handler also sees the request's words, and its slots."""
+    user, payload = envelope.user, envelope.payload
+    who = user and (user.id, user.roles, user.attributes, user.token and user.token.get_secret_value())
+    if is_tool:
+        reads_words = "user_input" in (offer.skill.input_schema or {}).get("properties", ())
+        return digest(offer.agent_id, offer.name, who, payload if reads_words else payload | {"user_input": None})
+    standing = await scope.conversation.standing(offer.agent_id)
+    return digest(offer.agent_id, offer.name, who, payload, standing, envelope.context_id)
