@@ -49,6 +49,9 @@ async def test_a_request_is_read_with_what_came_before(say, turns, last):
         ["订单T10086和T10087到哪了", "那它的退款进度呢"],
         ["订单T10086到哪了", "李四最近买了什么", "它发货了吗"],
         ["查一下客户张三的资料", "列出客户C002的订单", "他的联系方式是什么"],
+        ["订单T10086到哪了", "另一个订单到哪了"],
+        ["Where is order T10086?", "Where is my other order?"],
+        ["订单T10086到哪了", "查一下客户李四的资料", "他的退款到账了吗"],
     ],
 )
 async def test_it_asks_when_the_thing_meant_is_not_the_one_it_knows(say, turns):
@@ -74,8 +77,19 @@ async def test_the_context_id_of_a_result_continues_its_conversation(shop):
     assert (await shop.route("T10086", first.context_id)).status == "done"
 
 
-async def test_a_question_can_be_given_up(say):
-    assert (await say("帮我申请退款", "算了")).status == "cancelled"
+@pytest.mark.parametrize("reply", ["等一下", "wait", "actually T10087"])
+async def test_words_that_answer_nothing_are_no_reason(say, reply):
+    assert (await say("订单T10086申请退款", reply)).status != "needs_approval"
+
+
+async def test_all_lifts_a_filter_only_where_it_asks_for_more(say):
+    result = await say("Only show paid orders", "Show Alice Chen's orders, that's all")
+    assert calls(result)[-1][1]["status"] == "paid"
+
+
+@pytest.mark.parametrize("reply", ["算了", "不用退了，谢谢", "No, don't refund it"])
+async def test_a_question_can_be_given_up(say, reply):
+    assert (await say("帮我申请退款", reply)).status == "cancelled"
     assert "refund_apply" not in str((await say("T10086")).plan)
 
 
@@ -87,6 +101,7 @@ async def test_a_write_is_not_repeated_for_another_order_on_a_bare_id(say, shop)
 async def test_one_of_two_namesakes_can_be_picked(say, sql):
     [(name,)] = sql("SELECT customer_name FROM customer_information GROUP BY 1 HAVING count(*) > 1")
     ids = [row[0] for row in sql("SELECT customer_id FROM customer_information WHERE customer_name = ?", name)]
+    assert not calls(await say(f"{name}有哪些优惠券", f"不是{ids[0]}"))
     for context, (reply, meant) in enumerate([("第二个", ids[1]), (ids[0], ids[0])]):
         result = await say(f"{name}有哪些优惠券", reply, context=str(context))
         assert calls(result)[-1] == ("customer_coupons", {"customer_id": meant})

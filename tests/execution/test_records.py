@@ -10,7 +10,8 @@ async def test_a_replay_gives_the_recorded_answer_with_the_database_emptied(shop
     result = await shop.route("查询客户张三的近期订单并汇总金额", "c1")
     sql("UPDATE orders SET amount = 0")
     replay = await shop.replay(result.run_id)
-    assert (replay.differences, replay.answer, replay.outcomes) == ([], result.final_answer, result.outcomes)
+    assert (replay.differences, replay.answer) == ([], result.final_answer)
+    assert replay.outcomes[1:] == result.outcomes[1:]  # the first holds a phone number, which is masked
 
 
 async def test_a_replay_shows_where_routing_and_plan_now_differ(shop):

@@ -49,7 +49,7 @@ class _Writer:
         self.ancestors = ancestry(run.result.plan)
         self.ended = {outcome.step_id: outcome for outcome in run.result.outcomes}
         self.outputs = run.kept_outputs
-        self.user = run.user
+        self.user, self.run_id = run.user, run.run_id
         self.registry = registry
         self.faults: dict[int, str] = {}
 
@@ -65,7 +65,9 @@ class _Writer:
                 paragraphs.append(self._success(step, outcome))
             if outcome.undo:
                 key = f"undo_{outcome.undo}"
-                paragraphs.append(say(self.language, key, title=self._title(step), reason=outcome.undo_message))
+                paragraphs.append(
+                    say(self.language, key, title=self._as_sent(step, outcome), reason=outcome.undo_message)
+                )
             if outcome.fallback:
                 paragraphs.append(say(self.language, "by_fallback", agent=step.agent_id, fallback=outcome.fallback))
             if outcome.stale_s is not None:
@@ -90,6 +92,9 @@ class _Writer:
             question = outcome.message or say(language, "which_one", subject=self._subject(step) or title)
             schema = self.offers[step.step_id].skill.output_schema
             return f"{question}\n{table(outcome.choices, schema, language)}" if outcome.choices else question
+        if outcome.status == "unknown_outcome":
+            key = f"{self.run_id}-{step.step_id}"
+            return say(language, outcome.status, title=self._as_sent(step, outcome), reason=outcome.message, key=key)
         return say(language, outcome.status, title=title, reason=outcome.message)
 
     def can_still_run(self, step: Step) -> bool:
@@ -105,7 +110,7 @@ class _Writer:
         if step.when:
             lines.append(say(language, "proposed_when", condition=step.when))
         for key, name in (
-            *(("proposed_call", name) for name in offer.skill.calls),
+            *(("proposed_call", callee.name) for callee in self.registry.callees(offer)),
             ("proposed_undo", offer.skill.compensate),
         ):
             if name:
@@ -174,6 +179,11 @@ class _Writer:
 
     def _title(self, step: Step) -> str:
         return self._titled(step, self._subject(step))
+
+    def _as_sent(self, step: Step, outcome: Outcome) -> str:
+        """Whoever checks at the target needs the very arguments."""
+        sent = {name: value for name, value in outcome.arguments.items() if name not in outcome.transient_arguments}
+        return self._titled(step, inline(sent, self.offers[step.step_id].skill.input_schema, self.language))
 
     def _titled(self, step: Step, subject: str) -> str:
         label = skill_label(self.offers[step.step_id].skill, self.language)

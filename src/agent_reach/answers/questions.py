@@ -60,7 +60,7 @@ def needs_input(plan: Plan, refused: dict[str, str], registry: Registry, languag
                 lines.append(say(language, "doubt", field=asked))
         for name in (name for name in refused if name in fields):
             lines.append(say(language, "refused", text=refused[name], field=_asked_for(name, fields[name], language)))
-        required = (skill.input_schema or {}).get("required", ())
+        required = (skill.input_schema or {}).get("required") or fields  # an optional one, if "it" could be any
         if names := [name for name in required if name in plan.missing and name not in step.params]:
             wanted = [_asked_for(name, fields.get(name, {}), language) for name in names]
             lines.append(say(language, "missing", title=title, fields=listed(language, wanted)))

@@ -199,10 +199,16 @@ class ReachCenter:
         return await self._parts.decisions.inbox()
 
     async def approve(
-        self, run_id: str, by: Person = None, edits: Mapping[Any, Any] | None = None, reason: str | None = None
+        self,
+        run_id: str,
+        by: Person = None,
+        edits: Mapping[Any, Any] | None = None,
+        reason: str | None = None,
+        *,
+        seen: str | None = None,
     ) -> Result:
-        """Run a waiting plan. `edits` is `{step_id: {argument: value}}`."""
-        return await self._after(await self._parts.decisions.approve(run_id, self._noted(by), edits, reason))
+        """Run a waiting plan. `edits` is `{step_id: {argument: value}}`, and `seen` the `proposal` that was shown."""
+        return await self._after(await self._parts.decisions.approve(run_id, self._noted(by), edits, reason, seen))
 
     async def reject(self, run_id: str, by: Person = None, reason: str | None = None) -> Result:
         return await self._parts.decisions.reject(run_id, _user(by), reason)

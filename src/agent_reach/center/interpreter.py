@@ -55,10 +55,10 @@ class Interpreter:
         """The candidate that a reply such as "2" picks, counted from 1, if the last request was ambiguous."""
         if last.waits_for != "choice" or last.unsettled is None:
             return None
-        from agent_reach.planning.dialogue.cues import chosen
+        from agent_reach.planning.dialogue.cues import chosen, has
 
         rows = [{"skill": one.skill, "agent": one.agent_id} for one in last.unsettled.candidates]
-        row = chosen(text, rows) if len(text.split()) < 4 else None
+        row = chosen(text, rows) if len(text.split()) < 4 and not has("denials", text) else None
         return rows.index(dict(row)) + 1 if row else None
 
     def annotated(self, run: Run, meaning: "Meaning", recalled: Recalled, registry: Registry) -> Run:

@@ -1,6 +1,7 @@
 """Commands that run something."""
 
 import contextlib
+from functools import partial
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -100,7 +101,8 @@ def _converse(open_: Session, result: Result) -> Result:
     if reply is None:
         show(say(language, "approve_later", run=result.run_id[:8]), "dim")
         return result
-    decide = open_.center.approve if reply in in_every_language("replies", "consent") else open_.center.reject
+    approve = partial(open_.center.approve, seen=result.proposal)
+    decide = approve if reply in in_every_language("replies", "consent") else open_.center.reject
     return _converse(open_, open_.wait(decide(result.run_id, by=person())))
 
 

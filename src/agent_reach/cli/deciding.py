@@ -23,11 +23,12 @@ from agent_reach.errors import RunError
 ReasonOption = Annotated[str | None, typer.Option("--reason", help="Why; it is recorded with the decision.")]
 
 _NEXT = {
-    "approval": "reach approve {run} [--set NAME=VALUE] | reach reject {run}",
+    "approval": "reach approve {run} --seen {seen} [--set NAME=VALUE] | reach reject {run}",
     "choice": "reach choose {run} NUMBER | reach cancel {run}",
     "unknown_outcome": "reach settle {run} --happened [--output JSON] | reach settle {run} --not-happened [--retry]",
     "failed_undo": "reach settle {run} --happened | reach settle {run} --not-happened [--retry]",
     "crashes": "reach resume {run} | reach cancel {run}",
+    "sign_in": "its user must sign in again | reach cancel {run}",
     "answer": "reach answer {run} TEXT | reach cancel {run}",
 }
 
@@ -44,7 +45,7 @@ def inbox(project: ProjectOption = HERE, json: JsonOption = False) -> None:
         show(f"{item.run_id[:8]}  {item.kind}  asked {asked}{expiry}", "bold")
         lines = [*(f"> {line}" for line in item.request.splitlines()), *item.summary.splitlines()]
         show("\n".join(f"  {line}" for line in lines))
-        show(f"  {_NEXT[item.kind].format(run=item.run_id[:8])}\n", "dim")
+        show(f"  {_NEXT[item.kind].format(run=item.run_id[:8], seen=item.proposal)}\n", "dim")
     return None if items else show("Nothing is waiting.")
 
 
@@ -54,6 +55,7 @@ def approve(
         list[str] | None,
         typer.Option("--set", metavar="[STEP.]NAME=VALUE", help="Change an argument. The value is JSON, or else text."),
     ] = None,
+    seen: Annotated[str | None, typer.Option(help="From `reach inbox`: approve only what was shown there.")] = None,
     reason: ReasonOption = None,
     user: UserOption = None,
     roles: RoleOption = None,
@@ -63,7 +65,9 @@ def approve(
     """Run a plan that waits for approval."""
     changes = _changes(edits or [])
     with session(project) as open_:
-        exit_with(open_, open_.wait(open_.center.approve(run_id, person(user, roles), changes, reason)), json)
+        exit_with(
+            open_, open_.wait(open_.center.approve(run_id, person(user, roles), changes, reason, seen=seen)), json
+        )
 
 
 def reject(

@@ -83,11 +83,16 @@ class Conversation:
 
     def __init__(self, contexts: Contexts, run: Run, agent: Callable[[str], AgentNode]) -> None:
         self._contexts, self._run, self._agent = contexts, run, agent
-        self._context = blank(run.context_key, run.created_at) if run.opens_context and not run.revision else None
+        self._context = (
+            blank(run.context_key, run.created_at) if run.opens_context and not run.revision else run.context
+        )
         self._loading = asyncio.Lock()
 
     async def view(self, agent_id: str) -> dict[str, Any]:
         return views.view(await self._loaded(), self._run, self._agent(agent_id), self._contexts.masker)
+
+    async def snapshot(self) -> Context:
+        return await self._loaded()
 
     async def standing(self, agent_id: str) -> object:
         context = await self._loaded()
@@ -107,7 +112,8 @@ class Conversation:
                 context = after(context, self._run, datetime.now(UTC), self._contexts.masker)
             return rows.put(connection, context.model_copy(update=changes)), displaced
 
-        self._context, displaced = await self._contexts.database.write(work)
+        stored, displaced = await self._contexts.database.write(work)
+        self._context = (await self._loaded()).model_copy(update={"remembered": stored.remembered})
         return displaced
 
     async def history(self, agent_id: str) -> list[dict[str, Any]]:

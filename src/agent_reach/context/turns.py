@@ -50,7 +50,9 @@ def turn_of(run: Run, number: int, masker: Masker) -> Turn:
     request = brief(run.request, masker)
     answer = PRIVATE if run.has_private_answer else brief(run.result.final_answer, masker, 2 * _TEXT_CHARS)
     fields = {"number": number, "run_id": run.run_id, "status": run.result.status, "agents": agents_of(run)}
-    return Turn(request=request, answer=answer, **fields)
+    steps = run.result.plan.steps if run.result.plan else []
+    clauses = {step.agent_id or "": brief(step.clause, masker) for step in steps[:_ITEMS] if step.clause}
+    return Turn(request=request, answer=answer, clauses=clauses if len(agents_of(run)) > 1 else {}, **fields)
 
 
 def agents_of(run: Run) -> list[str]:
@@ -87,7 +89,7 @@ def _slots(slots: Mapping[str, Slot], run: Run, turn: int) -> dict[str, Slot]:
     said: dict[str, list[tuple[Any, str]]] = {}
     given: dict[str, list[tuple[Any, str]]] = {}
     ended = run.ended
-    for step in run.result.plan.steps if run.result.plan and run.result.plan.certain else ():
+    for step in run.result.plan.steps if run.result.plan else ():
         outcome, agent = ended.get(step.step_id), step.agent_id or ""
         typed = {name: step.params[name] for name, origin in step.origins.items() if origin.kind != "step"}
         for name, value in ((outcome and outcome.arguments) or typed).items():
@@ -97,6 +99,8 @@ def _slots(slots: Mapping[str, Slot], run: Run, turn: int) -> dict[str, Slot]:
                 said.setdefault(name, []).append((value, agent))
         for name, value in _ids(outcome) if outcome else ():
             given.setdefault(name, []).append((value, agent))
+    if run.result.plan and not run.result.plan.certain:  # it may have named another, which "it" would now mean
+        return {}
     found = {name: pairs for name, pairs in given.items() if name not in said} | said
     # Once another customer is named, by any of their fields, the last one's name must not stand beside the new id.
     changed = {_entity(n) for n, pairs in found.items() if n not in slots or pairs[0][0] != slots[n].value} - {None}

@@ -14,7 +14,7 @@ def view(context: Context, run: Run, agent: AgentNode, masker: Masker) -> dict[s
     """`slots` and `history` for a handler that serves `run`."""
 
     def texts(items: Iterable[Item | None]) -> list[str]:
-        return [item.text for item in items if item and item.run_id != run.run_id and _took_part(agent, item.agents)]
+        return [item.text for item in items if item and item.run_id != run.run_id and _sees_whole(agent, item.agents)]
 
     confirmed = {name: slot.value for name, slot in context.slots.items() if _took_part(agent, slot.agents)}
     standing = [one for one in (*context.filters, *run.filters) if one not in run.withdrawn]
@@ -37,13 +37,17 @@ def visible(turns: Iterable[Turn], agent: AgentNode) -> list[dict[str, Any]]:
     """An answer that other agents had a part in holds their outputs, and is left out."""
     return [
         {
-            "request": turn.request,
-            "answer": turn.answer if agent.history == "all" or turn.agents == [agent.agent_id] else None,
+            "request": turn.request if _sees_whole(agent, turn.agents) else turn.clauses.get(agent.agent_id),
+            "answer": turn.answer if _sees_whole(agent, turn.agents) else None,
             "status": turn.status.value,
         }
         for turn in turns
         if _took_part(agent, turn.agents)
     ]
+
+
+def _sees_whole(agent: AgentNode, agents: list[str]) -> bool:
+    return agent.history == "all" or agents == [agent.agent_id]
 
 
 def _took_part(agent: AgentNode, agents: list[str]) -> bool:

@@ -36,6 +36,8 @@ class Turn(Model):
     answer: str
     status: Status
     agents: list[str]
+    clauses: dict[str, str] = {}
+    """Where several agents took part, the words that were addressed to each."""
 
 
 class Item(Model):

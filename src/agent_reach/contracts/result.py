@@ -71,4 +71,6 @@ class Result(Model):
     """Every step that has ended, with the reason where it did not succeed."""
     candidates: list[tuple[str, float]] = []
     """The skills to choose from, when the status is `ambiguous` or `no_route`."""
+    proposal: str | None = None
+    """Names what waits for approval. `approve(seen=...)` takes it, and runs nothing if that has changed."""
     model_calls: int = 0

@@ -3,7 +3,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from agent_reach.contracts.case import Case
-from agent_reach.contracts.context import Filter
+from agent_reach.contracts.context import Context, Filter
 from agent_reach.contracts.explanation import Route
 from agent_reach.contracts.model import Language, Model
 from agent_reach.contracts.plan import Plan
@@ -60,6 +60,10 @@ class Run(Model):
     """The mode that it began under, which a process that takes it over keeps to."""
     pins: list[Pin] = []
     consent: Consent | None = None
+    warned: list[str] | None = None
+    """Set once its values have changed after an approval: the people who have been shown the change."""
+    context: Context | None = None
+    """As it was when approval was asked for. Later turns must not change what an approved handler sees."""
     cleared: bool = False
     """The checks before the first write have passed."""
     leg: int = 0
@@ -131,6 +135,7 @@ class InboxItem(Model):
     request: str
     requester: str | None
     summary: str
+    proposal: str | None = None
 
 
 class RunSummary(Model):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from agent_reach.contracts.context import Context
 from agent_reach.contracts.envelope import Envelope, Reply
 
 Emit = Callable[[str, dict[str, Any]], None]
@@ -15,6 +16,8 @@ class Conversation(Protocol):
 
     async def view(self, agent_id: str) -> dict[str, Any]:
         """`slots` and `history`, for the handler's context."""
+
+    async def snapshot(self) -> Context: ...
 
     async def standing(self, agent_id: str) -> object:
         """The filters and remembered values, on which a handler's reply may depend."""

@@ -70,14 +70,19 @@ def _passed_on(error: CallError) -> Reply:
     return Reply(status=reply.status, message=reply.message, choices=reply.choices)
 
 
+def _unusable(message: str) -> Reply:
+    """The handler ran to its end, so if it writes, it has written."""
+    return Reply(status="failed", message=message, happened=True)
+
+
 def _as_reply(returned: Any) -> Reply:
     try:
         if isinstance(returned, Reply):
             return Reply.model_validate(as_json(dict(returned)))
         output = as_json(returned)
     except ValueError as error:
-        return Reply.failed(f"the handler's output is not JSON: {error}")
+        return _unusable(f"the handler's output is not JSON: {error}")
     if not isinstance(output, dict):
-        return Reply.failed(f"the handler returned {type(returned).__name__}; it must return a dict")
+        return _unusable(f"the handler returned {type(returned).__name__}; it must return a dict")
     claimed = output.get("context_id")
     return Reply(status="ok", output=output, context_id=None if claimed is None else str(claimed))

@@ -8,6 +8,7 @@ from time import monotonic
 from typing import Any, TypeVar
 
 from agent_reach.contracts.envelope import Envelope, Hop, Reply
+from agent_reach.contracts.plan import new_id
 from agent_reach.contracts.scope import Scope
 from agent_reach.contracts.values import as_json
 from agent_reach.errors import CallError
@@ -24,12 +25,13 @@ class Reach:
         self._scope = scope
         self._loop = asyncio.get_running_loop()
         self._deadline = monotonic() + envelope.ttl
+        self._attempt = new_id()
         self._ended = False
 
     async def call(self, skill: str, payload: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """The output of another skill. Raises `CallError` if it gives none."""
         hop = Hop(agent_id=self._envelope.target_agent_id, time=datetime.now(UTC), status="calling")
-        left = {"ttl": self._deadline - monotonic(), "hops": [*self._envelope.hops, hop]}
+        left = {"message_id": self._attempt, "ttl": self._deadline - monotonic(), "hops": [*self._envelope.hops, hop]}
         reply: Reply = await self._there(
             self._scope.call(self._envelope.model_copy(update=left), skill, dict(payload or {}))
         )

@@ -7,7 +7,7 @@ from agent_reach.contracts.plan import Origin, Plan, Step
 from agent_reach.contracts.references import ancestry, known_so_far, references_in
 from agent_reach.contracts.result import Outcome
 from agent_reach.contracts.run import Run
-from agent_reach.contracts.schema import with_defaults
+from agent_reach.contracts.schema import fields_of, types_of, with_defaults
 from agent_reach.contracts.settings import Approval
 from agent_reach.contracts.skill import Skill
 from agent_reach.contracts.user import User
@@ -57,8 +57,8 @@ def lacking(run: Run, steps: Iterable[Step], registry: Registry, by: User | None
         unknown = {n for n in step.params if any(r.step_id not in outputs for r in references_in(step, n))}
         known = {name: value for name, value in arguments.items() if name not in unknown}
         demands = list(_demands(offer.skill, known | {"requester": requester}))
-        for name in offer.skill.calls:  # their arguments are not known yet, so all their rules apply
-            demands += _demands(registry.beside(offer, name).skill, {"requester": requester})
+        for callee in registry.callees(offer):  # their arguments are not known yet, so all their rules apply
+            demands += _demands(callee.skill, {"requester": requester})
         for roles in demands:
             if not (by and set(roles) & set(by.roles)):
                 return roles
@@ -66,7 +66,7 @@ def lacking(run: Run, steps: Iterable[Step], registry: Registry, by: User | None
 
 
 def _demands(skill: Skill, values: Mapping[str, Any]) -> Iterator[list[str]]:
-    """The first rule that applies decides, and bare roles come last. One that cannot be decided is taken to apply."""
+    """The first rule that applies decides, and bare roles come last. One that cannot be decided counts as well."""
     for rule in skill.approvers:
         if not isinstance(rule, str):
             try:
@@ -75,7 +75,6 @@ def _demands(skill: Skill, values: Mapping[str, Any]) -> Iterator[list[str]]:
                     return
             except ValueError:
                 yield rule.roles
-                return
     if roles := [rule for rule in skill.approvers if isinstance(rule, str)]:
         yield roles
 
@@ -87,7 +86,7 @@ def _shown_outputs(run: Run, registry: Registry) -> dict[int, dict[str, Any]]:
     return {step_id: output for step_id, output in run.kept_outputs.items() if step_id in shown}
 
 
-def edited(plan: Plan, edits: Mapping[Any, Any], ended: Mapping[int, Outcome], editor: str) -> Plan:
+def edited(plan: Plan, edits: Mapping[Any, Any], ended: Mapping[int, Outcome], editor: str, registry: Registry) -> Plan:
     """Apply `{step_id: {argument: value}}`, or `{argument: value}` where only one step is still to run."""
     open_ids = [step.step_id for step in plan.steps if step.step_id not in ended]
     keys = {str(key).removeprefix("step_"): change for key, change in edits.items()}
@@ -101,6 +100,11 @@ def edited(plan: Plan, edits: Mapping[Any, Any], ended: Mapping[int, Outcome], e
 
     def apply(step: Step) -> Step:
         change = changes.get(step.step_id, {})
+        fields = fields_of(registry.offer_for(step).skill.input_schema)
+        # An order number typed at a terminal arrives as a number.
+        change = {
+            n: str(v) if type(v) is int and types_of(fields.get(n, {})) == {"string"} else v for n, v in change.items()
+        }
         origins = step.origins | dict.fromkeys(change, Origin(kind="edit", detail=editor))
         return step.model_copy(update={"params": step.params | change, "origins": origins})
 

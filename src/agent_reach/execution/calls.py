@@ -1,8 +1,9 @@
 """One call of a skill: checked, sent through dispatch, and for a write, sent at most once."""
 
+import asyncio
 import time
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 from agent_reach.answers.replies import say
@@ -11,14 +12,14 @@ from agent_reach.contracts.envelope import Envelope, Reply
 from agent_reach.contracts.plan import new_id
 from agent_reach.contracts.schema import fields_of, with_defaults
 from agent_reach.contracts.scope import Scope
-from agent_reach.contracts.values import as_json, digest
+from agent_reach.contracts.values import digest
 from agent_reach.errors import PlanError
+from agent_reach.execution.nesting import Nesting, told
 from agent_reach.execution.privacy import is_needed
 from agent_reach.execution.work import Work
-from agent_reach.gateway.permissions import bound, denial, nested_denial
+from agent_reach.gateway.permissions import bound, denial
 from agent_reach.language.templates import holds
 from agent_reach.language.text import fold
-from agent_reach.masking import redacted
 from agent_reach.store.effects import EffectStore, Intent
 
 
@@ -47,7 +48,6 @@ class Call:
     undoes: str | None = None
     """The key of the write that this call undoes."""
     ended_at: float = 0
-    _lost: list[str] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
         self.arguments = bound(self.arguments, self.offer, self.work.run.user)
@@ -93,6 +93,10 @@ class Call:
         )
         if intent is None and (objection := await self.objection()):
             return objection
+        if work.closing and self.parent is None:
+            await (
+                asyncio.Future()
+            )  # it would be cut off, so it is left for the next start; the run is about to be dropped
         work.writing += 1
         try:
             intend = partial(self._effects.intend, work.run, self.key, self._unique_key, undo=self.undoes is not None)
@@ -115,13 +119,14 @@ class Call:
         if interrupted and not self.offer.skill.idempotent:
             return Reply.unknown("the process stopped while it was being sent")
         reply = await self._send()
-        if self._lost:
-            return Reply.unknown(f"its call of {self._lost[0]} gave no reply")
+        if doubt := self._nesting.doubt(reply):
+            return Reply.unknown(doubt)
         if reply.fault == "sign_in":
             return await self._put_off(reply, interrupted=interrupted)
         happened = reply.status == "ok" or reply.happened
-        if reply.status == "unknown_outcome" or (interrupted and reply.status == "failed" and not happened):
-            return Reply.unknown(reply.message)  # that the resend failed says nothing of the first sending
+        if reply.status == "unknown_outcome" or (interrupted and not happened):
+            # A resend that fails, or finds nothing left to do, says nothing of the first sending.
+            return Reply.unknown(reply.message or reply.status)
         self.ended_at = time.time()
         frees = self.undoes if happened else self.key
         kept = reply if self.offer.skill.keep else reply.model_copy(update={"output": {}, "choices": []})
@@ -155,40 +160,19 @@ class Call:
         )
         if self.undoes:  # whatever it declares, it changes something
             offer = replace(offer, skill=offer.skill.model_copy(update={"effect": "write"}))
-        scope = Scope(emit, self._nested, work.conversation)
+        scope = Scope(emit, self._nesting.call, work.conversation)
         with work.budget:
             return await work.services.dispatcher.call(offer, envelope, scope, falls_back=falls_back)
 
-    async def _nested(self, parent: Envelope, skill: str, payload: dict[str, Any]) -> Reply:
-        try:
-            offer = self.work.registry.beside(self.offer, skill)
-            arguments = with_defaults(as_json(payload), offer.skill.input_schema)
-        except ValueError as error:
-            return Reply.failed(str(error))
-        if refusal := nested_denial(self.offer, offer, self.work.registry.agent(offer.agent_id)):
-            self.work.trace.emit("alert", {"message": refusal}, step_id=self.step_id)
-            return Reply.failed(refusal)
-        unasked = self.work.run.approval == "never"
-        if offer.writes and not (self.offer.writes and (unasked or skill in self.offer.skill.calls)):
-            self.work.trace.emit(
-                "alert", {"message": f"an unapproved write of {skill} was refused"}, step_id=self.step_id
-            )
-            return Reply.failed(f"{skill} writes, and was not approved. List it under `calls` of {self.offer.name}.")
-        # The key follows from the arguments, so a handler that runs again does not repeat the call's effect.
-        key = f"{key_of(self.work.run.run_id, self.step_id)}-call-{digest(self.key, skill, arguments)[:16]}"
-        try:
-            reply = await Call(self.work, self.step_id, offer, arguments, key, parent).make()
-        except WithheldError:
-            return Reply.failed("the run was cancelled")
-        told = {
-            "skill": skill,
-            "arguments": redacted(arguments, offer.skill.input_schema),
-            "hops": [hop.model_dump(mode="json") for hop in parent.hops],
-        }
-        self.work.trace.emit("call", told | _told(reply, offer), step_id=self.step_id)
-        if reply.status == "unknown_outcome":
-            self._lost.append(skill)
-        return reply
+    @cached_property
+    def _nesting(self) -> Nesting:
+        async def make(offer: Offer, arguments: dict[str, Any], key: str, parent: Envelope) -> Reply:
+            try:
+                return await Call(self.work, self.step_id, offer, arguments, key, parent).make()
+            except WithheldError:
+                return Reply.failed("the run was cancelled")
+
+        return Nesting(self.work, self.step_id, self.offer, self.key, make)
 
     async def _unmet_precondition(self) -> Reply | None:
         rule = self.offer.skill.precondition
@@ -199,7 +183,7 @@ class Call:
             return Reply.failed(f"its precondition cannot be checked: {error}")
         checking = replace(self, offer=check, arguments=taken_from(self.arguments, check), undoes=None)
         reply = checking._denial(by_role=False) or await checking._send(falls_back=False)
-        self.work.trace.emit("precondition", {"skill": check.name, **_told(reply, check)}, step_id=self.step_id)
+        self.work.trace.emit("precondition", {"skill": check.name, **told(reply, check)}, step_id=self.step_id)
         if reply.status in ("failed", "unknown_outcome"):
             return Reply.failed(f"its precondition could not be checked: {reply.message}")
         if reply.fault == "sign_in":
@@ -218,16 +202,11 @@ class Call:
     def _unique_key(self) -> str | None:
         names = self.offer.skill.unique_by
         values = [fold(str(self.arguments.get(name))).strip().removesuffix(".0") for name in names]
-        return digest(self.offer.agent_id, self.offer.name, values) if names else None
+        return digest(self.offer.name, values) if names else None
 
     @property
     def _effects(self) -> EffectStore:
         return self.work.services.effects
-
-
-def _told(reply: Reply, offer: Offer) -> dict[str, Any]:
-    output = redacted(reply.output, offer.skill.output_schema) if offer.skill.keep else {}
-    return {"status": reply.status, "output": output, "message": reply.message}
 
 
 def _allows(when: str | None, output: dict[str, Any], arguments: dict[str, Any]) -> bool:

@@ -35,6 +35,6 @@ async def _undo(work: Work, step: Step, outcome: Outcome) -> Reply | None:
         offer = work.registry.beside(approved, approved.skill.compensate)
     except PlanError as error:
         return Reply.failed(str(error))
-    arguments = taken_from(outcome.arguments | outcome.output, offer)
+    arguments = taken_from(outcome.output | outcome.arguments, offer)
     run_id, step_id = work.run.run_id, step.step_id
     return await Call(work, step_id, offer, arguments, undo_key(run_id, step_id), undoes=key_of(run_id, step_id)).make()

@@ -22,7 +22,7 @@ from agent_reach.execution.pins import pinned
 from agent_reach.execution.privacy import with_marks
 from agent_reach.execution.runner import Runner
 from agent_reach.planning.validation import validate
-from agent_reach.store.effects import erasing, freeing
+from agent_reach.store.effects import disowning, erasing, freeing
 from agent_reach.store.runs import Also, Held, SupersededError
 
 
@@ -42,21 +42,26 @@ class Decisions:
                 request=run.request,
                 requester=run.user.id if run.user else None,
                 summary=run.result.final_answer,
+                proposal=run.result.proposal,
             )
             for run in await self._runs.waiting()
             if run.waits_for
         ]
 
     async def approve(
-        self, run_id: str, by: User | None, edits: Mapping[Any, Any] | None, reason: str | None
+        self, run_id: str, by: User | None, edits: Mapping[Any, Any] | None, reason: str | None, seen: str | None
     ) -> Result:
         held = await self._current(run_id)
         if _is_approved(held.run) and not edits:
             return await self._runner.result(held.run.run_id, wait_for_agents=False)
         run, known = _expecting(held.run, "approval"), pinned(held.run)
         self._check_may_decide(run, by)
+        if seen is not None and seen != run.result.proposal:
+            return run.result
+        if seen is None and run.warned is not None and (who := by.id if by else "") not in run.warned:
+            return await self._store(held, run.but(warned=[*run.warned, who]), _decision("shown", by, reason))
         if edits:
-            plan = approval.edited(run.plan, edits, run.ended, by.id if by else "")
+            plan = approval.edited(run.plan, edits, run.ended, by.id if by else "", known)
             run = run.but(plan=validate(plan, known, self._runner.services.settings.limits))
             self._check_may_decide(run, by)
         steps = [step for step in run.plan.steps if step.step_id not in run.ended]
@@ -76,6 +81,11 @@ class Decisions:
         return await self._end(held, Status.REJECTED, _decision("rejected", by, reason))
 
     async def cancel(self, run_id: str, by: User | None, reason: str | None) -> Result:
+        while True:
+            with suppress(SupersededError):  # it was approved meanwhile, and is now to be stopped
+                return await self._cancel(run_id, by, reason)
+
+    async def _cancel(self, run_id: str, by: User | None, reason: str | None) -> Result:
         held = await self._current(run_id)
         run, decision = held.run, _decision("cancelled", by, reason)
         if run.result.status is Status.RUNNING:
@@ -124,7 +134,7 @@ class Decisions:
             message = say(run.language, "did_not_happen")
             ended[outcome.step_id], also = (
                 outcome.model_copy(update={"status": "failed", "message": message}),
-                freeing(key),
+                disowning(key),
             )
         return await self._go_on(held, run.with_outcomes(ended), decision, also)
 
@@ -174,7 +184,8 @@ class Decisions:
 
     async def _store(self, held: Held, run: Run, decision: dict[str, Any], also: Also | None = None) -> Result:
         run = with_marks(run, pinned(run))
-        return (await self._runs.save(run.but(expires_at=None), _events(run, decision), held.owner, also)).result
+        run = run if run.waits_for == "approval" else run.but(expires_at=None, proposal=None)
+        return (await self._runs.save(run, _events(run, decision), held.owner, also)).result
 
     def _check_may_decide(self, run: Run, by: User | None, step_id: int | None = None) -> None:
         steps = [s for s in run.plan.steps if (s.step_id not in run.ended if step_id is None else s.step_id == step_id)]

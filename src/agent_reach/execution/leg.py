@@ -5,10 +5,13 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from agent_reach.answers import outcomes as answers
+from agent_reach.answers.layout import inline
+from agent_reach.answers.replies import say
 from agent_reach.contracts.plan import Step
 from agent_reach.contracts.references import ancestry, dependencies
 from agent_reach.contracts.result import Outcome, Status
 from agent_reach.contracts.run import Run, Wait
+from agent_reach.contracts.values import digest
 from agent_reach.execution import approval
 from agent_reach.execution.calls import Call
 from agent_reach.execution.compensation import unwind
@@ -42,6 +45,9 @@ async def advance(work: Work, *, stored: bool) -> None:
     # A process that lacks an agent still gives an account of the run, from the skills as they were.
     known = work.registry if not run.revision or can_run(run, work.registry) else pinned(run)
     skills = [known.offer_for(step).skill for step in run.plan.steps]
+    if stored and not run.revision and approval.gated(run.plan, known, run.approval):
+        work.run = run.but(pins=pins_of(run.plan, known))
+        await work.save()  # its caller is waiting for that, and the reads before an approval may be slow
     if not work.cancelled.is_set() and known is work.registry and await _needs_approval(work):
         return
     if not run.cleared and any(outcome.sign_in for outcome in work.run.result.outcomes):
@@ -104,7 +110,11 @@ async def _needs_approval(work: Work) -> bool:
     if not gates:
         return False
     if not run.cleared:
-        work.run = run.with_outcomes({})
+        # Only a read is made again: another step, such as a draft, might never give the same output twice.
+        once = {step.step_id for step in run.plan.steps if registry.offer_for(step).skill.effect is None} - gates
+        work.run = run.with_outcomes(
+            {n: outcome for n, outcome in run.ended.items() if n in once and outcome.status == "ok"}
+        )
         await _in_memory(work, approval.preparatory(run.plan, gates))
         await _rule_out(work, [step for step in run.plan.steps if step.step_id in gates])
     run = work.run
@@ -119,15 +129,30 @@ async def _needs_approval(work: Work) -> bool:
     default_ttl_s = work.services.settings.limits.approval_ttl_s
     ttl_s = min(registry.offer_for(step).skill.approval_ttl_s or default_ttl_s for step in steps)
     work.trace.emit("approval_requested", {"steps": sorted(possible), "changed": consent is not None})
+    context = await work.conversation.snapshot()
+    still_may = consent and not approval.lacking(run, steps, registry, consent.by)
     work.run = run.but(
         status=Status.NEEDS_APPROVAL,
-        final_answer=answers.proposal(run, registry),
+        final_answer="\n".join([answers.proposal(run, registry), *await _slots_in_use(work, steps)]),
+        proposal=digest(approval.bindings(run, steps, registry))[:12],
+        warned=[consent.by.id if consent.by else ""] if consent and still_may else None,
+        context=context if context.turns else None,
         waits_for="approval",
         expires_at=datetime.now(UTC) + timedelta(seconds=ttl_s),
         pins=pins_of(run.plan, registry),
         consent=None,
     )
     return True
+
+
+async def _slots_in_use(work: Work, steps: Sequence[Step]) -> list[str]:
+    """A write with no schema has no arguments to show, and its handler may act on these instead."""
+    offers = [offer for offer in map(work.registry.offer_for, steps) if offer.skill.input_schema is None]
+    views = [await work.conversation.view(agent_id) for agent_id in {offer.agent_id for offer in offers}]
+    language = work.run.language
+    return [
+        say(language, "from_context", values=inline(view["slots"], None, language)) for view in views if view["slots"]
+    ]
 
 
 async def _rule_out(work: Work, steps: Sequence[Step]) -> None:
@@ -143,6 +168,11 @@ async def _rule_out(work: Work, steps: Sequence[Step]) -> None:
                 call = outcome_of(step, call, objection)
             call = ended[step.step_id] = tainted(call, step, ended)
             trace_step(work, step, call)
+    if any(outcome.status in ("failed", "declined") for outcome in ended.values()):
+        for step in steps:
+            if step.step_id not in ended and work.registry.offer_for(step).skill.compensate:
+                message = say(work.run.language, "doomed")
+                ended[step.step_id] = Outcome(step_id=step.step_id, skill=step.skill, status="skipped", message=message)
     work.run = work.run.with_outcomes(ended)
 
 

@@ -18,6 +18,7 @@ from agent_reach.store import erasure
 from agent_reach.store.database import Database
 
 _PRUNE_EVERY_S = 3600
+_JOURNAL_WAIT_S = 20
 _log = logging.getLogger("agent_reach")
 
 
@@ -59,14 +60,20 @@ class Retention:
         await self._database.scrub()
         return count
 
+    async def _unjournal(self, legs: list[str]) -> None:
+        try:
+            async with self._engine.use() as workflows, asyncio.timeout(_JOURNAL_WAIT_S):
+                await workflows.delete(legs)
+                await workflows.scrub()
+        except TimeoutError:
+            raise StoreError("The journal is locked or cannot be written, so not all was removed. Try again.") from None
+
     async def _erase(self, batch: Callable[[Connection], list[Run]]) -> int:
         """The journal goes first: once a run's row is gone, nothing names its workflows."""
         count = 0
         while runs := await self._database.read(batch):
             if legs := [leg for run in runs for leg in workflow_ids(run)]:
-                async with self._engine.use() as workflows:
-                    await workflows.delete(legs)
-                    await workflows.scrub()
+                await self._unjournal(legs)
             await self._database.write(partial(erasure.erase, runs=runs, notice=lambda tongue: say(tongue, "erased")))
             count += len(runs)
         return count

@@ -83,9 +83,11 @@ class Runner:
             gives_up = gives_up or time.monotonic() + self._deadline_s(run) + 1
             if not self._owners.is_alive(held.owner) and not (wait_for_agents and self._recovers):
                 return run.but(final_answer=say(run.language, "stored_for_later", run=run.run_id[:8])).result
-            if time.monotonic() > gives_up or self._closing:
+            if time.monotonic() > gives_up:
                 return run.result
             await asyncio.sleep(_GLANCE_S)
+            if self._closing:
+                return run.result
 
     def may_adopt(self, run_id: str, owner: str | None) -> bool:
         """A run stays with its owner for as long as that lives, whoever decides on it."""
@@ -121,6 +123,8 @@ class Runner:
     async def close(self) -> None:
         """Stored runs are left for the next start, after a moment for writes in flight. The others fail."""
         self._closing = True
+        for work, _ in self._active.values():
+            work.closing = True
         gives_up = time.monotonic() + _CLOSING_GRACE_S
         while any(work.writing for work, _ in self._active.values()) and time.monotonic() < gives_up:  # noqa: ASYNC110
             await asyncio.sleep(0.01)
@@ -209,7 +213,11 @@ class Runner:
     async def _watch(self, work: Work, task: "asyncio.Task[None]") -> Result | None:
         """Wait for the leg to end. If it stalls instead, give the result that says so."""
         stall_s = min(max(self.services.settings.limits.run_deadline_s, _STALL_S[0]), _STALL_S[1])
-        while not task.done() and not work.fault and not (work.run.revision and work.budget.idle_s > stall_s):
+        while (
+            not task.done()
+            and not work.fault
+            and not (work.run.revision and work.budget.idle_s > (_STALL_S[1] if work.launching else stall_s))
+        ):
             await asyncio.wait((task,), timeout=0.25)
         if task.done() and not task.cancelled():
             return task.result()

@@ -62,6 +62,8 @@ class Work:
     """Why the store or the journal cannot be written, while it cannot."""
     writing: int = 0
     """Writes between their intent and their recorded reply."""
+    closing: bool = False
+    launching: bool = False
 
     @cached_property
     def may_write(self) -> bool:
@@ -84,7 +86,11 @@ class Work:
     @asynccontextmanager
     async def engine(self) -> AsyncIterator["Workflows"]:
         async with AsyncExitStack() as stack:
-            yield await self.patiently(lambda: stack.enter_async_context(self.services.engine.use()))
+            self.launching = True
+            workflows = await self.patiently(lambda: stack.enter_async_context(self.services.engine.use()))
+            with self.budget:  # the launch was no stall
+                self.launching = False
+            yield workflows
 
     async def patiently(self, call: Callable[[], Awaitable[T]]) -> T:
         """Try until the store is back. Meanwhile, whoever waits for the run is told that it is stalled."""

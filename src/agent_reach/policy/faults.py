@@ -10,7 +10,19 @@ from agent_reach.contracts.envelope import Reply
 _MESSAGE_CHARS = 2000
 _BUSY = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
 _BEHIND_A_PROXY = (HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT)
-_BROKEN_EXCHANGE = {"ConnectionError", "TimeoutError", "Timeout", "TransportError", "ClientConnectionError"}
+_BROKEN_EXCHANGE = {
+    "ConnectionError",
+    "TimeoutError",
+    "Timeout",
+    "TransportError",
+    "ClientConnectionError",
+    "ClientPayloadError",
+    "ChunkedEncodingError",
+    "ContentDecodingError",
+    "DecodingError",
+    "IncompleteRead",
+    "IncompleteReadError",
+}
 """By name, which covers the standard library, Requests, HTTPX and aiohttp without importing them."""
 
 
@@ -29,9 +41,24 @@ def of_exception(error: BaseException) -> Reply:
     status = getattr(source, "status_code", None) or getattr(source, "status", None)
     if isinstance(status, int) and status >= HTTPStatus.BAD_REQUEST:
         return of_status(status, message, (getattr(source, "headers", None) or {}).get("Retry-After"))
-    if _BROKEN_EXCHANGE & {kind.__name__ for kind in type(error).__mro__}:
+    if _broke_off(error, depth=5):
         return Reply(status="unknown_outcome", message=message, fault="passing")
     return Reply.failed(message)
+
+
+def _broke_off(error: BaseException, depth: int) -> bool:
+    inner = (
+        (
+            *(error.exceptions if isinstance(error, BaseExceptionGroup) else ()),
+            error.__cause__,
+            getattr(error, "reason", None),
+        )
+        if depth
+        else ()
+    )
+    return bool(_BROKEN_EXCHANGE & {kind.__name__ for kind in type(error).__mro__}) or any(
+        _broke_off(each, depth - 1) for each in inner if isinstance(each, BaseException)
+    )
 
 
 def _described(error: BaseException) -> str:

@@ -22,9 +22,9 @@ def pause_before_retry(replies: Sequence[Reply], skill: Skill, retry: RetryPolic
 
 
 def verdict(replies: Sequence[Reply], *, writes: bool) -> Reply:
-    """That a later attempt at a write failed says nothing of an earlier one that may have arrived."""
+    """Only a success says what became of an earlier attempt at a write that may have arrived."""
     last = replies[-1]
     if not writes:
         return last.model_copy(update={"status": "failed"}) if last.status == "unknown_outcome" else last
     lost = next((reply for reply in replies if reply.status == "unknown_outcome"), None)
-    return lost if lost and (last.status == "failed" or last.fault == "sign_in") and not last.happened else last
+    return lost if lost and last.status != "ok" and not last.happened else last

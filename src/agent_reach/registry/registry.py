@@ -83,6 +83,13 @@ class Registry:
                 found += [] if other in found else [other]
         return found
 
+    def callees(self, offer: Offer) -> list[Offer]:
+        """The writes that it may make through `reach.call`, and those that they may make."""
+        found = [offer]
+        for one in found:
+            found += [other for name in one.skill.calls if (other := self.beside(one, name)) not in found]
+        return found[1:]
+
     def catch_all(self, agent_id: str | None, payload: Mapping[str, Any] | None = None) -> Offer | None:
         """The skill through which a fallback agent can take a request: it lacks no argument and changes nothing."""
         if agent_id not in self._entries:

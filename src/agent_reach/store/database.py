@@ -6,7 +6,7 @@ import sqlite3
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
@@ -23,6 +23,7 @@ _Write = tuple[Callable[[Connection], Any], Future[Any]]
 
 _MIGRATIONS = Path(__file__).parent / "migrations"
 _LOCK_WAIT_S = 5
+_GLANCE_S = 0.25
 _MOST_IN_A_COMMIT = 50
 
 
@@ -33,6 +34,7 @@ class Database:
         self._path = folder / "reach.db"
         self._thread = ThreadPoolExecutor(1, "reach-store")
         self._writes: deque[_Write] = deque()
+        self._lock_wait_s: float = _LOCK_WAIT_S
         self._connection: Connection
         self._driver: sqlite3.Connection
 
@@ -94,14 +96,23 @@ class Database:
             # A deferred transaction that reads first fails at once, without waiting, if another process has written.
             values = self._transaction("BEGIN IMMEDIATE", together)
         except BaseException as error:
+            if not began:  # it is locked: those who queue behind need not each wait as long to hear that
+                self._wait_for_lock(_GLANCE_S)
             for write in writes:
                 if began and len(writes) > 1:  # alone, so that one's fault is not the others'
                     self._commit([write])
                 else:
                     write[1].set_exception(error)
         else:
+            self._wait_for_lock(_LOCK_WAIT_S)
             for (_, future), value in zip(writes, values, strict=True):
                 future.set_result(value)
+
+    def _wait_for_lock(self, seconds: float) -> None:
+        if seconds != self._lock_wait_s:
+            self._lock_wait_s = seconds
+            with suppress(sqlite3.Error):
+                self._driver.execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
 
     def _transaction(self, begin: str, work: Callable[[Connection], T]) -> T:
         with self._connection.begin():

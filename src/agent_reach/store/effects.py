@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
 
 from agent_reach.contracts.envelope import Reply
 from agent_reach.contracts.run import Run
@@ -11,6 +11,9 @@ from agent_reach.store import tables
 from agent_reach.store.database import Database
 from agent_reach.store.prepared import send
 from agent_reach.store.runs import Also, SupersededError
+
+NESTED = "-call-"
+"""Follows a step's key in the keys of the calls that its handler makes."""
 
 _EFFECTS, _RUNS = tables.effects.c, tables.runs.c
 _RUN = select(_RUNS.revision, _RUNS.cancelling).where(_RUNS.run_id == bindparam("id"))
@@ -57,6 +60,10 @@ class EffectStore:
     async def earlier(self, key: str) -> Intent | None:
         return await self._database.read(lambda connection: _earlier(connection, key))
 
+    async def has_other(self, prefix: str, key: str) -> bool:
+        query = select(_EFFECTS.key).where(_starting(prefix), _EFFECTS.key != key).limit(1)
+        return await self._database.read(lambda connection: connection.scalar(query)) is not None
+
     async def rival(self, unique_key: str) -> str | None:
         run_id = await self._database.read(lambda connection: connection.scalar(_RIVAL, {"id": unique_key}))
         return None if run_id is None else str(run_id)
@@ -82,13 +89,33 @@ def freeing(key: str) -> Also:
 
 
 def erasing(key: str) -> Also:
-    """A person has said that the write did not happen and may be sent again. So may its nested ones that were lost."""
+    """The write did not happen, and may be sent again. So may its nested ones, but for those known to have happened."""
 
     def work(connection: Connection) -> None:
-        lost = _EFFECTS.key.startswith(f"{key}-call-", autoescape=True) & _EFFECTS.reply.is_(None)
-        connection.execute(delete(tables.effects).where((_EFFECTS.key == key) | lost))
+        connection.execute(delete(tables.effects).where(_EFFECTS.key.in_([key, *_not_made(connection, key)])))
 
     return work
+
+
+def disowning(key: str) -> Also:
+    """A person has said that the write did not happen, which also speaks for its nested ones that gave no reply."""
+
+    def work(connection: Connection) -> None:
+        for each in (key, *_not_made(connection, key)):
+            freeing(each)(connection)
+
+    return work
+
+
+def _not_made(connection: Connection, key: str) -> list[str]:
+    rows = connection.execute(select(_EFFECTS.key, _EFFECTS.reply).where(_starting(key + NESTED))).all()
+    replies = {nested: Reply.model_validate_json(text) if text else None for nested, text in rows}
+    return [nested for nested, reply in replies.items() if not (reply and (reply.status == "ok" or reply.happened))]
+
+
+def _starting(prefix: str) -> ColumnElement[bool]:
+    """As a range, which the index serves."""
+    return (_EFFECTS.key >= prefix) & (_EFFECTS.key < prefix + "~")
 
 
 def _earlier(connection: Connection, key: str) -> Intent | None:

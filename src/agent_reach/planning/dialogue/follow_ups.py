@@ -67,13 +67,15 @@ class FollowUp:
         step = next(step for step in steps if step.step_id == asking.step_id)
         if any(outcome.wrote for outcome in self.last.result.outcomes if outcome.step_id in {s.step_id for s in steps}):
             return None  # planning it again would make that write again
-        if (row := cues.chosen(self.text, asking.choices)) is not None and not cues.has("asks", self.text):
+        if (row := cues.chosen(self.text, asking.choices)) is not None and not (
+            cues.has("asks", self.text) or cues.has("denials", self.text)
+        ):
             offer, picked = self.registry.offer_for(step), step
             for name in row.keys() & self._fields(step).keys() - step.params.keys():
                 picked = with_argument(picked, name, row[name], _SAID)
             picked = picked if offer.writes else picked.model_copy(update={"pick": dict(row)})
             return self._plan([picked if other is step else other for other in steps]), {}
-        if not (fragment := self._read(step)) or self._changes_topic(step, fragment):
+        if not (fragment := self._read(step)) or self._changes_topic(step, fragment) or cues.has("denials", self.text):
             return None
         return self._plan(spliced(steps, step.step_id, fragment, fragment.params), fragment.doubts), {}
 
@@ -102,7 +104,13 @@ class FollowUp:
         names = [name for name, field in wanted.items() if _takes_any_text(field)]
         words = _EDGES.sub("", fragment.rest if fragment.params else self.text)
         restates = self.alone.verdict == "routed" and cues.has("asks", self.text)
-        if len(names) != 1 or not words or restates or (fragment.params and fragment.is_bare) or "  " in words:
+        if (
+            len(names) != 1
+            or cues.is_only("hedges", words)
+            or restates
+            or (fragment.params and fragment.is_bare)
+            or "  " in words
+        ):
             return None, ""
         return names[0], words
 
@@ -129,7 +137,10 @@ class FollowUp:
 
     def _wanted(self, step: Step) -> dict[str, Schema]:
         schema = self.registry.offer_for(step).skill.input_schema
-        return {name: fields_of(schema).get(name, {}) for name in required_of(schema) if name not in step.params}
+        asked = [name for name in self.last.plan.missing if name in fields_of(schema) and not step.params]
+        return {
+            name: fields_of(schema).get(name, {}) for name in (*required_of(schema), *asked) if name not in step.params
+        }
 
 
 def _inherited(step: Step, last: Plan) -> Step:

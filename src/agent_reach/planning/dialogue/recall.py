@@ -26,20 +26,27 @@ WHOLE = "only"
 def with_named(plan: Plan, text: str, context: Context, registry: Registry, *, writes_are_shown: bool) -> Plan:
     """Only what says which thing is meant is carried over. An amount or a reason belongs to its own request."""
     leans, steps = cues.leans_back(text), []
+    # A pronoun means what was named last, and "another" or "all" means anything but that.
+    since = max((slot.turn for slot in context.slots.values()), default=0) if leans else 0
+    known = {} if cues.has("others", text) else {n: slot for n, slot in context.slots.items() if slot.turn >= since}
+    unsure: list[str] = []
     for step in plan.steps:
         offer = registry.offer_for(step)
         fields, required = fields_of(offer.skill.input_schema), required_of(offer.skill.input_schema)
         naming = [name for name, field in fields.items() if _names_a_thing(name, field)]
-        slots = {n: context.slots[n] for n in naming if n in context.slots and _takes(offer, n, context.slots[n].value)}
+        slots = {n: known[n] for n in naming if n in known and _takes(offer, n, known[n].value)}
         latest = max((slot.turn for slot in slots.values()), default=0)
         is_open = leans and not step.params.keys() & naming
         if leans or offer.skill.effect == "read" or (offer.writes and writes_are_shown):
             for name, slot in slots.items():
                 if name not in step.params and (name in required or (is_open and slot.turn == latest)):
                     step = with_argument(step, name, slot.value, Origin(kind="context", detail=f"turn {slot.turn}"))
+        if is_open and context.turns and cues.has("pronouns", text) and not step.params and step.clause:
+            unsure += naming[:1]
         steps.append(step)
     needs = {n for s in steps for n in required_of(registry.offer_for(s).skill.input_schema) if n not in s.params}
-    return plan.model_copy(update={"steps": steps, "missing": [name for name in plan.missing if name in needs]})
+    missing = list(dict.fromkeys([*(name for name in plan.missing if name in needs), *(() if needs else unsure)]))
+    return plan.model_copy(update={"steps": steps, "missing": missing})
 
 
 def spelled_out(planner: Planner, text: str, now: datetime, context: Context) -> Understanding | None:
@@ -47,7 +54,7 @@ def spelled_out(planner: Planner, text: str, now: datetime, context: Context) ->
     pronoun = any_of("clauses", "anaphors").search(fold(text))
     latest = max((slot.turn for slot in context.slots.values()), default=0)
     named = [(name, slot) for name, slot in context.slots.items() if slot.turn == latest and is_identifier(name)]
-    if pronoun is None:
+    if pronoun is None or cues.has("others", text):
         return None
     for name, slot in reversed(named[-_MOST_TRIED:]):
         found = planner.understand(f"{text[: pronoun.start()]}{slot.value}{text[pronoun.end() :]}", now)

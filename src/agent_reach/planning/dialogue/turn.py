@@ -39,7 +39,9 @@ def interpret(
         alone = recall.spelled_out(planner, text, now, context) or alone
     meaning = Meaning(alone, alone.verdict, alone.plan, alone.refused, withdrawn=withdrawn)
     asked = context.open_question is not None
-    if is_empty or (asked and cues.is_only("dismissals", text)):
+    if is_empty or (
+        asked and cues.has("dismissals", text) and cues.is_only("hedges", cues.without("dismissals", text))
+    ):
         return replace(meaning, asks_for_nothing=True)
     if recalled.topic and (
         found := FollowUp(planner, registry, text, now, recalled.topic, alone).understood(asked=asked)

@@ -1,0 +1,82 @@
+"""The calls that a handler makes through `reach.call`, and what its nested writes mean for its own outcome."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from agent_reach.contracts.agent import Offer
+from agent_reach.contracts.envelope import Envelope, Reply
+from agent_reach.contracts.schema import with_defaults
+from agent_reach.contracts.values import as_json, digest
+from agent_reach.execution.work import Work
+from agent_reach.gateway.permissions import nested_denial
+from agent_reach.masking import redacted
+from agent_reach.store.effects import NESTED
+
+Make = Callable[[Offer, dict[str, Any], str, Envelope], Awaitable[Reply]]
+"""Makes a call, given its arguments, its key and its caller's envelope."""
+
+
+class Nesting:
+    """Of one call, over all its attempts."""
+
+    def __init__(self, work: Work, step_id: int, caller: Offer, key: str, make: Make) -> None:
+        self._work, self._step_id, self._caller, self._key, self._make = work, step_id, caller, key, make
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._lost: dict[str, str] = {}
+        self._made: list[str] = []
+
+    def doubt(self, reply: Reply) -> str | None:
+        """Why a person must look, if so. A write that made another and then failed has half happened."""
+        if self._lost:
+            return f"its call of {next(iter(self._lost.values()))} has no known outcome"
+        if self._made and reply.status != "ok" and not reply.happened:
+            return f"it stopped after its call of {self._made[-1]} had taken effect: {reply.message or reply.status}"
+        return None
+
+    async def call(self, parent: Envelope, skill: str, payload: dict[str, Any]) -> Reply:
+        trace = self._work.trace
+        try:
+            offer = self._work.registry.beside(self._caller, skill)
+            arguments = with_defaults(as_json(payload), offer.skill.input_schema)
+        except ValueError as error:
+            return Reply.failed(str(error))
+        if refusal := self._refusal(offer):
+            trace.emit("alert", {"message": refusal}, step_id=self._step_id)
+            return Reply.failed(refusal)
+        # A handler that runs again makes its calls in the same order, so its second `pay` is the same second `pay`.
+        self._counts[parent.message_id, skill] += 1
+        place = digest(self._key, skill, self._counts[parent.message_id, skill])[:12]
+        prefix = f"{self._key.partition(NESTED)[0]}{NESTED}{place}"
+        key = f"{prefix}-{digest(arguments)[:12]}"
+        if offer.writes:
+            reply = await self._write(offer, arguments, prefix, key, parent)
+        else:
+            reply = await self._make(offer, arguments, key, parent)
+        hops = [hop.model_dump(mode="json") for hop in parent.hops]
+        data = {"skill": skill, "arguments": redacted(arguments, offer.skill.input_schema), "hops": hops}
+        trace.emit("call", data | told(reply, offer), step_id=self._step_id)
+        return reply
+
+    def _refusal(self, offer: Offer) -> str | None:
+        caller, work = self._caller, self._work
+        approved = caller.writes and (work.run.approval == "never" or offer.name in caller.skill.calls)
+        if offer.writes and not approved:
+            return f"{offer.name} writes, and was not approved. List it under `calls` of {caller.name}."
+        return nested_denial(caller, offer, work.registry.agent(offer.agent_id))
+
+    async def _write(self, offer: Offer, arguments: dict[str, Any], prefix: str, key: str, parent: Envelope) -> Reply:
+        self._lost[prefix] = offer.name  # until it has replied, for its caller may end first
+        if await self._work.patiently(lambda: self._work.services.effects.has_other(prefix, key)):
+            return Reply.unknown("an earlier attempt made this call with other arguments")
+        reply = await self._make(offer, arguments, key, parent)
+        if reply.status != "unknown_outcome":
+            self._lost.pop(prefix, None)
+        self._made += [offer.name] if reply.status == "ok" or reply.happened else []
+        return reply
+
+
+def told(reply: Reply, offer: Offer) -> dict[str, Any]:
+    """What the trace says of a call that is no step."""
+    output = redacted(reply.output, offer.skill.output_schema) if offer.skill.keep else {}
+    return {"status": reply.status, "output": output, "message": reply.message}
