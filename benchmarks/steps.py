@@ -87,7 +87,7 @@ async def in_turns(shape, *contenders, rest_s):
 async def ours(center, shape, skill):
     def step(number):
         given = f"{{{{step_{number - 1}.count}}}}" if number and shape == "chain" else 0
-        return {"step_id": number, "skill": skill, "params": {"count": given}}
+        return {"step_id": number, "skill": skill, "params": {"count": given, "step": number}}  # so that no cache helps
 
     plan = {"steps": [step(number) for number in range(SHAPES[shape])]}
     started = time.perf_counter()

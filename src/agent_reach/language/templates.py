@@ -28,7 +28,7 @@ def check_condition(source: str) -> set[str]:
 
     try:
         _condition(source)
-        return meta.find_undeclared_variables(_environment().parse("{{" + _bare(source) + "}}"))
+        return meta.find_undeclared_variables(sandbox().parse("{{" + _bare(source) + "}}"))
     except TemplateSyntaxError as error:
         raise ValueError(f"the condition {source!r} does not compile: {error.message}") from None
 
@@ -43,7 +43,7 @@ def holds(source: str, values: Mapping[str, Any]) -> bool:
 
 @lru_cache(maxsize=4096)
 def _condition(source: str) -> Callable[[Mapping[str, Any]], Any]:
-    return _environment().compile_expression(_bare(source), undefined_to_none=False)
+    return sandbox().compile_expression(_bare(source), undefined_to_none=False)
 
 
 def _bare(source: str) -> str:
@@ -53,11 +53,11 @@ def _bare(source: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _compiled(source: str) -> "Template":
-    return _environment().from_string(source)
+    return sandbox().from_string(source)
 
 
 @cache
-def _environment() -> "Environment":
+def sandbox() -> "Environment":
     from jinja2 import StrictUndefined
     from jinja2.sandbox import ImmutableSandboxedEnvironment
 

@@ -1,10 +1,11 @@
 """Turns a request's clauses into a plan, and says how far it can be trusted."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from agent_reach.contracts.plan import Plan
 from agent_reach.planning.arguments import Found, Reader, Request
+from agent_reach.planning.arguments.reading import joined
 from agent_reach.planning.assembly import Assembly
 from agent_reach.planning.chaining import Call, Chainer
 from agent_reach.planning.clauses import Span
@@ -32,7 +33,7 @@ class Judge:
                 assembly.add(goals[clause.span], clause.text)
         calls = list(dict.fromkeys(call for goal in goals.values() for call in goal.chain()))
         spans = [each for span, goal in goals.items() for each in self._unread(span, goal, calls, aside)]
-        unread = [text[start:end] for start, end in _merged([*spans, *(stray.span for stray in division.strays)])]
+        unread = [text[start:end] for start, end in joined([*spans, *(stray.span for stray in division.strays)])]
         refused = {name: text[f.start : f.end] for call in calls for name, f in call.reading.refused.items()}
         doubts = [*assembly.doubts, *(name for span, goal in goals.items() for name in self._borrowed(span, goal))]
         doubts += [name for span, goal in goals.items() for name in self._intent.told_in_passing(goal, span)]
@@ -75,13 +76,3 @@ class Judge:
         readings += [(goal.offer.skill, self._chainer.read(goal.offer, each)) for each in aside]
         phrases = self._reader.unread(self._request, readings, span, self._intent.stories(span))
         return [*((phrase.start, phrase.end) for phrase in phrases), *self._intent.unmet(goal.offer, span)]
-
-
-def _merged(spans: Iterable[Span]) -> list[Span]:
-    merged: list[Span] = []
-    for start, end in sorted(spans):
-        if merged and start < merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
-        else:
-            merged.append((start, end))
-    return merged

@@ -100,7 +100,8 @@ def _build(
     callable_tools = {entry.skill.name: entry.tool for entry in skills if entry.tool}
     if check := file.healthcheck:
         own_skill = next((entry for entry in skills if entry.skill.name == check.skill), None)
-        if entry := own_skill or tools.find(check.skill, place, "healthcheck"):
+        listed_later = file.mcp and check.skill not in tools.places  # the registry checks a server's tool
+        if entry := own_skill or (None if listed_later else tools.find(check.skill, place, "healthcheck")):
             callable_tools |= {check.skill: entry.tool} if entry.tool else {}
             _check_healthcheck(check, entry.skill, place)
     waits = [math.ceil(tool.timeout_s * 1000) for tool in callable_tools.values()]

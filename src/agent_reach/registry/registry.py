@@ -26,12 +26,11 @@ class Registry:
     def with_agent(self, agent: AgentNode) -> "Registry":
         """Add the agent, or replace the one with its id."""
         offers = tuple(_offer(agent, skill) for skill in agent.skills)
-        if (check := agent.healthcheck) and check.skill not in getattr(agent.handler, "tools", ()):
-            reads = [offer.name for offer in offers if not offer.writes]
+        if check := agent.healthcheck:
+            writing = {offer.name for offer in offers if offer.writes}
+            reads = {*(offer.name for offer in offers), *getattr(agent.handler, "tools", ())} - writing
             if check.skill not in reads:
-                raise ConfigError(
-                    f"agent {agent.agent_id!r}, healthcheck: name one of its reads: {suggest(check.skill, reads)}"
-                )
+                raise ConfigError(f"agent {agent.agent_id!r}, healthcheck: name a read: {suggest(check.skill, reads)}")
         return Registry(self._entries | {agent.agent_id: (agent, offers)}, self._fallback)
 
     @property

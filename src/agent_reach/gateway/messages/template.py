@@ -7,7 +7,7 @@ from typing import Any
 from agent_reach.gateway.http.endpoint import as_text
 from agent_reach.gateway.messages.markup import Escape
 from agent_reach.gateway.tool import ToolError
-from agent_reach.language.templates import _environment, check_template
+from agent_reach.language.templates import check_template, sandbox
 
 _ONE_ARGUMENT = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
@@ -24,7 +24,7 @@ class Template:
 
         check_template(source)
         # Escaping what is printed, and not what is given, leaves conditions and filters the real values.
-        environment = _environment().overlay(finalize=printed)
+        environment = sandbox().overlay(finalize=printed)
         self._compiled = environment.from_string(source)
         names = meta.find_undeclared_variables(environment.parse(source))
         self.parameters = sorted(names, key=source.find)

@@ -1,5 +1,6 @@
 """What reading a request gives."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -34,6 +35,17 @@ class Phrase:
     text: str
     start: int
     end: int
+
+
+def joined(spans: Iterable[Span]) -> list[Span]:
+    """In order, with those that overlap made one."""
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start < merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    return merged
 
 
 class Cover:

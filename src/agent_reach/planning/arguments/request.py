@@ -14,7 +14,7 @@ from agent_reach.planning.arguments.finder import Finder, Hit, longest
 from agent_reach.planning.arguments.mentions import Kind, Mention
 from agent_reach.planning.arguments.names import find_names, name_ends
 from agent_reach.planning.arguments.quantities import find_quantities
-from agent_reach.planning.arguments.reading import Cover, Span
+from agent_reach.planning.arguments.reading import Cover, Span, joined
 from agent_reach.planning.arguments.tokens import Token, tokenize
 
 _QUOTE = re.compile(
@@ -85,7 +85,7 @@ def scan(text: str, now: datetime, known: Finder) -> Request:
     protected = {(each.start, each.end) for each in mentions if not each.weak} | {hit[:2] for hit in named}
     return Request(
         text,
-        _merged(protected),
+        tuple(joined(protected)),
         now.date(),
         folded,
         tuple(tokens),
@@ -93,16 +93,6 @@ def scan(text: str, now: datetime, known: Finder) -> Request:
         tuple(hits),
         frozenset(hit.end for hit in named),
     )
-
-
-def _merged(spans: set[Span]) -> tuple[Span, ...]:
-    merged: list[Span] = []
-    for start, end in sorted(spans):
-        if merged and start < merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
-        else:
-            merged.append((start, end))
-    return tuple(merged)
 
 
 def _stands_alone(hit: Hit, owners: dict[int, Span]) -> bool:

@@ -1,26 +1,13 @@
 """`tool_type: python`."""
 
-import inspect
-from collections.abc import Callable
-from operator import attrgetter
-from typing import Any, cast
-
 from agent_reach.contracts.schema import Checker, Schema, fields_of
 from agent_reach.contracts.skill import Skill
 from agent_reach.errors import suggest
 from agent_reach.gateway.functions.connector import FunctionConnector
 from agent_reach.gateway.functions.signature import Signature
 from agent_reach.gateway.tool import Connector
-from agent_reach.project.findings import Place
-from agent_reach.project.handlers import _report_import
+from agent_reach.project.handlers import import_function
 from agent_reach.project.tool_types.base import Site, ToolFile
-
-
-class _AtFunction(Place):
-    """What is said of an agent's `handler` is said of a tool's `function`."""
-
-    def at(self, name: str) -> str:
-        return super().at("function")
 
 
 class PythonToolFile(ToolFile):
@@ -29,7 +16,7 @@ class PythonToolFile(ToolFile):
     def connect(self, site: Site) -> tuple[Connector, Skill] | None:
         place = site.place
         with place.checking("function"):
-            if (function := self._imported(site)) is None:
+            if (function := import_function(self.function, site.modules, place, "function")) is None:
                 return None
             signature = Signature(function, fields_of(self.input_schema))
             known = fields_of(signature.inputs)
@@ -48,24 +35,6 @@ class PythonToolFile(ToolFile):
                 **derived,
             )
         return None
-
-    def _imported(self, site: Site) -> Callable[..., Any] | None:
-        name, _, attribute = self.function.partition(":")
-        if not all(part.isidentifier() for part in (*name.split("."), *attribute.split("."))):
-            raise ValueError(f"{self.function!r} is not module:function; for run() in code/orders.py, code.orders:run")
-        try:
-            module = site.modules.load(name)
-        except (Exception, SystemExit) as error:  # importing runs the user's code
-            _report_import(error, name, site.modules, _AtFunction(**vars(site.place)))
-            return None
-        try:
-            function = attrgetter(attribute)(module)
-        except AttributeError:
-            functions = [key for key, value in vars(module).items() if inspect.isfunction(value)]
-            raise ValueError(f"{name} has no {attribute!r}: {suggest(attribute, functions)}") from None
-        if not callable(function):
-            raise ValueError(f"{attribute} is not a function; name one")
-        return cast(Callable[..., Any], function)
 
 
 def _merged(derived: Schema, declared: Schema | None) -> Schema:

@@ -55,7 +55,8 @@ class SqlToolFile(ToolFile):
         effect, one = self.effect or ("write" if script.writes else "read"), self.returns == "one"
         if effect == "read" and (len(self.sql) > 1 or self.sql[0].affects):
             place.fault("sql", "only a write takes several statements or `affects`; write one SELECT")
-        opted_out = "idempotent" in self.model_fields_set and not self.idempotent
+        # The key table holds each reply, which an output that is not kept must stay out of.
+        opted_out = not self.keep or ("idempotent" in self.model_fields_set and not self.idempotent)
         receipts = database.receipts if effect == "write" and not opted_out else None
         with place.checking("sql"):
             skill = self.skill(
