@@ -296,11 +296,11 @@ async def test_with_no_user_it_refuses_and_uses_no_service_account(issuer, oauth
 
 
 @pytest.mark.parametrize("auth", AS_USER[:2])
-@pytest.mark.parametrize("token", [None, "an-expired-token"])
-async def test_a_user_with_no_valid_token_is_asked_to_sign_in_whatever_is_held_for_them(oauth_tool, auth, token):
+@pytest.mark.parametrize("user", [User(id="bob"), User(id="alice", token="an-expired-token")])
+async def test_a_user_with_no_valid_token_is_asked_to_sign_in_whatever_tokens_are_held(oauth_tool, auth, user):
     center = (await oauth_tool(auth)).center
     assert (await run(center, ALICE, n=1)).status == "done"
-    result = await run(center, User(id="alice", token=token), n=2)
+    result = await run(center, user, n=2)
     assert (result.status, result.outputs) == ("needs_input", {})
     assert "an-expired-token" not in result.final_answer
 

@@ -97,6 +97,6 @@ class OAuth(Authorizer):
         holder = None
         if self.as_user:
             subject = token_of(user)
-            # By token as well as by id, so that naming a user is never enough to act as them.
+            # By token as well as by id, so that a token which is no longer valid does not ride on an earlier one.
             holder, fetch = digest(user and user.id, subject), partial(self.client.exchanged, subject, self.scope)
         return bearer((await self.client.tokens.get((self.grant, self.scope, holder), fetch, by, refused)).access)
