@@ -33,8 +33,8 @@ class Recall:
         rows = np.flatnonzero(((table.role == "text") | table.taught) & table.taught.any())
         skill, taught = table.skill[rows], table.taught[rows]
         cases = np.bincount(skill - NOBODY, taught)[skill - NOBODY]
-        reach = (_COPY - _UNLIKE) / np.sqrt(np.maximum(cases, 1), dtype=np.float32)
-        return cls(table.lexical[rows].T.tocsr(), skill, taught, reach)
+        reach = ((_COPY - _UNLIKE) / np.sqrt(np.maximum(cases, 1))).astype(np.float32)
+        return cls(table.lexical[rows].T.tocsr(), skill, taught, reach.astype(np.float32))
 
     def __bool__(self) -> bool:
         return len(self.skill) > 0
