@@ -47,9 +47,9 @@ class Endpoint:
 
     def url(self, arguments: Mapping[str, Any], query: Mapping[str, Any]) -> str:
         """`arguments` fill the template, and `query` is added to it."""
-        if fixed := query.keys() & dict(parse_qsl(self.query, keep_blank_values=True)).keys():
+        if self.query and (fixed := query.keys() & dict(parse_qsl(self.query, keep_blank_values=True)).keys()):
             raise ToolError(f"the endpoint already sets {min(fixed)!r}, so no argument may", fault="request")
-        path = "/".join(_segment(segment, arguments) for segment in self.path.split("/"))
+        path = "/".join(_segment(part, arguments) if "{" in part else part for part in self.path.split("/"))
         queries = filter(None, (_fill(self.query, arguments), encoded(query)))
         return f"{self.origin}{path}?{'&'.join(queries)}".removesuffix("?")
 
@@ -102,4 +102,4 @@ def joined(value: Any, separator: str) -> str:
 
 
 def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return str(value) if isinstance(value, str) or type(value) is int else json.dumps(value, ensure_ascii=False)
