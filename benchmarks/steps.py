@@ -47,9 +47,9 @@ async def compare(folder):
 async def in_memory(center, shape):
     store, saves, name = center._parts.runs, [], f"{shape} of {SHAPES[shape]}"
 
-    async def timed_save(*arguments):
+    async def timed_save(*arguments, **options):
         started = time.perf_counter()
-        saved = await type(store).save(store, *arguments)
+        saved = await type(store).save(store, *arguments, **options)
         saves.append((time.perf_counter() - started) / SHAPES[shape])
         return saved
 

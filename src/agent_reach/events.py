@@ -1,11 +1,11 @@
-"""The trace. Every event is made here, so every event is masked."""
+"""The trace. Its events leave a run only through the store, which masks each one."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from agent_reach.contracts.event import Event
-from agent_reach.masking import Masker, mask
+from agent_reach.masking import Masker
 
 
 class Trace:
@@ -25,7 +25,7 @@ class Trace:
                 time=datetime.now(UTC),
                 kind=kind,
                 step_id=step_id,
-                data=mask(data),
+                data=data,
             )
         )
 
@@ -35,5 +35,4 @@ class Trace:
 
 
 def masked_by(masker: Masker, events: Sequence[Event]) -> Sequence[Event]:
-    """A second pass, for what the detectors cannot know: a project's rules, and the values that a run has marked."""
-    return events if masker.is_plain else [event.model_copy(update={"data": masker(event.data)}) for event in events]
+    return [event.model_copy(update={"data": masker(event.data)}) for event in events]

@@ -1,7 +1,7 @@
 """What will run: steps, their arguments, and where each argument comes from."""
 
+from secrets import token_hex
 from typing import Any, Literal
-from uuid import uuid4
 
 from pydantic import Field, model_validator
 
@@ -9,7 +9,7 @@ from agent_reach.contracts.model import Declared, Model
 
 
 def new_id() -> str:
-    return uuid4().hex
+    return token_hex(16)
 
 
 class Origin(Model):

@@ -36,6 +36,8 @@ def whole_reference(value: Any) -> Reference | None:
 
 
 def references_in(step: Step, name: str) -> list[Reference]:
+    if not isinstance(step.params[name], str | list | dict):
+        return []
     return [_parsed(found) for text in _texts(step, name) for found in _REFERENCE.finditer(text)]
 
 

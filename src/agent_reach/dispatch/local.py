@@ -1,6 +1,5 @@
 """A Python handler in this process, in the one agent shape."""
 
-import copy
 import inspect
 import threading
 from functools import partial
@@ -40,7 +39,7 @@ class LocalAgent:
             **view,
         }
         # The payload shares objects with earlier outputs, which other steps are still to read.
-        call = partial(self.handler, context, copy.deepcopy(envelope.payload))
+        call = partial(self.handler, context, _copied(envelope.payload))
         try:
             returned = call() if inspect.iscoroutinefunction(self.handler) else await detached(partial(self._in, call))
             if inspect.isawaitable(returned):
@@ -60,6 +59,13 @@ class LocalAgent:
             return call()
         finally:
             self._threads.release()
+
+
+def _copied(value: Any) -> Any:
+    """Of JSON, at a fraction of what `copy.deepcopy` costs."""
+    if isinstance(value, dict):
+        return {key: _copied(item) for key, item in value.items()}
+    return [_copied(item) for item in value] if isinstance(value, list) else value
 
 
 def _passed_on(error: CallError) -> Reply:

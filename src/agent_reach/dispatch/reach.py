@@ -4,6 +4,7 @@ import asyncio
 import copy
 from collections.abc import Coroutine, Mapping
 from datetime import UTC, datetime
+from functools import cached_property
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -20,13 +21,16 @@ class Reach:
     """A plain handler runs on a thread, and may use it there: `asyncio.run(context["reach"].call(...))`."""
 
     def __init__(self, envelope: Envelope, scope: Scope, slots: Mapping[str, Any]) -> None:
-        self._seen = copy.deepcopy(dict(slots))
+        self._seen = copy.deepcopy(dict(slots)) if slots else {}
         self._envelope = envelope
         self._scope = scope
         self._loop = asyncio.get_running_loop()
         self._deadline = monotonic() + envelope.ttl
-        self._attempt = new_id()
         self._ended = False
+
+    @cached_property
+    def _attempt(self) -> str:
+        return new_id()
 
     async def call(self, skill: str, payload: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """The output of another skill. Raises `CallError` if it gives none."""

@@ -13,12 +13,11 @@ from agent_reach.contracts.scope import Conversation
 from agent_reach.contracts.settings import CenterSettings
 from agent_reach.dispatch.dispatcher import Dispatcher
 from agent_reach.errors import StoreError
-from agent_reach.events import Trace, masked_by
+from agent_reach.events import Trace
 from agent_reach.execution.budget import Budget
 from agent_reach.execution.engine import Engine
 from agent_reach.execution.privacy import as_stored, transient_values, with_marks
 from agent_reach.execution.tokens import Tokens
-from agent_reach.masking import Masker
 from agent_reach.registry.registry import Registry
 from agent_reach.store.effects import EffectStore
 from agent_reach.store.runs import RunStore
@@ -73,11 +72,12 @@ class Work:
     async def save(self) -> None:
         """A run that was never stored fails at once: nothing of it can resume."""
         run = with_marks(self.run.but(worked_s=self.budget.spent_s), self.registry)
-        events, stored = masked_by(Masker(known=dict(transient_values(run))), self.trace.drain()), as_stored(run)
+        events, stored = self.trace.drain(), as_stored(run)
+        transient = dict(transient_values(run))
 
         def once() -> Awaitable[Run]:
             keeps = self.services.recovers or not run.waits_for
-            return self.services.runs.save(stored, events, self.services.owner if keeps else None)
+            return self.services.runs.save(stored, events, self.services.owner if keeps else None, hidden=transient)
 
         saved = await (self.patiently(once) if run.revision else once())
         self.run = saved if stored is run else run.but(revision=saved.revision)

@@ -1,5 +1,6 @@
 """Personal data and keys replaced by their kind: `[phone]`, `[id]`, `[card]`, `[email]`, `[key]`."""
 
+from functools import lru_cache
 from typing import Any
 
 from agent_reach.masking import addresses, keys, numbers
@@ -8,6 +9,7 @@ from agent_reach.masking.labels import PERSONAL, kind_of_field
 from agent_reach.masking.spans import narrow, replaced
 
 _LEAST_CHARS = 5
+_LONGEST_NAME = 100
 _LEAST_INTEGER = 10**10
 _GREATEST_INTEGER = 10**20
 
@@ -29,9 +31,14 @@ def mask(value: Any) -> Any:
 def _mask_object(fields: dict[Any, Any]) -> dict[Any, Any]:
     masked: dict[Any, Any] = {}
     for key, item in fields.items():
-        name, kind = mask(key), kind_of_field(key) if isinstance(key, str) else None
+        name, kind = _field(key) if isinstance(key, str) and len(key) <= _LONGEST_NAME else (mask(key), None)
         masked[f"{name} {len(masked) + 1}" if name in masked else name] = _mask_as(item, kind) if kind else mask(item)
     return masked
+
+
+@lru_cache(maxsize=2048)
+def _field(name: str) -> tuple[str, str | None]:
+    return mask(name), kind_of_field(name)
 
 
 def _mask_as(value: Any, kind: str) -> Any:

@@ -19,18 +19,12 @@ class Masker:
     def __init__(self, rules: Mapping[str, str] | None = None, known: Mapping[str, str] | None = None) -> None:
         self._rules = rules or {}
         self._known = {text: kind for text, kind in (known or {}).items() if len(text) >= _SHORTEST}
-        # A text may have passed the detectors already, which changes a value that has a phone number in it.
-        self._known |= {part: kind for text, kind in self._known.items() if not (part := mask(text)).startswith("[")}
-
-    @property
-    def is_plain(self) -> bool:
-        return not (self._rules or self._known)
 
     def knowing(self, known: Mapping[str, str]) -> "Masker":
         return Masker(self._rules, {**self._known, **known}) if known else self
 
     def __call__(self, value: Any) -> Any:
-        return mask(value if self.is_plain else self._own(value))
+        return mask(self._own(value) if self._rules or self._known else value)
 
     def _own(self, value: Any) -> Any:
         if isinstance(value, dict):

@@ -1,6 +1,6 @@
 """Saving and finding runs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -52,10 +52,20 @@ class RunStore:
         self.on_save: list[Callable[[Connection, Run], None]] = []
         """Called in the transaction of every save, so that what follows from a run commits with it."""
 
-    async def save(self, run: Run, events: Sequence[Event], owner: str | None, also: Also | None = None) -> Run:
-        """Store the next revision. Of two processes that change a run at once, one gets `SupersededError`."""
+    async def save(
+        self,
+        run: Run,
+        events: Sequence[Event],
+        owner: str | None,
+        also: Also | None = None,
+        hidden: Mapping[str, str] | None = None,
+    ) -> Run:
+        """Store the next revision. Of two processes that change a run at once, one gets `SupersededError`.
+
+        `hidden` are further values to mask, which the run itself may not hold.
+        """
         saved = run.model_copy(update={"revision": run.revision + 1})
-        masker = self._masker.knowing(run.hidden)
+        masker = self._masker.knowing({**run.hidden, **(hidden or {})})
         events = masked_by(masker, [_without_answer(event) for event in events] if run.has_private_answer else events)
         state: dict[str, Any] = {
             "status": run.result.status.value,

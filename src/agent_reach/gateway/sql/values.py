@@ -10,7 +10,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import Connection, TextClause, bindparam, text
+from sqlalchemy import BindParameter, Connection, TextClause, bindparam, text
 
 from agent_reach.contracts.schema import Schema, types_of
 from agent_reach.contracts.values import as_json, exact
@@ -56,7 +56,7 @@ def _marked(written: str, value: Decimal | datetime) -> str:
 def bind_values(
     connection: Connection, statement: Statement, arguments: Mapping[str, Any]
 ) -> tuple[TextClause, dict[str, Any]]:
-    sql, values, lists = statement.text, {}, []
+    sql, values, lists = statement.text, {}, list[BindParameter[Any]]()
     for key, bind in statement.keyed_binds.items():
         value = arguments.get(bind.name)
         if bind.place != "list":
