@@ -71,13 +71,15 @@ async def test_a_rule_that_cannot_be_decided_does_not_lower_the_bar(center, offe
         await center.approve(waiting.run_id, by=User(id="ann", roles=["clerk"]))
 
 
-async def test_an_undo_takes_the_approved_argument_over_an_output_of_that_name(center, offer, plan):
+async def test_an_undo_takes_the_approved_argument_and_the_id_that_the_target_gave(center, offer, plan):
     credited = []
-    await offer("credit", lambda _, payload: credited.append(payload["amount"]) or {}, **WRITE)
-    await offer("debit", lambda *_: {"amount": 950}, compensate="credit", **WRITE)
+    await offer("credit", lambda _, payload: credited.append((payload["amount"], payload["entry_id"])) or {}, **WRITE)
+    await offer("debit", lambda *_: {"amount": 950, "entry_id": 7}, compensate="credit", **WRITE)
     await offer("ship", lambda *_: Reply.failed("no"), **WRITE)
-    await center.approve((await center.run(plan(("debit", {"amount": 50}), ("ship", {"x": "{{step_1}}"})))).run_id)
-    assert credited == [50]
+    await center.approve(
+        (await center.run(plan(("debit", {"amount": 50, "entry_id": 1}), ("ship", {"x": "{{step_1}}"})))).run_id
+    )
+    assert credited == [(50, 7)]
 
 
 async def test_nobody_is_asked_for_a_write_that_would_be_undone_at_once(center, offer, plan):

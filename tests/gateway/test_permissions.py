@@ -94,3 +94,22 @@ async def test_a_run_that_resumes_with_no_token_waits_for_a_sign_in(tmp_path, of
         assert [item.kind for item in await center.inbox()] == ["sign_in"]
         assert ((await center.resume(run_id, by=User(id="ada", token="new-token"))).status, paid) == ("done", [5])
         assert not any(b"-token" in path.read_bytes() for path in tmp_path.glob("*.db*"))
+
+
+async def test_a_plan_that_its_user_may_not_finish_is_not_begun(center, offer):
+    await offer("create", lambda *_: pytest.fail("sent"), effect="write")
+    await offer("ship", lambda *_: {}, effect="write", roles="admin")
+    steps = [*once("create")["steps"], {"step_id": 2, "skill": "ship", "params": {"id": "{{step_1.id}}"}}]
+    assert (await center.run({"steps": steps}, user="bob")).status == "declined"
+
+
+async def test_a_read_of_ones_own_data_does_not_fall_back_on_everyones(center, offer):
+    await offer("mine", lambda *_: {}["key"], from_user={"owner": "id"}, agent={"fallback_agent_id": "all_agent"})
+    await offer("all", lambda *_: {"rows": ["alice's"]})
+    assert (await center.run(once("mine"), user="bob")).status == "failed"
+
+
+async def test_a_new_request_gets_no_token_from_an_earlier_one(center, offer):
+    await offer("who", lambda context, _: {"token": bool(context["user"].token)})
+    users = User(id="ada", token="secret-token"), "ada"
+    assert [(await center.run(once("who"), user=user)).outputs[1]["token"] for user in users] == [True, False]

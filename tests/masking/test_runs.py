@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from agent_reach import ConfigError, ReachCenter, Reply
+from agent_reach import ConfigError, ReachCenter, Reply, User
 
 
 def chain(*skills, goal=""):
@@ -108,3 +108,46 @@ async def test_such_a_write_stops_for_a_person_after_a_crash(tmp_path, offer):
         [run] = await center.runs()
         assert (await center.result(run.run_id)).status == "unknown_outcome"
         assert (await center.settle(run.run_id, happened=True, output={"pin": "1"})).outputs[2] == {"used": "1"}
+
+
+MARK = {"type": "string", "sensitive": True}
+
+
+@pytest.mark.parametrize(
+    ("schema", "output"),
+    [
+        ({"pin": MARK}, {"items": [{"pin": "Zq-hush"}]}),
+        ({"card": {"anyOf": [{"properties": {"pin": MARK}}, {"type": "null"}]}}, {"card": {"pin": "Zq-hush"}}),
+        ({"type": "object", "additionalProperties": MARK}, {"any": "Zq-hush"}),
+    ],
+)
+async def test_a_mark_holds_in_any_shape_of_output_and_through_a_nested_call(center, offer, schema, output):
+    async def outer(context, _):
+        return await context["reach"].call("look")
+
+    await offer("look", lambda *_: output, output_schema=schema)
+    await offer("outer", outer)
+    for skill in ("look", "outer"):
+        result = await center.run(chain((skill, {})), "c1")
+        assert (result.outputs[1], "hush" in await shown(center, result)) == (output, False)
+
+
+async def test_a_mark_holds_on_a_value_from_the_user_or_from_a_reference(center, offer):
+    await offer("look", lambda *_: {"pay": "Zq-hush"}, effect="read")
+    await offer("put", lambda *_: {}, effect="write", input_schema={"pay": MARK, "ssn": MARK}, from_user={"ssn": "ssn"})
+    user = User(id="ada", attributes={"ssn": "Xy-hush"})
+    waiting = await center.run(chain(("look", {}), ("put", {"pay": "{{step_1.pay}}"})), user=user)
+    await center.approve(waiting.run_id)
+    assert "hush" not in str(await center.events(waiting.run_id))
+
+
+async def test_an_error_that_repeats_a_token_or_an_unkept_value_is_stored_without_it(tmp_path, offer):
+    def refuse(context, payload):
+        raise ValueError(f"{payload['code']} is no good for {context['user'].token.get_secret_value()}")
+
+    async with ReachCenter(data_dir=tmp_path, approval="never") as center:
+        await offer("issue", lambda *_: {"code": "Zq-hush"}, effect="read", keep=False, on=center)
+        await offer("redeem", refuse, effect="write", on=center)
+        plan = chain(("issue", {}), ("redeem", {"code": "{{step_1.code}}"}))
+        result = await center.run(plan, user=User(id="ada", token="Xy-hush"))
+        assert ("is no good" in result.final_answer, on_disk(tmp_path, "hush")) == (True, [])

@@ -118,7 +118,8 @@ async def test_the_breaker_opens_after_ten_failures_in_a_row_that_are_the_agents
     await offer("a", script.handle, **READ)
     results = [await center.run(once("a")) for _ in range(55)]
     assert len(script.calls) == 50
-    assert "was not called (KeyError: 'broken')" in results[-1].final_answer
+    assert "was not called" in results[-1].final_answer
+    assert "broken" not in results[-1].final_answer
 
 
 @pytest.mark.parametrize("settings", [{"policy": {"breaker_failures": 1, "probe_after_s": 0.01}}])

@@ -76,4 +76,5 @@ class Health:
             return self._policy.report(node.agent_id, None)
         reply, name = await self._dispatcher.probe(node, node.healthcheck, self._conversation()), node.healthcheck.skill
         cause = reply.message.removeprefix(f"{name}: ") or reply.status
-        return self._policy.report(node.agent_id, None if reply.status in ("ok", "not_found") else f"{name}: {cause}")
+        answered = reply.status in ("ok", "not_found") or bool(reply.choices)
+        return self._policy.report(node.agent_id, None if answered else f"{name}: {cause}")

@@ -43,6 +43,7 @@ def opened(request: str, caller: Caller, submitted: object) -> tuple[Run, Trace]
         request=request,
         language=language,
         user=user,
+        signed_in=bool(user and user.token),
         created_at=datetime.now(UTC),
         result=result,
         opens_context=not caller.context_id,

@@ -62,7 +62,7 @@ def masked(found: Replay, run: Run, masker: Masker) -> Replay:
 
 def _shown(outcome: Outcome, plan: Plan, registry: Registry) -> Outcome:
     step = next(step for step in plan.steps if step.step_id == outcome.step_id)
-    return without_marked(outcome, step, registry.offer_for(step).skill)
+    return without_marked(outcome, registry.offer_for(step))
 
 
 def _with_outside_values(plan: Plan, recorded: Plan | None) -> Plan:

@@ -97,7 +97,7 @@ def _slots(slots: Mapping[str, Slot], run: Run, turn: int) -> dict[str, Slot]:
                 continue
             if name in step.params and not (name in step.origins and step.origins[name].kind == "filter"):
                 said.setdefault(name, []).append((value, agent))
-        for name, value in _ids(outcome) if outcome else ():
+        for name, value in _ids(outcome) if outcome and outcome.stale_s is None else ():
             given.setdefault(name, []).append((value, agent))
     if run.result.plan and not run.result.plan.certain:  # it may have named another, which "it" would now mean
         return {}

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 
 from agent_reach.contracts.model import Declared
-from agent_reach.contracts.schema import Checker, Schema
+from agent_reach.contracts.schema import Checker, Schema, fields_of, has_keyword
 from agent_reach.contracts.skill import Name, Skill
 
 Handler = Callable[[dict[str, Any], dict[str, Any]], Any]
@@ -89,8 +89,11 @@ class Offer:
 
     @cached_property
     def has_marks(self) -> bool:
-        skill = self.skill
-        return bool((skill.input_schema and self.inputs.has_marks) or (skill.output_schema and self.outputs.has_marks))
+        return has_keyword(self.whole_input, "sensitive") or has_keyword(self.skill.output_schema, "sensitive")
+
+    @property
+    def whole_input(self) -> Schema:
+        return {"properties": fields_of(self.skill.input_schema) | self.bound}
 
     @cached_property
     def inputs(self) -> Checker:

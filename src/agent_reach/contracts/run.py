@@ -46,6 +46,8 @@ class Run(Model):
     request: str
     language: Language
     user: User | None = None
+    signed_in: bool = False
+    """Its user gave a token for it."""
     created_at: datetime
     result: Result
     key: str | None = None

@@ -61,6 +61,9 @@ def expand(schema: Mapping[str, Any]) -> Schema:
     expanded: Schema = _expand_field({"type": "object", "properties": {}} | whole, "")
     if expanded["type"] != "object":
         raise ValueError("the schema must describe an object: list its fields under `properties`")
+    for keyword in ("sensitive", "normalizers"):
+        if has_keyword({"$defs": expanded.get("$defs")}, keyword):
+            raise ValueError(f"`{keyword}` is not followed through $ref; write it on the field itself")
     Checker(expanded)
     return expanded
 
@@ -147,8 +150,8 @@ class Checker:
     def __init__(self, schema: Schema) -> None:
         import jsonschema_rs
 
-        self.normalises = any("normalizers" in field for field in _within(schema))
-        self.has_marks = any(field.get("sensitive") for field in _within(schema))
+        self.normalises = has_keyword(schema, "normalizers")
+        self.has_marks = has_keyword(schema, "sensitive")
         try:
             self._validator = jsonschema_rs.Draft202012Validator(
                 schema,
@@ -174,12 +177,36 @@ class Checker:
             yield f"{_dotted(error.instance_path)}: {message}" if error.instance_path else message
 
 
-def _within(field: Any) -> Iterator[Schema]:
-    if isinstance(field, dict):
-        yield field
-        listed = field.get("properties")
-        for inner in (field.get("items"), *(listed.values() if isinstance(listed, dict) else ())):
-            yield from _within(inner)
+def has_keyword(field: Any, keyword: str) -> bool:
+    """Whether the field, or any within it, uses the keyword."""
+    if not isinstance(field, dict):
+        return False
+    named = (
+        each for key in ("properties", "$defs") if isinstance(field.get(key), dict) for each in field[key].values()
+    )
+    inner = (field.get("items"), field.get("additionalProperties"), *named, *_options(field))
+    return bool(field.get(keyword)) or any(has_keyword(each, keyword) for each in inner)
+
+
+def flattened(field: Schema | None) -> Schema:
+    """The field, with what any of its alternatives says. For finding marks, not for checking."""
+    flat = field or {}
+    for option in map(flattened, _options(flat)):
+        flat = option | flat | {"properties": fields_of(option) | fields_of(flat)}
+    return flat
+
+
+def member(field: Schema, name: str) -> Schema:
+    """What describes an object's member. A list that is wrapped as `items` may be described by one of its records."""
+    if (fields := field.get("properties")) and name in fields:
+        return flattened(fields[name])
+    if isinstance(others := field.get("additionalProperties"), dict):
+        return flattened(others)
+    return {"items": field} if name == "items" and fields else {}
+
+
+def _options(field: Schema) -> list[Schema]:
+    return [each for key in ("anyOf", "oneOf", "allOf") for each in field.get(key, ()) if isinstance(each, dict)]
 
 
 def _dotted(path: list[str | int]) -> str:

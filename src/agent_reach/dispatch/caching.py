@@ -35,7 +35,10 @@ class Caching:
             scope.emit("cache", {"age_s": round(age_s, 3)})
         elif skill.stale_s and reply.status == "ok":
             self.cache.keep(call, reply)
-        is_down = reply.status == "failed" and reply.fault != "request"
+        elif reply.status == "not_found":
+            self.cache.drop(call)
+        # A handler that got a last value could not say how old its own answer is.
+        is_down = reply.status == "failed" and reply.fault != "request" and not envelope.hops
         if is_down and skill.stale_s and (last := self.cache.last(call, skill.stale_s)):
             scope.emit("cache", {"age_s": round(last[1], 3), "instead_of": reply.message})
             return last[0].model_copy(update={"stale_s": last[1]})

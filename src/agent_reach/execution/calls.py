@@ -15,11 +15,12 @@ from agent_reach.contracts.scope import Scope
 from agent_reach.contracts.values import digest
 from agent_reach.errors import PlanError
 from agent_reach.execution.nesting import Nesting, told
-from agent_reach.execution.privacy import is_needed
+from agent_reach.execution.privacy import NOT_KEPT, is_needed
 from agent_reach.execution.work import Work
 from agent_reach.gateway.permissions import bound, denial
 from agent_reach.language.templates import holds
 from agent_reach.language.text import fold
+from agent_reach.masking import Masker, marked
 from agent_reach.store.effects import EffectStore, Intent
 
 
@@ -71,7 +72,9 @@ class Call:
             return refusal
         given = {name: value for name, value in self.arguments.items() if name not in self.offer.bound}
         if fault := next(self.offer.inputs.faults(given), None):
-            return Reply.failed(f"invalid input: {fault}")
+            return Reply.failed(
+                f"invalid input: {Masker(known=self.work.unkept)(fault) if self.work.unkept else fault}"
+            )
         if absent := [name for name in self.offer.skill.unique_by if self.arguments.get(name) is None]:
             return Reply.failed(f"invalid input: {absent[0]} is needed, since the write is unique by it")
         if self._unique_key and (rival := await self.work.patiently(partial(self._effects.rival, self._unique_key))):
@@ -154,7 +157,7 @@ class Call:
             payload={"user_input": work.run.request} | self.arguments,
             ttl=parent.ttl if parent else offer.skill.own_deadline_s or own_deadline,
             idempotency_key=self.key,
-            user=work.services.tokens.signed_in(work.run.user),
+            user=work.services.tokens.user_of(work.run),
             fresh=work.may_write,
             hops=parent.hops if parent else [],
         )
@@ -162,7 +165,28 @@ class Call:
             offer = replace(offer, skill=offer.skill.model_copy(update={"effect": "write"}))
         scope = Scope(emit, self._nesting.call, work.conversation)
         with work.budget:
-            return await work.services.dispatcher.call(offer, envelope, scope, falls_back=falls_back)
+            reply = await work.services.dispatcher.call(offer, envelope, scope, falls_back=falls_back)
+        return self._discreet(reply, envelope)
+
+    def _discreet(self, reply: Reply, envelope: Envelope) -> Reply:
+        """Notes what must be masked from here on."""
+        work, offer = self.work, self.offer
+        if envelope.user and envelope.user.token:
+            work.unkept[envelope.user.token.get_secret_value()] = "key"
+        if not offer.skill.keep:
+            work.unkept |= marked(reply.output, None, NOT_KEPT)
+        if offer.has_marks:
+            work.marked |= {
+                text: kind for text, kind in marked(self.arguments, offer.whole_input) if text not in work.unkept
+            }
+            work.marked |= marked(reply.output if offer.skill.keep else {}, offer.skill.output_schema)
+        return self._without_unkept(reply)
+
+    def _without_unkept(self, reply: Reply) -> Reply:
+        """A message is stored, and may repeat an argument."""
+        if reply.message and self.work.unkept:
+            return reply.model_copy(update={"message": Masker(known=self.work.unkept)(reply.message)})
+        return reply
 
     @cached_property
     def _nesting(self) -> Nesting:
@@ -172,7 +196,7 @@ class Call:
             except WithheldError:
                 return Reply.failed("the run was cancelled")
 
-        return Nesting(self.work, self.step_id, self.offer, self.key, make)
+        return Nesting(self.work, self.step_id, self.key, make)
 
     async def _unmet_precondition(self) -> Reply | None:
         rule = self.offer.skill.precondition

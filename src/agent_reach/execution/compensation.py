@@ -1,5 +1,6 @@
 """Undoes a run's writes, the last first."""
 
+from agent_reach.context.turns import is_identifier
 from agent_reach.contracts.envelope import Reply
 from agent_reach.contracts.plan import Step
 from agent_reach.contracts.result import Outcome
@@ -35,6 +36,8 @@ async def _undo(work: Work, step: Step, outcome: Outcome) -> Reply | None:
         offer = work.registry.beside(approved, approved.skill.compensate)
     except PlanError as error:
         return Reply.failed(str(error))
-    arguments = taken_from(outcome.output | outcome.arguments, offer)
+    # The target says which record it made. An output called `amount` may well be a balance, and not what was paid.
+    made = {name: value for name, value in outcome.output.items() if name.lower() == "id" or is_identifier(name)}
+    arguments = taken_from(outcome.output | outcome.arguments | made, offer)
     run_id, step_id = work.run.run_id, step.step_id
     return await Call(work, step_id, offer, arguments, undo_key(run_id, step_id), undoes=key_of(run_id, step_id)).make()

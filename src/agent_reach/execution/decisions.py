@@ -142,7 +142,10 @@ class Decisions:
         held = await self._current(run_id)
         if held.run.result.status is Status.RUNNING:
             return await self._runner.result(held.run.run_id, wait_for_agents=False)
-        return await self._go_on(held, _expecting(held.run, "crashes", "sign_in"), _decision("resumed", by, None))
+        run = _expecting(held.run, "crashes", "sign_in")
+        if by and by.token and run.user and by.id == run.user.id:
+            run = run.but(signed_in=True)
+        return await self._go_on(held, run, _decision("resumed", by, None))
 
     async def answer(self, run_id: str, text: str, by: User | None) -> Result:
         held = await self._current(run_id)

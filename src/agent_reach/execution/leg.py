@@ -21,6 +21,7 @@ from agent_reach.execution.privacy import tainted
 from agent_reach.execution.scheduler import schedule
 from agent_reach.execution.steps import outcome_of, perform, prepared, trace_step
 from agent_reach.execution.work import Work
+from agent_reach.gateway.permissions import denial
 from agent_reach.registry.registry import Registry
 
 
@@ -45,6 +46,9 @@ async def advance(work: Work, *, stored: bool) -> None:
     # A process that lacks an agent still gives an account of the run, from the skills as they were.
     known = work.registry if not run.revision or can_run(run, work.registry) else pinned(run)
     skills = [known.offer_for(step).skill for step in run.plan.steps]
+    if not run.cleared and any(skill.effect == "write" for skill in skills) and _is_denied(work, known):
+        work.run = concluded(work.run, known, ())[0]
+        return
     if stored and not run.revision and approval.gated(run.plan, known, run.approval):
         work.run = run.but(pins=pins_of(run.plan, known))
         await work.save()  # its caller is waiting for that, and the reads before an approval may be slow
@@ -83,6 +87,18 @@ def concluded(run: Run, known: Registry, inbox: Sequence[str]) -> tuple[Run, dic
         waits_for = "answer"
     answer, faults = answers.final_answer(run, known)
     return run.but(status=status, final_answer=answer, waits_for=waits_for), faults
+
+
+def _is_denied(work: Work, known: Registry) -> bool:
+    """A plan that writes is not begun if its user may not finish it."""
+    run, ended = work.run, {}
+    for step in run.plan.steps:
+        if why := denial(known.offer_for(step), run.user):
+            message = say(run.language, why[0], **why[1])
+            ended[step.step_id] = Outcome(step_id=step.step_id, skill=step.skill, status="declined", message=message)
+            trace_step(work, step, ended[step.step_id])
+    work.run = run.with_outcomes(ended) if ended else run
+    return bool(ended)
 
 
 async def _in_memory(work: Work, steps: Sequence[Step]) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.envelope import Envelope, Reply
+from agent_reach.contracts.plan import Step
 from agent_reach.contracts.schema import with_defaults
 from agent_reach.contracts.values import as_json, digest
 from agent_reach.execution.work import Work
@@ -20,8 +21,8 @@ Make = Callable[[Offer, dict[str, Any], str, Envelope], Awaitable[Reply]]
 class Nesting:
     """Of one call, over all its attempts."""
 
-    def __init__(self, work: Work, step_id: int, caller: Offer, key: str, make: Make) -> None:
-        self._work, self._step_id, self._caller, self._key, self._make = work, step_id, caller, key, make
+    def __init__(self, work: Work, step_id: int, key: str, make: Make) -> None:
+        self._work, self._step_id, self._key, self._make = work, step_id, key, make
         self._counts: Counter[tuple[str, str]] = Counter()
         self._lost: dict[str, str] = {}
         self._made: list[str] = []
@@ -37,11 +38,14 @@ class Nesting:
     async def call(self, parent: Envelope, skill: str, payload: dict[str, Any]) -> Reply:
         trace = self._work.trace
         try:
-            offer = self._work.registry.beside(self._caller, skill)
+            # From the envelope, since it may be a fallback that is calling.
+            serving = Step(step_id=0, skill=parent.skill, agent_id=parent.target_agent_id)
+            caller = self._work.services.registry().offer_for(serving)
+            offer = self._work.registry.beside(caller, skill)
             arguments = with_defaults(as_json(payload), offer.skill.input_schema)
         except ValueError as error:
             return Reply.failed(str(error))
-        if refusal := self._refusal(offer):
+        if refusal := self._refusal(caller, offer):
             trace.emit("alert", {"message": refusal}, step_id=self._step_id)
             return Reply.failed(refusal)
         # A handler that runs again makes its calls in the same order, so its second `pay` is the same second `pay`.
@@ -54,13 +58,14 @@ class Nesting:
         else:
             reply = await self._make(offer, arguments, key, parent)
         hops = [hop.model_dump(mode="json") for hop in parent.hops]
-        data = {"skill": skill, "arguments": redacted(arguments, offer.skill.input_schema), "hops": hops}
+        data = {"skill": skill, "arguments": redacted(arguments, offer.whole_input), "hops": hops}
         trace.emit("call", data | told(reply, offer), step_id=self._step_id)
         return reply
 
-    def _refusal(self, offer: Offer) -> str | None:
-        caller, work = self._caller, self._work
-        approved = caller.writes and (work.run.approval == "never" or offer.name in caller.skill.calls)
+    def _refusal(self, caller: Offer, offer: Offer) -> str | None:
+        work = self._work
+        shown = (o for o in work.registry.named(caller.name) if o.agent_id == caller.agent_id and o.writes)
+        approved = any(work.run.approval == "never" or offer.name in each.skill.calls for each in shown)
         if offer.writes and not approved:
             return f"{offer.name} writes, and was not approved. List it under `calls` of {caller.name}."
         return nested_denial(caller, offer, work.registry.agent(offer.agent_id))

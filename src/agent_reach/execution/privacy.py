@@ -1,15 +1,15 @@
 """What of a run may be stored and traced: marked values are masked, and outputs that are not to be kept left out."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from agent_reach.answers.replies import say
+from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.plan import Step
-from agent_reach.contracts.references import dependencies, references_in
+from agent_reach.contracts.references import dependencies, known_so_far, references_in
 from agent_reach.contracts.result import Outcome
 from agent_reach.contracts.run import Run
-from agent_reach.contracts.skill import Skill
-from agent_reach.masking import Masker, marked, redacted
+from agent_reach.masking import marked, redacted
 from agent_reach.registry.registry import Registry
 
 NOT_KEPT = "not kept"
@@ -20,28 +20,25 @@ def with_marks(run: Run, registry: Registry) -> Run:
     hidden, ended = dict[str, str](), run.ended
     for step in run.result.plan.steps if run.result.plan else ():
         if (offer := registry.find(step)) and offer.has_marks:
-            outcome, skill = ended.get(step.step_id), offer.skill
-            for name, value in (outcome.arguments if outcome else step.params).items():
-                origin = step.origins.get(name)
-                if not (outcome and name in outcome.transient_arguments) and (outcome or not _refers(value)):
-                    found = dict(marked({name: value}, skill.input_schema))
-                    hidden |= found
-                    if found and origin and origin.kind == "request":  # as it was typed
-                        hidden[origin.detail] = min(found.values())
-            if outcome and not outcome.transient:
-                for output in (
-                    *outcome.choices,
-                    *(outcome.output.get("items", ()) if step.for_each else [outcome.output]),
-                ):
-                    hidden |= marked(output, skill.output_schema)
+            outcome = ended.get(step.step_id)
+            arguments = outcome_as_stored(outcome).arguments if outcome else known_so_far(step, run.kept_outputs)
+            for name, value in arguments.items():
+                found, origin = dict(marked({name: value}, offer.whole_input)), step.origins.get(name)
+                hidden |= {text: kind for text, kind in found.items() if "{{" not in text and NOT_KEPT not in text}
+                if found and origin and origin.kind == "request":  # as it was typed
+                    hidden[origin.detail] = min(found.values())
+            for output in (outcome.output, *outcome.choices) if outcome and not outcome.transient else ():
+                hidden |= marked(output, offer.skill.output_schema)
     return run.but(hidden=run.hidden | hidden) if hidden else run
 
 
-def without_marked(outcome: Outcome, step: Step, skill: Skill) -> Outcome:
-    schema = skill.output_schema
-    whole = {"properties": {"items": {"items": schema}}} if step.for_each else schema
-    changes = {"output": redacted(outcome.output, whole), "choices": [redacted(row, schema) for row in outcome.choices]}
-    return outcome.model_copy(update=changes | {"arguments": redacted(outcome.arguments, skill.input_schema)})
+def without_marked(outcome: Outcome, offer: Offer) -> Outcome:
+    schema = offer.skill.output_schema
+    changes = {
+        "output": redacted(outcome.output, schema),
+        "choices": [redacted(row, schema) for row in outcome.choices],
+    }
+    return outcome.model_copy(update=changes | {"arguments": redacted(outcome.arguments, offer.whole_input)})
 
 
 def tainted(outcome: Outcome, step: Step, earlier: Mapping[int, Outcome]) -> Outcome:
@@ -64,15 +61,7 @@ def outcome_as_stored(outcome: Outcome) -> Outcome:
     changes: dict[str, Any] = {"output": {}, "choices": []} if outcome.transient else {}
     if outcome.transient_arguments:
         changes["arguments"] = outcome.arguments | dict.fromkeys(outcome.transient_arguments, f"[{NOT_KEPT}]")
-        taken = [outcome.arguments[name] for name in outcome.transient_arguments if name in outcome.arguments]
-        changes["message"] = Masker(known=dict(marked(taken, None, NOT_KEPT)))(outcome.message)
     return outcome.model_copy(update=changes) if changes else outcome
-
-
-def transient_values(run: Run) -> Iterator[tuple[str, str]]:
-    for outcome in run.result.outcomes:
-        if outcome.transient:
-            yield from marked(outcome.output, None, NOT_KEPT)
 
 
 def to_recover(run: Run) -> Run:
@@ -96,7 +85,3 @@ def to_recover(run: Run) -> Run:
 def is_needed(run: Run, step_id: int) -> bool:
     ended = run.ended
     return any(step_id in dependencies(step) for step in run.plan.steps if step.step_id not in ended)
-
-
-def _refers(value: Any) -> bool:
-    return isinstance(value, str) and "{{" in value

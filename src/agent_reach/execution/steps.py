@@ -73,7 +73,7 @@ def outcome_of(step: Step, call: Call, reply: Reply, duration_ms: float = 0) -> 
 def trace_step(work: Work, step: Step, outcome: Outcome) -> None:
     offer, outcome = work.registry.find(step), outcome_as_stored(outcome)
     if offer and offer.has_marks:
-        outcome = without_marked(outcome, step, offer.skill)
+        outcome = without_marked(outcome, offer)
     unplanned = {name: Origin(kind="user") for name in offer.skill.from_user} if offer else {}
     origins = {n: origin_of(step, n) if n in step.params else unplanned.get(n, _DEFAULT) for n in outcome.arguments}
     data: dict[str, Any] = {

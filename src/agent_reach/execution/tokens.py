@@ -3,6 +3,7 @@
 from cachetools import TTLCache
 from pydantic import SecretStr
 
+from agent_reach.contracts.run import Run
 from agent_reach.contracts.user import User
 
 _MOST_USERS = 100_000
@@ -17,9 +18,12 @@ class Tokens:
         if user and user.token:
             self._latest[user.id] = user.token
 
-    def signed_in(self, user: User | None) -> User | None:
-        """The user of a stored run, with the token that they last showed."""
-        return user.model_copy(update={"token": self._latest.get(user.id)}) if user and not user.token else user
+    def user_of(self, run: Run) -> User | None:
+        """A run that was given a token, and lost it in the store, gets the one that its user showed last."""
+        user = run.user
+        if user and run.signed_in and not user.token:
+            return user.model_copy(update={"token": self._latest.get(user.id)})
+        return user
 
     def forget(self, user_id: str) -> None:
         self._latest.pop(user_id, None)

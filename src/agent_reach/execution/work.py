@@ -16,7 +16,7 @@ from agent_reach.errors import StoreError
 from agent_reach.events import Trace
 from agent_reach.execution.budget import Budget
 from agent_reach.execution.engine import Engine
-from agent_reach.execution.privacy import as_stored, transient_values, with_marks
+from agent_reach.execution.privacy import as_stored, with_marks
 from agent_reach.execution.tokens import Tokens
 from agent_reach.registry.registry import Registry
 from agent_reach.store.effects import EffectStore
@@ -61,6 +61,10 @@ class Work:
     """Why the store or the journal cannot be written, while it cannot."""
     writing: int = 0
     """Writes between their intent and their recorded reply."""
+    unkept: dict[str, str] = field(default_factory=dict)
+    """The texts of outputs that are not kept, and the user's token. They are masked in messages and events."""
+    marked: dict[str, str] = field(default_factory=dict)
+    """The sensitive values of calls that are no steps."""
     closing: bool = False
     launching: bool = False
 
@@ -71,13 +75,14 @@ class Work:
 
     async def save(self) -> None:
         """A run that was never stored fails at once: nothing of it can resume."""
-        run = with_marks(self.run.but(worked_s=self.budget.spent_s), self.registry)
+        run = with_marks(
+            self.run.but(worked_s=self.budget.spent_s, hidden=self.run.hidden | self.marked), self.registry
+        )
         events, stored = self.trace.drain(), as_stored(run)
-        transient = dict(transient_values(run))
 
         def once() -> Awaitable[Run]:
             keeps = self.services.recovers or not run.waits_for
-            return self.services.runs.save(stored, events, self.services.owner if keeps else None, hidden=transient)
+            return self.services.runs.save(stored, events, self.services.owner if keeps else None, hidden=self.unkept)
 
         saved = await (self.patiently(once) if run.revision else once())
         self.run = saved if stored is run else run.but(revision=saved.revision)

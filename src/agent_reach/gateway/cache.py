@@ -51,6 +51,9 @@ class ReadCache:
     def keep(self, key: str, reply: Reply) -> None:
         self._store(key, _entry(reply, self._epoch))
 
+    def drop(self, key: str) -> None:
+        self._entries.pop(key, None)
+
     def last(self, key: str, oldest_s: float) -> tuple[Reply, float] | None:
         entry = self._entries.get(key)
         return (entry.reply(), age) if entry and (age := monotonic() - entry.at) <= oldest_s else None

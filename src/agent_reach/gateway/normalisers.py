@@ -10,7 +10,7 @@ from typing import Any
 from unicodedata import normalize
 
 from agent_reach.contracts.envelope import Reply
-from agent_reach.contracts.schema import Checker, Normaliser, Schema, fields_of
+from agent_reach.contracts.schema import Checker, Normaliser, Schema, flattened, member
 from agent_reach.contracts.scope import Emit
 from agent_reach.contracts.skill import Skill
 from agent_reach.contracts.values import exact
@@ -112,13 +112,11 @@ def _normalised(value: Any, field: Schema, path: str, changes: list[dict[str, An
             {"field": path} | ({} if private else {"from": redacted(before, field), "to": redacted(value, field)})
         )
     if isinstance(value, list) and "items" in field:
-        return [
-            _normalised(item, field["items"], f"{path}.{n}", changes, private=private) for n, item in enumerate(value)
-        ]
-    if isinstance(value, dict) and (fields := fields_of(field)):
-        names = fields.keys() & value.keys()
-        return value | {
-            name: _normalised(value[name], fields[name], f"{path}.{name}".lstrip("."), changes, private=private)
-            for name in sorted(names)
+        each = flattened(field["items"])
+        return [_normalised(item, each, f"{path}.{n}", changes, private=private) for n, item in enumerate(value)]
+    if isinstance(value, dict) and field:
+        return {
+            name: _normalised(item, member(field, name), f"{path}.{name}".lstrip("."), changes, private=private)
+            for name, item in value.items()
         }
     return value

@@ -40,6 +40,7 @@ def _checked_input(tool: Tool, envelope: Envelope) -> dict[str, Any]:
     schema = tool.skill.input_schema or {}
     fields = fields_of(schema)
     stands_in = bool(envelope.hops) and envelope.hops[-1].status == "failed"  # so it got another skill's arguments
+    stands_in = stands_in and not schema.get("additionalProperties")
     given = {n: v for n, v in envelope.payload.items() if n in fields or not (n == "user_input" or stands_in)}
     arguments = {name: field["default"] for name, field in fields.items() if "default" in field} | given
     if not schema.get("additionalProperties") and (unknown := sorted(arguments.keys() - fields.keys())):
@@ -60,6 +61,8 @@ async def _attempt(tool: Tool, call: Call, emit: Emit) -> Reply:
         reply = error.reply
     except Exception as error:  # drivers raise what they like, at any point
         reply = Reply.unknown(f"{type(error).__name__}: {error}")
+    if not tool.skill.keep and reply.status in ("failed", "unknown_outcome") and reply.fault != "unsent":
+        return reply.model_copy(update={"message": "the call failed, and what its target said is not kept"})
     # The policy traces and keeps the cause, so the secrets go first.
     return reply.model_copy(update={"message": _presentable(reply.message, tool)}) if reply.message else reply
 

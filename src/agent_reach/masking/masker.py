@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
+from urllib.parse import quote
 
-from agent_reach.contracts.schema import Schema, fields_of
+from agent_reach.contracts.schema import Schema, flattened, member
 from agent_reach.masking.detectors import mask
 
 PRIVATE = "[private]"
@@ -28,7 +29,9 @@ class Masker:
 
     def _own(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: self._own(item) for key, item in value.items()}
+            return {
+                self._by_rules(key) if isinstance(key, str) else key: self._own(item) for key, item in value.items()
+            }
         if isinstance(value, list | tuple):
             return [self._own(item) for item in value]
         if isinstance(value, str):
@@ -66,25 +69,25 @@ def marked(value: Any, schema: Schema | None, kind: str | None = None) -> Iterat
     """The text and kind of each plain value under a field that is marked `sensitive`; with `kind`, of every one."""
     kind = kind or _kind(schema)
     if isinstance(value, dict):
-        fields = fields_of(schema)
         for name, item in value.items():
-            if kind or name in fields:
-                yield from marked(item, fields.get(name), kind)
+            if (field := member(schema or {}, name)) or kind:
+                yield from marked(item, field, kind)
     elif isinstance(value, list):
         for item in value:
-            yield from marked(item, (schema or {}).get("items"), kind)
+            yield from marked(item, flattened((schema or {}).get("items")), kind)
     elif kind and value is not None:
-        yield text_of(value), kind
+        text = text_of(value)  # a target may repeat it as it stood in the URL
+        yield from ((spelling, kind) for spelling in {text, quote(text, safe="", errors="replace")})
 
 
 def redacted(value: Any, schema: Schema | None) -> Any:
     """With each field that is marked `sensitive` replaced by its kind."""
     if (kind := _kind(schema)) and value is not None:
         return f"[{kind}]"
-    if isinstance(value, dict) and (fields := fields_of(schema)):
-        return {name: redacted(item, fields.get(name)) for name, item in value.items()}
+    if isinstance(value, dict) and schema:
+        return {name: redacted(item, member(schema, name)) for name, item in value.items()}
     if isinstance(value, list) and schema and "items" in schema:
-        return [redacted(item, schema["items"]) for item in value]
+        return [redacted(item, flattened(schema["items"])) for item in value]
     return value
 
 

@@ -9,8 +9,6 @@ class Breaker:
         self._failures = 0
         self._next_probe = 0.0
         self._probing = False
-        self.cause = ""
-        """Of the latest failure."""
 
     @property
     def is_open(self) -> bool:
@@ -24,10 +22,9 @@ class Breaker:
         self._probing = self.is_open
         return self._probing
 
-    def end(self, now: float, failure: str | None, *, probe: bool) -> None:
+    def end(self, now: float, *, failed: bool, probe: bool) -> None:
         was_open = self.is_open
-        self._failures = 0 if failure is None else self._failures + 1
-        self.cause = failure or ""
+        self._failures = self._failures + 1 if failed else 0
         if probe or not was_open:  # calls from before it opened do not put the probe off
             self._next_probe, self._probing = now + self._settings.probe_after_s, False
 

@@ -126,7 +126,7 @@ class Policy:
         if cause := self.down.get(target.agent_id):
             return Reply.failed(f"its agent's healthcheck fails, and it was not called ({cause})")
         if lane.breaker.refuses(now):
-            return Reply.failed(f"it keeps failing, and was not called ({lane.breaker.cause})")
+            return Reply.failed("it keeps failing, and was not called")  # with no cause: that was another user's call
         return None
 
     async def _once(self, target: Target, breaker: Breaker, attempt: Attempt) -> Reply:
@@ -147,7 +147,7 @@ class Policy:
             cause = _CLOSED if self.closed else f"timed out after {timeout_s:.3g} s"
             reply = Reply(status="unknown_outcome", message=cause, fault=None if self.closed else "timeout")
         was_open, failed = breaker.is_open, reply.status in ("failed", "unknown_outcome") and reply.fault != "request"
-        breaker.end(monotonic(), reply.message if failed else None, probe=probe)
+        breaker.end(monotonic(), failed=failed, probe=probe)
         if breaker.is_open != was_open:
             state = "open" if breaker.is_open else "closed"
             target.emit("breaker", {"agent_id": target.agent_id, "skill": target.skill.name, "state": state})

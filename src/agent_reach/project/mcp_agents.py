@@ -34,5 +34,6 @@ async def _completed(agent: DeclaredAgent, findings: Findings) -> DeclaredAgent 
         if count > 1:
             place.fault("mcp.tools", f"{name!r} is offered {count} times; give the server's tool another `name`")
     tools = {entry.skill.name: entry.tool for entry in skills if entry.tool}
-    handler = replace(cast(Toolbox, agent.node.handler), tools=tools)
+    toolbox = cast(Toolbox, agent.node.handler)
+    handler = replace(toolbox, tools={**toolbox.tools, **tools})
     return replace(agent, node=agent.node.model_copy(update={"handler": handler}), skills=skills, mcp=None)

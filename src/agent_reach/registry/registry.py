@@ -106,7 +106,7 @@ class Registry:
         for agent_id in () if offer.writes else self._fallbacks_of(offer.agent_id):
             same = (other for other in self._entries[agent_id][1] if _are_twins(offer, other) and not other.writes)
             found.append(next(same, None) or (None if exact else self.catch_all(agent_id, payload)))
-        return [other for other in found if other]
+        return [other for other in found if other and _is_as_guarded(offer, other)]
 
     def on_duty(self, offers: Sequence[Offer]) -> list[Offer]:
         """Of offers that do the same, those whose agent is not just another's fallback. All, if none is left."""
@@ -137,6 +137,13 @@ class Registry:
 
 def _are_twins(one: Offer, other: Offer) -> bool:
     return one.name == other.name or one.skill.description == other.skill.description != ""
+
+
+def _is_as_guarded(offer: Offer, other: Offer) -> bool:
+    """A step's output is scoped, masked and kept by the rules of its own skill, whoever answers it."""
+    ours, theirs = offer.skill, other.skill
+    alike = (ours.input_schema, ours.output_schema) == (theirs.input_schema, theirs.output_schema)
+    return ours.from_user == theirs.from_user and (theirs.keep or not ours.keep) and (alike or not other.has_marks)
 
 
 def _can_take(offer: Offer, payload: Mapping[str, Any]) -> bool:
