@@ -72,9 +72,7 @@ class Call:
             return refusal
         given = {name: value for name, value in self.arguments.items() if name not in self.offer.bound}
         if fault := next(self.offer.inputs.faults(given), None):
-            return Reply.failed(
-                f"invalid input: {Masker(known=self.work.unkept)(fault) if self.work.unkept else fault}"
-            )
+            return self._without_unkept(Reply.failed(f"invalid input: {fault}"))
         if absent := [name for name in self.offer.skill.unique_by if self.arguments.get(name) is None]:
             return Reply.failed(f"invalid input: {absent[0]} is needed, since the write is unique by it")
         if self._unique_key and (rival := await self.work.patiently(partial(self._effects.rival, self._unique_key))):
