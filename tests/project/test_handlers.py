@@ -54,7 +54,7 @@ async def test_a_plain_handler_beside_tools_runs_off_the_loop(load):
         (None, "there is no module 'desk'; create desk.py"),
         ("def runs(context, payload): ...", "desk has no 'run': did you mean 'runs'"),
         ("def run(payload): ...", "a function of two arguments"),
-        ("run = 1", "a function of two arguments"),
+        ("run = 1", "run is not a function"),
         ("x = 1\n1 / 0", "at desk.py line 2 with ZeroDivisionError"),
         ("def run(:", "SyntaxError"),
         ("raise SystemExit(1)", "SystemExit"),
