@@ -1,38 +1,31 @@
-"""The trace. Its events leave a run only through the store, which masks each one."""
+"""The trace. Its entries leave a run only through the store, which masks each one."""
 
-from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from agent_reach.contracts.event import Event
-from agent_reach.masking import Masker
+
+class Entry(NamedTuple):
+    """An event that is not yet masked or numbered."""
+
+    run_id: str
+    trace_id: str
+    time: datetime
+    kind: str
+    step_id: int | None
+    data: dict[str, Any]
 
 
 class Trace:
-    """Collects a run's events until the store takes them, and numbers them after those it has."""
+    """Collects a run's entries until the store takes them."""
 
     def __init__(self, run_id: str, trace_id: str) -> None:
         self.run_id = run_id
         self.trace_id = trace_id
-        self._events: list[Event] = []
+        self._entries: list[Entry] = []
 
     def emit(self, kind: str, data: dict[str, Any], *, step_id: int | None = None) -> None:
-        self._events.append(
-            Event(
-                run_id=self.run_id,
-                trace_id=self.trace_id,
-                seq=len(self._events),
-                time=datetime.now(UTC),
-                kind=kind,
-                step_id=step_id,
-                data=data,
-            )
-        )
+        self._entries.append(Entry(self.run_id, self.trace_id, datetime.now(UTC), kind, step_id, data))
 
-    def drain(self) -> list[Event]:
-        events, self._events = self._events, []
-        return events
-
-
-def masked_by(masker: Masker, events: Sequence[Event]) -> Sequence[Event]:
-    return [event.model_copy(update={"data": masker(event.data)}) for event in events]
+    def drain(self) -> list[Entry]:
+        entries, self._entries = self._entries, []
+        return entries

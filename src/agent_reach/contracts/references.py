@@ -11,6 +11,7 @@ from typing import Any
 from agent_reach.contracts.plan import Origin, Plan, Step
 
 _REFERENCE = re.compile(r"\{\{\s*step_(\d{1,9})((?:\.[^.\[\]{}]+|\[(?:\d+|\*)\])*?)\s*\}\}")
+_AS_WRITTEN = Origin.model_construct(kind="plan", detail="")
 _PART = re.compile(r"[^.\[\]]+")
 _IN_CONDITION = re.compile(r"(?<![\w.])step_(\d{1,9})(?=\s*[.\[}])")
 _ATTEMPT = re.compile(r"\{\{\s*step", re.IGNORECASE)
@@ -71,7 +72,7 @@ def origin_of(step: Step, name: str) -> Origin:
         return step.origins[name]
     if references := references_in(step, name):
         return Origin(kind="step", detail=", ".join(map(str, references)))
-    return Origin(kind="plan")
+    return _AS_WRITTEN
 
 
 def resolve(step: Step, value_of: Callable[[Reference], Any]) -> dict[str, Any]:

@@ -11,13 +11,13 @@ from pydantic_core import from_json, to_jsonable_python
 def as_json(value: Any) -> Any:
     """A JSON copy of `value`, or a `ValueError`. Dates become ISO text, and no number loses a digit."""
     try:
-        return from_json(json.dumps(value, default=_plain, allow_nan=False))
+        return from_json(_encode(value))
     except (TypeError, RecursionError) as error:
         raise ValueError(str(error)) from None
 
 
 def digest(*values: Any) -> str:
-    return hashlib.sha256(json.dumps(values, default=_plain, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(_encode_sorted(values).encode()).hexdigest()
 
 
 def exact(number: Decimal) -> int | float | str:
@@ -31,3 +31,7 @@ def exact(number: Decimal) -> int | float | str:
 
 def _plain(value: Any) -> Any:
     return exact(value) if isinstance(value, Decimal) else to_jsonable_python(value)
+
+
+_encode = json.JSONEncoder(default=_plain, allow_nan=False).encode
+_encode_sorted = json.JSONEncoder(default=_plain, sort_keys=True).encode

@@ -1,11 +1,11 @@
 """Which calls the read cache may answer, and which clear it."""
 
 from collections.abc import Awaitable, Callable
+from hashlib import blake2b
 
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.envelope import Envelope, Reply
 from agent_reach.contracts.scope import Scope
-from agent_reach.contracts.values import digest
 from agent_reach.gateway.cache import ReadCache
 
 
@@ -47,10 +47,14 @@ class Caching:
 
 async def _identity(offer: Offer, envelope: Envelope, scope: Scope, *, is_tool: bool) -> str:
     """A tool sees its arguments and the user. A handler also sees the request's words, and its slots."""
-    user, payload = envelope.user, envelope.payload
+    user, payload = envelope.user, dict(sorted(envelope.payload.items()))
     who = user and (user.id, user.roles, user.attributes, user.token and user.token.get_secret_value())
     if is_tool:
         reads_words = "user_input" in (offer.skill.input_schema or {}).get("properties", ())
-        return digest(offer.agent_id, offer.name, who, payload if reads_words else payload | {"user_input": None})
+        return _key(offer.agent_id, offer.name, who, payload if reads_words else payload | {"user_input": None})
     standing = await scope.conversation.standing(offer.agent_id)
-    return digest(offer.agent_id, offer.name, who, payload, standing, envelope.context_id)
+    return _key(offer.agent_id, offer.name, who, payload, standing, envelope.context_id)
+
+
+def _key(*parts: object) -> str:
+    return blake2b(repr(parts).encode(errors="replace"), digest_size=20).hexdigest()

@@ -117,7 +117,7 @@ class Dispatcher:
         agent = self._local(node)
 
         async def attempt(ttl: float) -> Reply:
-            return _checked(await agent(envelope.model_copy(update={"ttl": ttl}), scope), offer, envelope, scope)
+            return _checked(await agent(envelope, scope, ttl), offer, envelope, scope)
 
         return await self._policy.apply(target, attempt)
 

@@ -23,12 +23,12 @@ class LocalAgent:
         self.handler = handler
         self._threads = threading.BoundedSemaphore(MAX_THREADS)
 
-    async def __call__(self, envelope: Envelope, scope: Scope) -> Reply:
+    async def __call__(self, envelope: Envelope, scope: Scope, timeout_s: float) -> Reply:
         try:
             view = await scope.conversation.view(envelope.target_agent_id)
         except StoreError as error:
             return Reply(status="failed", message=f"its context cannot be read: {error}", fault="request")
-        reach = Reach(envelope, scope, view["slots"])
+        reach = Reach(envelope, scope, view["slots"], timeout_s)
         context = {
             "context_id": envelope.context_id,
             "trace_id": envelope.trace_id,

@@ -20,12 +20,12 @@ T = TypeVar("T")
 class Reach:
     """A plain handler runs on a thread, and may use it there: `asyncio.run(context["reach"].call(...))`."""
 
-    def __init__(self, envelope: Envelope, scope: Scope, slots: Mapping[str, Any]) -> None:
+    def __init__(self, envelope: Envelope, scope: Scope, slots: Mapping[str, Any], timeout_s: float) -> None:
         self._seen = copy.deepcopy(dict(slots)) if slots else {}
         self._envelope = envelope
         self._scope = scope
         self._loop = asyncio.get_running_loop()
-        self._deadline = monotonic() + envelope.ttl
+        self._deadline = monotonic() + timeout_s
         self._ended = False
 
     @cached_property

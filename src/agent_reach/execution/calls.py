@@ -9,7 +9,6 @@ from typing import Any
 from agent_reach.answers.replies import say
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.envelope import Envelope, Reply
-from agent_reach.contracts.plan import new_id
 from agent_reach.contracts.schema import fields_of, with_defaults
 from agent_reach.contracts.scope import Scope
 from agent_reach.contracts.values import digest
@@ -146,7 +145,7 @@ class Call:
         emit("step_started", {"skill": offer.name, "agent_id": offer.agent_id})
         own_deadline = work.services.settings.limits.run_deadline_s if self.undoes else work.budget.left_s
         envelope = Envelope(
-            message_id=new_id(),
+            message_id=f"{work.id}-{next(work.calls)}",
             context_id=work.run.result.context_id,
             trace_id=work.run.result.trace_id,
             source_agent_id=parent.target_agent_id if parent else "center",
@@ -161,7 +160,7 @@ class Call:
         )
         if self.undoes:  # whatever it declares, it changes something
             offer = replace(offer, skill=offer.skill.model_copy(update={"effect": "write"}))
-        scope = Scope(emit, self._nesting.call, work.conversation)
+        scope = Scope(emit, lambda *call: self._nesting.call(*call), work.conversation)
         with work.budget:
             reply = await work.services.dispatcher.call(offer, envelope, scope, falls_back=falls_back)
         return self._discreet(reply, envelope)

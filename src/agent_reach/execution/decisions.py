@@ -6,14 +6,13 @@ from datetime import UTC, datetime
 from typing import Any
 
 from agent_reach.answers.replies import say
-from agent_reach.contracts.event import Event
 from agent_reach.contracts.references import UnresolvedError, look_up, references_in
 from agent_reach.contracts.result import Outcome, Result, Status
 from agent_reach.contracts.run import Consent, InboxItem, Run, Wait
 from agent_reach.contracts.user import User
 from agent_reach.contracts.values import as_json
 from agent_reach.errors import RunError
-from agent_reach.events import Trace
+from agent_reach.events import Entry, Trace
 from agent_reach.execution import approval
 from agent_reach.execution.calls import key_of
 from agent_reach.execution.compensation import undo_key
@@ -201,7 +200,7 @@ def _decision(decision: str, by: User | None, reason: str | None) -> dict[str, A
     return {"decision": decision, "by": by and by.id, "reason": reason}
 
 
-def _events(run: Run, decision: dict[str, Any]) -> list[Event]:
+def _events(run: Run, decision: dict[str, Any]) -> list[Entry]:
     trace = Trace(run.run_id, run.result.trace_id)
     trace.emit("decision", decision)
     if run.result.status is not Status.RUNNING:

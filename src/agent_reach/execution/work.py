@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from typing import TYPE_CHECKING, TypeVar
 
+from agent_reach.contracts.plan import new_id
 from agent_reach.contracts.run import Run
 from agent_reach.contracts.scope import Conversation
 from agent_reach.contracts.settings import CenterSettings
@@ -65,6 +67,8 @@ class Work:
     """The texts of outputs that are not kept, and the user's token. They are masked in messages and events."""
     marked: dict[str, str] = field(default_factory=dict)
     """The sensitive values of calls that are no steps."""
+    id: str = field(default_factory=new_id)
+    calls: Iterator[int] = field(default_factory=count)
     closing: bool = False
     launching: bool = False
 

@@ -77,4 +77,4 @@ class ReadCache:
 
 
 def _entry(reply: Reply, epoch: int) -> _Entry:
-    return _Entry(reply.model_dump_json(exclude_defaults=True), monotonic(), epoch)
+    return _Entry(reply.model_dump_json(), monotonic(), epoch)

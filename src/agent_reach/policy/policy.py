@@ -57,6 +57,8 @@ class Policy:
         lane, budget = self._lanes[target.agent_id][target.skill.name], self._budgets[target.agent_id]
         budget.earn()
         replies = [await self._queued(target, lane, attempt)]
+        if replies[0].status == "ok":
+            return replies[0]
         retry = target.retry or self._settings
         while (pause_s := pause_before_retry(replies, target.skill, retry, random.random())) is not None:
             now = monotonic()

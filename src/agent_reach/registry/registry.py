@@ -60,7 +60,7 @@ class Registry:
 
     def find(self, step: Step) -> Offer | None:
         """The offer of a validated step, unless its agent has gone or has not registered again yet."""
-        return next((offer for offer in self.named(step.skill) if offer.agent_id == step.agent_id), None)
+        return self._by_owner.get((step.agent_id, step.skill))
 
     def beside(self, offer: Offer, skill: str) -> Offer:
         """A skill that `offer` names, as its undo for one: its own agent's, or else the only one of that name."""
@@ -102,6 +102,8 @@ class Registry:
 
         A write has none. It was approved for one agent, and its intent knows of no other.
         """
+        if not (self._fallback or self.agent(offer.agent_id).fallback_agent_id):
+            return []
         found = []
         for agent_id in () if offer.writes else self._fallbacks_of(offer.agent_id):
             same = (other for other in self._entries[agent_id][1] if _are_twins(offer, other) and not other.writes)
@@ -125,6 +127,10 @@ class Registry:
     def _fallbacks_of(self, agent_id: str) -> list[str]:
         named = dict.fromkeys((self.agent(agent_id).fallback_agent_id, self._fallback))
         return [other for other in named if other and other != agent_id and other in self._entries]
+
+    @cached_property
+    def _by_owner(self) -> dict[tuple[str | None, str], Offer]:
+        return {(offer.agent_id, offer.name): offer for offers in self._by_name.values() for offer in offers}
 
     @cached_property
     def _by_name(self) -> dict[str, list[Offer]]:

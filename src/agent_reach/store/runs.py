@@ -1,6 +1,6 @@
 """Saving and finding runs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -11,7 +11,7 @@ from agent_reach.contracts.event import Event
 from agent_reach.contracts.result import Status
 from agent_reach.contracts.run import Run, RunSummary
 from agent_reach.errors import RunError
-from agent_reach.events import masked_by
+from agent_reach.events import Entry
 from agent_reach.masking import PRIVATE, Masker
 from agent_reach.store import tables
 from agent_reach.store.database import Database
@@ -55,7 +55,7 @@ class RunStore:
     async def save(
         self,
         run: Run,
-        events: Sequence[Event],
+        events: Sequence[Entry],
         owner: str | None,
         also: Also | None = None,
         hidden: Mapping[str, str] | None = None,
@@ -66,7 +66,7 @@ class RunStore:
         """
         saved = run.model_copy(update={"revision": run.revision + 1})
         masker = self._masker.knowing({**run.hidden, **(hidden or {})})
-        events = masked_by(masker, [_without_answer(event) for event in events] if run.has_private_answer else events)
+        rows = _masked(map(_without_answer, events) if run.has_private_answer else events, masker)
         state: dict[str, Any] = {
             "status": run.result.status.value,
             "record": saved.model_dump_json(exclude_defaults=True),
@@ -82,7 +82,7 @@ class RunStore:
                 _insert(connection, run, state | {"masked_request": masker(run.request)})
             elif not send(connection, _UPDATE_RUN, state | {"id": run.run_id, "was": run.revision}).rowcount:
                 raise SupersededError(f"Run {run.run_id} has just been changed by someone else. Look at it again.")
-            _append(connection, events, is_first=not run.revision)
+            _append(connection, rows, is_first=not run.revision)
             if also:
                 also(connection)
             for hook in self.on_save:
@@ -113,13 +113,13 @@ class RunStore:
     async def overdue(self, now: datetime) -> list[Run]:
         return await self._where(_RUNS.expires_at <= now)
 
-    async def ask_to_cancel(self, run_id: str, events: Sequence[Event]) -> None:
+    async def ask_to_cancel(self, run_id: str, events: Sequence[Entry]) -> None:
         """A column of its own, because the record is the owner's to write."""
         change = update(tables.runs).where(_RUNS.run_id == run_id).values(cancelling=True)
 
         def work(connection: Connection) -> None:
             connection.execute(change)
-            _append(connection, masked_by(self._masker, events), is_first=False)
+            _append(connection, _masked(events, self._masker), is_first=False)
 
         await self._database.write(work)
 
@@ -153,8 +153,12 @@ class RunStore:
         return await self._database.read(work)
 
 
-def _without_answer(event: Event) -> Event:
-    return event.model_copy(update={"data": event.data | {"answer": PRIVATE}}) if event.kind == "result" else event
+def _without_answer(entry: Entry) -> Entry:
+    return entry._replace(data=entry.data | {"answer": PRIVATE}) if entry.kind == "result" else entry
+
+
+def _masked(entries: Iterable[Entry], masker: Masker) -> list[dict[str, Any]]:
+    return [entry._asdict() | {"data": masker(entry.data)} for entry in entries]
 
 
 def _insert(connection: Connection, run: Run, state: dict[str, Any]) -> None:
@@ -170,10 +174,10 @@ def _insert(connection: Connection, run: Run, state: dict[str, Any]) -> None:
     send(connection, _INSERT_RUN, row | state)
 
 
-def _append(connection: Connection, events: Sequence[Event], *, is_first: bool) -> None:
-    if events:
-        start = 0 if is_first else send(connection, _COUNT_EVENTS, {"id": events[0].run_id}).fetchall()[0][0]
-        send(connection, _INSERT_EVENT, *(event.__dict__ | {"seq": seq} for seq, event in enumerate(events, start)))
+def _append(connection: Connection, rows: Sequence[dict[str, Any]], *, is_first: bool) -> None:
+    if rows:
+        start = 0 if is_first else send(connection, _COUNT_EVENTS, {"id": rows[0]["run_id"]}).fetchall()[0][0]
+        send(connection, _INSERT_EVENT, *(row | {"seq": seq} for seq, row in enumerate(rows, start)))
 
 
 def _whole(connection: Connection, prefix: str) -> str:
