@@ -26,7 +26,9 @@ def read_sheet(path: Path) -> list[Row]:
 def decoded(path: Path) -> str:
     from charset_normalizer import from_bytes
 
-    text = from_bytes(_contents(path), cp_isolation=_ENCODINGS).best()
+    # Valid UTF-8 is never an accident, though a short mix of scripts can score better as GBK.
+    readings = from_bytes(_contents(path), cp_isolation=_ENCODINGS)
+    text = min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=None)
     if text is None:
         raise ValueError("its encoding is not recognised; save it as UTF-8")
     return str(text)

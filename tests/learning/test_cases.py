@@ -24,6 +24,11 @@ def test_a_csv_reads_the_same_however_it_was_saved(tmp_path, read, encoding, sep
     assert read(tmp_path / "cases.CSV") == ROWS
 
 
+def test_utf_8_that_mixes_accents_with_chinese_is_not_taken_for_gbk(tmp_path, read):
+    (tmp_path / "cases.csv").write_text("text,skill\nZoë Côté-Façâdô,hotel\n讲个笑话,\n", encoding="utf-8")
+    assert read(tmp_path / "cases.csv") == [("Zoë Côté-Façâdô", "hotel"), ("讲个笑话", None)]
+
+
 def test_a_workbook_and_json_lines_read_the_same(tmp_path, read):
     book = Workbook()
     for row in [("May",), (), ("note", "text", "skill"), *(("", *row) for row in ROWS)]:

@@ -18,6 +18,7 @@ skills:
       - Total the amounts
       - How much has Alice Chen spent altogether?
       - Sum them up
+    not_for: [客户的账户余额, A customer's account balance]
     input_schema:
       type: object
       required: [orders]
