@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Mapping
+from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,11 +13,17 @@ from agent_reach.contracts.references import UnresolvedError, origin_of
 from agent_reach.contracts.result import Outcome, StepStatus
 from agent_reach.execution.arguments import NoRowsError, arguments_of, is_due
 from agent_reach.execution.calls import Call, WithheldError, key_of
+from agent_reach.execution.journal import MemoryJournal
 from agent_reach.execution.privacy import outcome_as_stored, tainted, without_marked
+from agent_reach.execution.scheduler import schedule
 from agent_reach.execution.work import Work
 
 _DEFAULT = Origin(kind="default")
 CANCELLED = "the run was cancelled"
+
+
+async def in_memory(work: Work, steps: Sequence[Step]) -> None:
+    work.run = work.run.with_outcomes(await schedule(steps, work.run.ended, MemoryJournal(), partial(perform, work)))
 
 
 async def perform(work: Work, step: Step, earlier: Mapping[int, Outcome]) -> Outcome:
