@@ -7,7 +7,6 @@ examples:
   - 孙悦是哪个地区的客户
   - {text: Show the profile of customer Alice Chen, args: {customer_name: Alice Chen}}
   - How do I contact Bob Miller?
-not_for: [A customer's account balance]
 database: shop
 sql: SELECT customer_id, customer_name, contact_info, region, customer_type FROM customer_information WHERE customer_name = :customer_name
 returns: one  # no row is "no such customer"; two rows are a question
