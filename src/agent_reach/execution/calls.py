@@ -94,9 +94,8 @@ class Call:
         if intent is None and (objection := await self.objection()):
             return objection
         if work.closing and self.parent is None:
-            await (
-                asyncio.Future()
-            )  # it would be cut off, so it is left for the next start; the run is about to be dropped
+            # It would be cut off, so it is left for the next start. Closing cancels this wait.
+            await asyncio.Future()
         work.writing += 1
         try:
             intend = partial(self._effects.intend, work.run, self.key, self._unique_key, undo=self.undoes is not None)

@@ -52,18 +52,18 @@ async def needs_approval(work: Work) -> bool:
     consent = run.consent
     if not steps or work.cancelled.is_set():
         return False
-    as_approved = consent and approval.bindings(run, steps, registry).items() <= consent.bindings.items()
-    if consent and as_approved and not approval.lacking(run, steps, registry, consent.by):
+    bindings = approval.bindings(run, steps, registry)
+    still_may = consent and not approval.lacking(run, steps, registry, consent.by)
+    if consent and still_may and bindings.items() <= consent.bindings.items():
         return False
     default_ttl_s = work.services.settings.limits.approval_ttl_s
     ttl_s = min(registry.offer_for(step).skill.approval_ttl_s or default_ttl_s for step in steps)
     work.trace.emit("approval_requested", {"steps": sorted(possible), "changed": consent is not None})
     context = await work.conversation.snapshot()
-    still_may = consent and not approval.lacking(run, steps, registry, consent.by)
     work.run = run.but(
         status=Status.NEEDS_APPROVAL,
         final_answer="\n".join([answers.proposal(run, registry), *await _slots_in_use(work, steps)]),
-        proposal=digest(approval.bindings(run, steps, registry))[:12],
+        proposal=digest(bindings)[:12],
         warned=[consent.by.id if consent.by else ""] if consent and still_may else None,
         context=context if context.turns else None,
         waits_for="approval",
