@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, Literal
 
 
 class ReachError(Exception):
@@ -27,6 +27,24 @@ class ConfigError(ReachError, ValueError):
 
 class EncoderError(ReachError):
     """A text encoder cannot be downloaded, converted or loaded."""
+
+
+class KnowledgeError(ReachError):
+    """The document store or the graph cannot be opened, or was given something that it cannot take."""
+
+
+class ModelError(ReachError):
+    """The model gave no usable reply. `fault` says, as a `Reply`'s does, whether trying again may help."""
+
+    def __init__(
+        self,
+        message: str,
+        fault: Literal["request", "passing", "unsent"] = "request",
+        retry_after_s: float | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.fault = fault
+        self.retry_after_s = retry_after_s
 
 
 class PlanError(ReachError, ValueError):

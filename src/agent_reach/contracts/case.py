@@ -1,11 +1,11 @@
 """Labelled requests, and what teaching, calibrating and evaluating on them gives."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from agent_reach.contracts.model import Model
 
-Source = Literal["teach", "choice", "feedback", "calibration"]
+Source = Literal["teach", "choice", "feedback", "plan", "calibration"]
 
 
 class Case(Model):
@@ -16,6 +16,8 @@ class Case(Model):
     """`None`: no skill should."""
     agent_id: str | None = None
     """Which agent's, where several offer the skill. `None`: any of them."""
+    args: dict[str, Any] | None = None
+    """The arguments that an approved plan took from it. With these, it also teaches how such a request is read."""
 
 
 class StoredCase(Case):

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal, Self
 
-from agent_reach.contracts.model import Model
+from agent_reach.contracts.model import Language, Model
 from agent_reach.contracts.user import User
 
 
@@ -11,6 +11,26 @@ class Hop(Model):
     agent_id: str
     time: datetime
     status: str
+
+
+class Earlier(Model):
+    """How an earlier step of the run ended."""
+
+    step_id: int
+    skill: str
+    task: str = ""
+    status: str = "ok"
+    arguments: dict[str, Any] = {}
+    output: dict[str, Any] = {}
+    message: str = ""
+
+
+class Pause(Model):
+    """A call that a handler may not make itself. It joins the plan, and the handler is called again after it."""
+
+    skill: str
+    arguments: dict[str, Any]
+    memo: dict[str, Any] = {}
 
 
 class Envelope(Model):
@@ -30,12 +50,19 @@ class Envelope(Model):
     """The calls that led to this one."""
     fresh: bool = False
     """Its reply may feed a write, so no cache may give it."""
+    whole: bool = False
+    """Its reply is to be analysed, so rows are cut at `limits.analysis_rows` only."""
+    language: Language = "en"
+    results: list[Earlier] = []
+    """Of the steps that it `uses`."""
+    memo: dict[str, Any] | None = None
+    """What the handler left when it paused. The last of `results` is then the call that it proposed."""
 
 
 class Reply(Model):
     """A handler's plain dict means `Reply.ok(that dict)`."""
 
-    status: Literal["ok", "not_found", "needs_input", "declined", "failed", "unknown_outcome"]
+    status: Literal["ok", "not_found", "needs_input", "declined", "failed", "unknown_outcome", "paused"]
     output: dict[str, Any] = {}
     message: str = ""
     choices: list[dict[str, Any]] = []
@@ -50,6 +77,7 @@ class Reply(Model):
     """The age of a last value that is served because the read failed."""
     context_id: str | None = None
     """The context that the agent says it answered for."""
+    pause: Pause | None = None
 
     @classmethod
     def ok(cls, output: dict[str, Any]) -> Self:
@@ -69,6 +97,11 @@ class Reply(Model):
     def decline(cls, message: str) -> Self:
         """Refuse for a business reason. That is no fault, and nothing was changed."""
         return cls(status="declined", message=message)
+
+    @classmethod
+    def propose(cls, skill: str, arguments: dict[str, Any], memo: dict[str, Any] | None = None) -> Self:
+        """Have a write made as a step of its own, under the usual approval, and then be called again with `memo`."""
+        return cls(status="paused", pause=Pause(skill=skill, arguments=arguments, memo=memo or {}))
 
     @classmethod
     def unknown(cls, message: str) -> Self:

@@ -13,7 +13,7 @@ def new_id() -> str:
 
 
 class Origin(Model):
-    kind: Literal["request", "step", "plan", "edit", "default", "context", "filter", "user"]
+    kind: Literal["request", "step", "plan", "edit", "default", "context", "filter", "user", "model"]
     detail: str = ""
     """The words of the request, the reference, or who made the edit."""
 
@@ -34,6 +34,12 @@ class Step(Declared):
     """A parameter that came from the request, its context or an edit is text, even if it looks like a reference."""
     clause: str | None = None
     """The words that asked for this step. A step that only supplies another has none."""
+    uses: list[int] = []
+    """The steps whose whole outputs an open-ended skill is given."""
+    after: list[int] = []
+    """Steps that must have ended first, however they end."""
+    by_model: bool = False
+    """A model chose it, or its arguments."""
 
     @model_validator(mode="wrap")
     @classmethod

@@ -51,16 +51,21 @@ def dependencies(step: Step) -> set[int]:
     named = {
         int(number) for name in step.params for text in _texts(step, name) for number, _ in _REFERENCE.findall(text)
     }
-    return named | conditioned_on(step)
+    return named.union(conditioned_on(step), step.uses)
+
+
+def awaited(step: Step) -> set[int]:
+    """Its dependencies, whose outputs it needs, and the steps that it only comes after."""
+    return dependencies(step).union(step.after)
 
 
 def conditioned_on(step: Step) -> set[int]:
     return {int(number) for number in _IN_CONDITION.findall(step.when)} if step.when else set()
 
 
-def ancestry(plan: Plan) -> dict[int, set[int]]:
+def ancestry(plan: Plan, parents_of: Callable[[Step], set[int]] = dependencies) -> dict[int, set[int]]:
     """For each step, every step that its arguments come from, directly or not."""
-    parents = {step.step_id: dependencies(step) for step in plan.steps}
+    parents = {step.step_id: parents_of(step) for step in plan.steps}
     ancestors: dict[int, set[int]] = {}
     for step_id in TopologicalSorter(parents).static_order():
         ancestors[step_id] = parents[step_id].union(*(ancestors[parent] for parent in parents[step_id]))
@@ -136,7 +141,7 @@ def _reference(number: str, path: str) -> Reference:
 
 
 def _is_text(step: Step, name: str) -> bool:
-    return name in step.origins and step.origins[name].kind in ("request", "edit", "context", "filter")
+    return name in step.origins and step.origins[name].kind in ("request", "edit", "context", "filter", "model")
 
 
 def _texts(step: Step, name: str) -> list[str]:

@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import Any, Literal
 
+from agent_reach.contracts.envelope import Pause
+from agent_reach.contracts.file import File
 from agent_reach.contracts.model import Model
 from agent_reach.contracts.plan import Plan
 
@@ -24,7 +26,7 @@ class Status(StrEnum):
     STALLED = "stalled"
 
 
-StepStatus = Literal["ok", "not_found", "needs_input", "declined", "failed", "unknown_outcome", "skipped"]
+StepStatus = Literal["ok", "not_found", "needs_input", "declined", "failed", "unknown_outcome", "skipped", "paused"]
 
 
 class Outcome(Model):
@@ -51,6 +53,10 @@ class Outcome(Model):
     undo: Literal["undone", "standing", "failed"] | None = None
     """What became of the write when its run was unwound: `standing` if it was left, `failed` if its undo failed."""
     undo_message: str = ""
+    pause: Pause | None = None
+    replanned: bool = False
+    """It gave nothing, and the supervisor tried another way."""
+    files: list[File] = []
 
 
 class Match(Model):
@@ -74,3 +80,9 @@ class Result(Model):
     proposal: str | None = None
     """Names what waits for approval. `approve(seen=...)` takes it, and runs nothing if that has changed."""
     model_calls: int = 0
+    tokens: int = 0
+    cost: float = 0
+
+    @property
+    def files(self) -> list[File]:
+        return [file for outcome in self.outcomes for file in outcome.files]

@@ -40,6 +40,18 @@ class Consent(Model):
     """For each approved step, a digest of its skills' definitions and its arguments."""
 
 
+class Supervision(Model):
+    """What the supervisor needs, for a plan that the model wrote."""
+
+    candidates: list[tuple[str, str]]
+    """The agent and name of each skill that the model was shown."""
+    complete: bool = True
+    """False if the model wanted to see the results before planning the rest."""
+    replans: int = 0
+    reviewed: int = 0
+    """How many steps the plan had when it was last reviewed."""
+
+
 class Run(Model):
     """All that is kept of a run apart from its trace. It holds real values."""
 
@@ -90,6 +102,13 @@ class Run(Model):
     """What each of its answers ends with."""
     hidden: dict[str, str] = {}
     """The texts of the values that schemas mark as sensitive, with their kinds."""
+    supervision: Supervision | None = None
+    fixed: list[int] = []
+    """The steps that had ended when the plan last gained one. They are never made or approved again."""
+    cleared_before: bool = False
+    """It was `cleared` before the plan gained a step."""
+    memos: dict[int, dict[str, Any]] = {}
+    """What each step that paused has left for its next call."""
 
     @property
     def run_id(self) -> str:
@@ -107,6 +126,16 @@ class Run(Model):
     @property
     def ended(self) -> dict[int, Outcome]:
         return {outcome.step_id: outcome for outcome in self.result.outcomes}
+
+    @property
+    def may_have_written(self) -> bool:
+        return self.cleared or self.cleared_before
+
+    @property
+    def counted(self) -> list[Outcome]:
+        """Less the misses that the supervisor has made good."""
+        good = max((o.step_id for o in self.result.outcomes if o.status == "ok"), default=-1)
+        return [o for o in self.result.outcomes if not (o.replanned and o.step_id < good)]
 
     @property
     def kept_outputs(self) -> dict[int, dict[str, Any]]:

@@ -1,11 +1,14 @@
 """What a call to an agent may reach in its run. These are the calls upward from dispatch."""
 
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from agent_reach.contracts.agent import Offer
+from agent_reach.contracts.chat import Counsel
 from agent_reach.contracts.context import Context
 from agent_reach.contracts.envelope import Envelope, Reply
+from agent_reach.contracts.file import File
 
 Emit = Callable[[str, dict[str, Any]], None]
 """Adds an event to the step's trace."""
@@ -28,9 +31,22 @@ class Conversation(Protocol):
     async def history(self, agent_id: str) -> list[dict[str, Any]]: ...
 
 
+class Facilities(Protocol):
+    """What else a step's handler may use."""
+
+    def counsel(self, deadline: float) -> Counsel: ...
+
+    def offers(self) -> Sequence[Offer]:
+        """Those that the run's user may use."""
+
+    async def attach(self, name: str, content: bytes, media_type: str) -> File: ...
+
+
 @dataclass(frozen=True)
 class Scope:
     emit: Emit
     call: Callable[[Envelope, str, dict[str, Any]], Coroutine[Any, Any, Reply]]
     """A handler's nested call, given the envelope that it is serving, with the `ttl` that is left."""
     conversation: Conversation
+    facilities: Facilities | None = None
+    """A healthcheck is part of no run, and has none."""

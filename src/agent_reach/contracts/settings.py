@@ -6,6 +6,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from pydantic import Field, field_validator
 
+from agent_reach.contracts.knowledge import KnowledgeSettings
+from agent_reach.contracts.llm import LlmSettings
 from agent_reach.contracts.model import Declared
 from agent_reach.errors import suggest
 
@@ -21,6 +23,8 @@ class RoutingSettings(Declared):
     """Whether the second stage may look beyond the likeliest domain."""
     domain_fallback_limit: int = Field(default=3, ge=1)
     """How many domains it may look in."""
+    domain_classify_model: str | None = None
+    """The model, on the server of `llm`, that breaks ties."""
 
 
 class RetryPolicy(Declared):
@@ -47,6 +51,7 @@ class Limits(Declared):
     context_ttl_s: float = Field(default=1800, gt=0)
     cache_s: float = Field(default=60, ge=0)
     sql_rows: int = Field(default=200, ge=1)
+    analysis_rows: int = Field(default=20_000, ge=1)
     http_reply_bytes: int = Field(default=10_000_000, ge=1)
 
 
@@ -54,6 +59,8 @@ class CenterSettings(Declared):
     routing: RoutingSettings = Field(default_factory=RoutingSettings)
     limits: Limits = Field(default_factory=Limits)
     policy: PolicySettings = Field(default_factory=PolicySettings)
+    llm: LlmSettings | None = None
+    knowledge: KnowledgeSettings = Field(default_factory=KnowledgeSettings)
     timezone: str | None = None
     approval: Approval = "risky"
     fallback_agent_id: str | None = None

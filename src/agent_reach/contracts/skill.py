@@ -46,6 +46,14 @@ def _precondition(value: Any) -> Any:
     return {"skill": value} if isinstance(value, str) else value
 
 
+class OpenEnded(Declared):
+    """Of a skill that is given a task in words and works it out, with the model where there is one."""
+
+    needs_model: bool = True
+    results: Literal["none", "optional", "required"] = "none"
+    """Whether it takes earlier steps' outputs, as `context["results"]`. One that requires them gets them uncut."""
+
+
 class Skill(Declared):
     name: Name
     description: str
@@ -78,6 +86,9 @@ class Skill(Declared):
     """False keeps its output out of the store, the journal, the trace and the cache."""
     answer: str | dict[Language, str] | None = None
     """A sandboxed Jinja template, or one for each language."""
+    routed: bool = True
+    """False keeps it from routing. A plan may still name it, and its agent may call it."""
+    open_ended: OpenEnded | None = None
 
     @property
     def own_deadline_s(self) -> float | None:

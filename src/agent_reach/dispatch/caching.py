@@ -27,7 +27,8 @@ class Caching:
                 self.cache.clear()
         lifetime_s = self._lifetime_s if skill.cache_s is None else skill.cache_s
         # A handler in a cycle of calls would wait for its own reply.
-        if envelope.fresh or not skill.keep or not (lifetime_s or skill.stale_s) or (envelope.hops and not is_tool):
+        uncached = envelope.fresh or envelope.whole or envelope.results or not skill.keep
+        if uncached or not (lifetime_s or skill.stale_s) or (envelope.hops and not is_tool):
             return await send()
         call = await _identity(offer, envelope, scope, is_tool=is_tool)
         reply, age_s = await self.cache.through(f"{call}/{envelope.context_id}", lifetime_s, send)

@@ -10,7 +10,7 @@ from agent_reach.contracts.envelope import Envelope, Reply
 from agent_reach.contracts.scope import Scope
 from agent_reach.contracts.values import as_json
 from agent_reach.dispatch.reach import Reach
-from agent_reach.errors import CallError, StoreError
+from agent_reach.errors import CallError, ModelError, StoreError
 from agent_reach.policy.faults import of_exception
 from agent_reach.threads import detached
 
@@ -36,6 +36,9 @@ class LocalAgent:
             "user": envelope.user,
             "idempotency_key": envelope.idempotency_key,
             "reach": reach,
+            "language": envelope.language,
+            "results": [_copied(dict(one)) for one in envelope.results],
+            "memo": _copied(envelope.memo),
             **view,
         }
         # The payload shares objects with earlier outputs, which other steps are still to read.
@@ -46,6 +49,8 @@ class LocalAgent:
                 returned = await returned
         except CallError as error:
             return _passed_on(error)
+        except ModelError as error:  # it has had its retries, and is no fault of this agent's
+            return Reply(status="failed", message=str(error), fault="request")
         except (Exception, SystemExit) as error:
             return of_exception(error)
         finally:

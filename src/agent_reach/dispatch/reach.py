@@ -8,13 +8,20 @@ from functools import cached_property
 from time import monotonic
 from typing import Any, TypeVar
 
+from agent_reach.contracts.chat import Counsel
 from agent_reach.contracts.envelope import Envelope, Hop, Reply
+from agent_reach.contracts.file import File
 from agent_reach.contracts.plan import new_id
-from agent_reach.contracts.scope import Scope
+from agent_reach.contracts.scope import Facilities, Scope
+from agent_reach.contracts.skill import Skill
 from agent_reach.contracts.values import as_json
 from agent_reach.errors import CallError
 
 T = TypeVar("T")
+
+_HANDLERS_EVENTS = ("thought", "action", "observation", "note", "warning")
+_TIME_TO_ANSWER_S = 5
+"""Kept from the model, so that a handler can still give its model-free answer when the model is slow."""
 
 
 class Reach:
@@ -31,6 +38,17 @@ class Reach:
     @cached_property
     def _attempt(self) -> str:
         return new_id()
+
+    @cached_property
+    def model(self) -> Counsel:
+        """For an `async` handler only."""
+        return self._facilities.counsel(self._deadline - min(_TIME_TO_ANSWER_S, (self._deadline - monotonic()) / 10))
+
+    @property
+    def _facilities(self) -> Facilities:
+        if self._scope.facilities is None:
+            raise CallError("a healthcheck is part of no run", Reply.failed("it is a healthcheck"))
+        return self._scope.facilities
 
     async def call(self, skill: str, payload: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """The output of another skill. Raises `CallError` if it gives none."""
@@ -50,6 +68,21 @@ class Reach:
     async def history(self) -> list[dict[str, Any]]:
         """The turns of the context that this agent may see, oldest first."""
         return await self._there(self._scope.conversation.history(self._envelope.target_agent_id))
+
+    def skills(self, *, own: bool = False) -> list[Skill]:
+        """What the user can ask for here; with `own`, all that this agent offers them, routed or not."""
+        agent_id, offers = self._envelope.target_agent_id, self._facilities.offers()
+        return [offer.skill for offer in offers if (offer.agent_id == agent_id if own else offer.skill.routed)]
+
+    def trace(self, kind: str, data: Mapping[str, Any]) -> None:
+        """Add an event to the run's trace, which masks it."""
+        if kind not in _HANDLERS_EVENTS:
+            raise ValueError(f"a handler may trace {', '.join(_HANDLERS_EVENTS)}; not {kind!r}")
+        self._scope.emit(kind, as_json(dict(data)))
+
+    async def attach(self, name: str, content: bytes, media_type: str) -> File:
+        """Keep a file with the run. It is then among the result's `files`."""
+        return await self._there(self._facilities.attach(name, content, media_type))
 
     def end(self) -> None:
         self._ended = True

@@ -4,6 +4,7 @@ Dispatch has checked the permission and the cache by now, as it does for a handl
 """
 
 from collections.abc import Iterable
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -27,10 +28,8 @@ async def call_tool(tool: Tool, envelope: Envelope, policy: Policy, target: Targ
         reply = error.reply
     else:
         writes, key = tool.skill.effect == "write", envelope.idempotency_key
-        reply = await policy.apply(
-            target,
-            lambda timeout_s: _attempt(tool, Call(arguments, timeout_s, writes, key, envelope.user), target.emit),
-        )
+        call = partial(Call, arguments, writes=writes, idempotency_key=key, user=envelope.user, whole=envelope.whole)
+        reply = await policy.apply(target, lambda timeout_s: _attempt(tool, call(timeout_s), target.emit))
     if reply.status in ("failed", "unknown_outcome"):
         return reply.model_copy(update={"message": f"{tool.skill.name}: {_presentable(reply.message, tool)}"})
     return reply

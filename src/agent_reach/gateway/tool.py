@@ -34,6 +34,8 @@ class Call:
     writes: bool = False
     idempotency_key: str | None = None
     user: User | None = None
+    whole: bool = False
+    """The output is to be analysed, so rows are cut at `limits.analysis_rows` only."""
 
 
 class Connector(ABC):

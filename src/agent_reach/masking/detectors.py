@@ -6,7 +6,7 @@ from typing import Any
 from agent_reach.masking import addresses, keys, numbers
 from agent_reach.masking.hints import hinted
 from agent_reach.masking.labels import PERSONAL, kind_of_field
-from agent_reach.masking.spans import narrow, replaced
+from agent_reach.masking.spans import StandIn, by_kind, narrow, replaced
 
 _LEAST_CHARS = 5
 _LONGEST_NAME = 100
@@ -17,13 +17,13 @@ _GREATEST_INTEGER = 10**20
 def mask(value: Any) -> Any:
     """A copy of a JSON value with no phone number, Chinese ID number, bank card, e-mail address or key in it."""
     if isinstance(value, str):
-        return _mask_text(value) if len(value) >= _LEAST_CHARS else value
+        return mask_text(value) if len(value) >= _LEAST_CHARS else value
     if isinstance(value, dict):
         return _mask_object(value)
     if isinstance(value, list | tuple):
         return [mask(item) for item in value]
     if isinstance(value, int) and _LEAST_INTEGER <= value < _GREATEST_INTEGER:
-        masked = _mask_text(str(value))
+        masked = mask_text(str(value))
         return value if masked.isdigit() else masked
     return value
 
@@ -58,17 +58,17 @@ def _mask_as(value: Any, kind: str) -> Any:
     return "[key]" if keys.is_key(text, kind) else mask(value)
 
 
-def _mask_text(text: str) -> str:
+def mask_text(text: str, stand_in: StandIn = by_kind) -> str:
     if not (hints := hinted(text)):
         return text
     # Keys go first, then addresses: a password may look like an address, and the name in that like a phone number.
     if "key" in hints:
-        text = replaced(text, keys.formed_keys(text))
-        text = replaced(text, keys.labelled_keys(text))
+        text = replaced(text, keys.formed_keys(text), stand_in)
+        text = replaced(text, keys.labelled_keys(text), stand_in)
     if "address" in hints:
-        text = replaced(text, addresses.addresses(narrow(text)))
+        text = replaced(text, addresses.addresses(narrow(text)), stand_in)
     if "number" in hints:
-        text = replaced(text, numbers.numbers(narrow(text), labelled="label" in hints))
+        text = replaced(text, numbers.numbers(narrow(text), labelled="label" in hints), stand_in)
         if "spoken" in hints:
-            text = replaced(text, numbers.spoken_numbers(narrow(text)))
+            text = replaced(text, numbers.spoken_numbers(narrow(text)), stand_in)
     return text

@@ -6,7 +6,8 @@ from typing import Any
 from urllib.parse import quote
 
 from agent_reach.contracts.schema import Schema, flattened, member
-from agent_reach.masking.detectors import mask
+from agent_reach.masking.detectors import mask, mask_text
+from agent_reach.masking.spans import StandIn, by_kind, replaced
 
 PRIVATE = "[private]"
 _SHORTEST = 3
@@ -27,6 +28,9 @@ class Masker:
     def __call__(self, value: Any) -> Any:
         return mask(self._own(value) if self._rules or self._known else value)
 
+    def text(self, text: str, stand_in: StandIn) -> str:
+        return mask_text(self._by_rules(self._by_values(text, stand_in), stand_in), stand_in)
+
     def _own(self, value: Any) -> Any:
         if isinstance(value, dict):
             return {
@@ -40,20 +44,21 @@ class Masker:
             return f"[{kind}]"
         return masked if type(value) is int and (masked := self._by_rules(str(value))) != str(value) else value
 
-    def _by_values(self, text: str) -> str:
+    def _by_values(self, text: str, stand_in: StandIn = by_kind) -> str:
         parts, done = [], 0
         for _, start, end in self._finder.find_matches_as_indexes(text) if self._known else ():
             if not (_is_word(text[start - 1 : start + 1]) or _is_word(text[end - 1 : end + 1])):
-                parts += [text[done:start], f"[{self._known[text[start:end]]}]"]
+                parts += [text[done:start], stand_in(text[start:end], self._known[text[start:end]])]
                 done = end
         return "".join([*parts, text[done:]])
 
-    def _by_rules(self, text: str) -> str:
+    def _by_rules(self, text: str, stand_in: StandIn = by_kind) -> str:
         for kind, pattern in self._rules.items():
             import regex
 
             try:  # ASCII, so that `\b` holds beside a Chinese character
-                text = regex.sub(pattern, f"[{kind}]", text, flags=regex.ASCII, timeout=_RULE_TIMEOUT_S)
+                found = regex.finditer(pattern, text, flags=regex.ASCII, timeout=_RULE_TIMEOUT_S)
+                text = replaced(text, [(*one.span(), kind) for one in found], stand_in)
             except TimeoutError:
                 return f"[{kind}]"
         return text

@@ -1,9 +1,12 @@
 """The stretches of a text that a detector has found, and the spelling in which it looks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 Span = tuple[int, int, str]
 """Its start, its end and its kind."""
+
+StandIn = Callable[[str, str], str]
+"""Gives what stands for a value, from the value and its kind."""
 
 # One character for one, so that a span found in the narrow spelling holds in the original.
 _NARROW = (
@@ -28,9 +31,13 @@ def joined(spans: Iterable[Span]) -> Iterator[Span]:
     return iter(whole)
 
 
-def replaced(text: str, spans: Iterable[Span]) -> str:
+def by_kind(_value: str, kind: str) -> str:
+    return f"[{kind}]"
+
+
+def replaced(text: str, spans: Iterable[Span], stand_in: StandIn = by_kind) -> str:
     parts, done = [], 0
     for start, end, kind in spans:
-        parts += [text[done:start], f"[{kind}]"]
+        parts += [text[done:start], stand_in(text[start:end], kind)]
         done = end
     return "".join([*parts, text[done:]])

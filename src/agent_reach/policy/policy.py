@@ -45,7 +45,7 @@ class _Lane:
 
 class Policy:
     def __init__(self, settings: PolicySettings) -> None:
-        self._settings = settings
+        self.settings = settings
         self._lanes: dict[str, dict[str, _Lane]] = defaultdict(lambda: defaultdict(lambda: _Lane(settings)))
         self._budgets: dict[str, RetryBudget] = defaultdict(RetryBudget)
         self._paces: dict[str, Pace] = defaultdict(Pace)
@@ -59,7 +59,7 @@ class Policy:
         replies = [await self._queued(target, lane, attempt)]
         if replies[0].status == "ok":
             return replies[0]
-        retry = target.retry or self._settings
+        retry = target.retry or self.settings
         while (pause_s := pause_before_retry(replies, target.skill, retry, random.random())) is not None:
             now = monotonic()
             if now + pause_s >= target.deadline or lane.breaker.is_open or not budget.spend(now):
@@ -96,8 +96,8 @@ class Policy:
         """Our own refusals are not retried: that would add to the load that caused them."""
         if refusal := self._refusal(target, lane):
             return refusal
-        if lane.calls >= self._settings.max_in_flight + self._settings.max_queued:
-            return Reply.failed(f"it is overloaded: {self._settings.max_queued} calls are already waiting")
+        if lane.calls >= self.settings.max_in_flight + self.settings.max_queued:
+            return Reply.failed(f"it is overloaded: {self.settings.max_queued} calls are already waiting")
         lane.calls += 1
         try:
             if not await _place(lane.places, target.deadline):

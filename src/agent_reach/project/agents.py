@@ -7,13 +7,18 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from agent_reach.contracts.agent import AgentNode, Healthcheck, Rate
+from agent_reach.contracts.agent import AgentNode, Handler, Healthcheck
 from agent_reach.contracts.schema import Checker, with_defaults
 from agent_reach.contracts.skill import Name, Skill
 from agent_reach.gateway.toolbox import Toolbox
 from agent_reach.project.findings import Catalog, Place
 from agent_reach.project.handlers import import_handler
-from agent_reach.project.inert import drop_inert
+from agent_reach.project.agent_file import AgentFile
+from agent_reach.project.builtins import BUILTINS, builtin_model
+from agent_reach.project.builtins.base import Builtin, BuiltinFile
+from agent_reach.project.prompts import agent_prompt
+from agent_reach.agents.react import looping
+from agent_reach.errors import suggest
 from agent_reach.project.known_values import depend_on_sources
 from agent_reach.project.mcp import DeclaredServer, McpFile, depend_on_mcp, load_server
 from agent_reach.project.modules import ProjectModules
@@ -22,27 +27,6 @@ from agent_reach.project.resources import Resources
 from agent_reach.project.skills import DeclaredSkill, check_skill
 from agent_reach.project.tool_types.base import Site
 from agent_reach.project.web_api import WebApi
-
-
-class AgentFile(WebApi):
-    agent_id: Name
-    name: str | None = None
-    domain: str | None = None
-    description: str | None = None
-    tools: list[Name] = []
-    openapi: str | None = None
-    base_url: str | None = None
-    mcp: McpFile | None = None
-    allowed_actions: list[str] | None = None
-    handler: str | None = None
-    skills: list[Skill] = []
-    timeout_ms: int | None = Field(default=None, gt=0)
-    fallback_agent_id: str | None = None
-    rate_limit: Rate = None
-    version: str = Field(default="1", coerce_numbers_to_str=True)
-    history: Literal["own", "all"] = "own"
-    healthcheck: Healthcheck | None = None
-    optional: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,9 +43,9 @@ def load_agent(
 ) -> DeclaredAgent | None:
     """`None` when the agent is at fault or is skipped, which `place` then records."""
     unresolved = bool(place.lacks)
-    drop_inert("agent", document, place)
     _depend(document, place, resources, tools)
-    file = None if unresolved else place.validate(AgentFile, document)
+    model = _model(document, place)
+    file = None if unresolved or model is None else place.validate(model, document)
     agent = _build(file, place, resources, tools, modules) if file else None
     if not place.lacks:
         return agent
@@ -73,11 +57,21 @@ def load_agent(
     return None
 
 
+def _model(document: dict[str, Any], place: Place) -> type[AgentFile] | None:
+    if (name := document.get("builtin")) is None:
+        return AgentFile
+    if str(name) in BUILTINS:
+        return builtin_model(name)
+    place.fault("builtin", f"unknown agent {name!r}: {suggest(str(name), BUILTINS)}")
+    return None
+
+
 def _depend(document: dict[str, Any], place: Place, resources: Resources, tools: Catalog[DeclaredSkill]) -> None:
     for name in names if isinstance(names := document.get("tools"), list) else ():
         tools.depend(name, place)
     if isinstance(auth := document.get("auth"), dict):
         resources.credentials.depend(auth.get("credential"), place)
+    resources.databases.depend(document.get("database"), place)
     depend_on_mcp(document.get("mcp"), place, resources)
     for skill in skills if isinstance(skills := document.get("skills"), list) else ():
         if isinstance(skill, dict):
@@ -88,15 +82,18 @@ def _build(
     file: AgentFile, place: Place, resources: Resources, tools: Catalog[DeclaredSkill], modules: ProjectModules
 ) -> DeclaredAgent:
     skills = [found for name in file.tools if (found := tools.find(name, place, "tools"))]
-    operations = _operations(file, place, resources)
-    skills += operations
+    skills += _operations(file, place, resources)
     for index, skill in enumerate(file.skills):
         own = Place(place.findings, place.file, f"skills.{index}")
         skills.append(DeclaredSkill(skill, check_skill(skill, own, resources)))
-    _check_offers(file, skills, operations, place)
     # A skipped agent's module may well read the missing variable as it is imported.
     skipped = file.optional and place.lacks
     handler = import_handler(file.handler, modules, place) if file.handler and not skipped else None
+    site = Site(place, resources, modules, short=False)
+    if reasoner := _reasoner(file, handler, site):
+        handler = reasoner.handler
+        skills += [DeclaredSkill(reasoner.skill, []), *(DeclaredSkill(one.skill, [], one) for one in reasoner.tools)]
+    _check_offers(file, skills, place)
     callable_tools = {entry.skill.name: entry.tool for entry in skills if entry.tool}
     if check := file.healthcheck:
         own_skill = next((entry for entry in skills if entry.skill.name == check.skill), None)
@@ -105,7 +102,7 @@ def _build(
             callable_tools |= {check.skill: entry.tool} if entry.tool else {}
             _check_healthcheck(check, entry.skill, place)
     waits = [math.ceil(tool.timeout_s * 1000) for tool in callable_tools.values()]
-    site = Site(place, resources, modules, short=False)
+    waits += [math.ceil(resources.settings.limits.run_deadline_s * 1000)] if reasoner else []
     mcp = load_server(file.mcp, site, actions=file.allowed_actions, optional=file.optional) if file.mcp else None
     waits += mcp.waits_ms if mcp else []
     if handler or not waits:
@@ -127,6 +124,19 @@ def _build(
     return DeclaredAgent(node, skills, mcp)
 
 
+def _reasoner(file: AgentFile, handler: Handler | None, site: Site) -> Builtin | None:
+    """The open-ended skill of a built-in agent, or of one that has a prompt."""
+    if isinstance(file, BuiltinFile):
+        if file.handler or file.prompt_template:
+            site.place.fault("builtin", "takes no `handler` or `prompt_template`; override its prompts in templates/")
+        with site.place.checking(""):
+            return file.build(site)
+    elif file.prompt_template:
+        instructions = agent_prompt(file.prompt_template, site.place)
+        return Builtin(*looping(file.agent_id, file.description or file.name or "", instructions, handler))
+    return None
+
+
 def _check_healthcheck(check: Healthcheck, skill: Skill, place: Place) -> None:
     if skill.effect == "write" or skill.from_user:
         place.fault("healthcheck", f"{check.skill!r} writes or needs a user; name a plain read")
@@ -143,10 +153,10 @@ def _operations(file: AgentFile, place: Place, resources: Resources) -> list[Dec
     return load_operations(file.openapi, file.base_url, file, place, resources)
 
 
-def _check_offers(file: AgentFile, skills: list[DeclaredSkill], operations: list[DeclaredSkill], place: Place) -> None:
+def _check_offers(file: AgentFile, skills: list[DeclaredSkill], place: Place) -> None:
     if file.skills and not file.handler:
         place.fault("handler", "is required with `skills`; add it as module:function, or list tools under `tools`")
-    names = [*file.tools, *(skill.name for skill in file.skills), *(entry.skill.name for entry in operations)]
+    names = [entry.skill.name for entry in skills]
     for name, count in Counter(names).items():
         if count > 1:
             place.fault("tools" if name in file.tools else "skills", f"{name!r} is offered {count} times; keep one")

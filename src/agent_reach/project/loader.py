@@ -13,6 +13,7 @@ from agent_reach.project.environment import substitute
 from agent_reach.project.findings import Catalog, Findings, Place
 from agent_reach.project.modules import ProjectModules
 from agent_reach.project.project import Project
+from agent_reach.project.prompts import load_overrides
 from agent_reach.project.resources import load_resources
 from agent_reach.project.skills import DeclaredSkill
 from agent_reach.project.tools import load_tool
@@ -22,12 +23,12 @@ __all__ = ["Project", "load_project"]
 T = TypeVar("T")
 
 
-def load_project(path: str | os.PathLike[str]) -> Project:
+def load_project(path: str | os.PathLike[str], data_dir: str | os.PathLike[str] | None = None) -> Project:
     """Connects to nothing and writes nothing. Raises one `ConfigError` that lists every fault found."""
     root = Path(path).expanduser().resolve()
     findings = Findings(root)
     document, settings_place = _read_settings(findings)
-    resources = load_resources(document, settings_place)
+    resources = load_resources(document, settings_place, Path(data_dir).resolve() if data_dir else root / ".reach")
 
     modules = ProjectModules(root)
     tools = Catalog[DeclaredSkill]("tool", "config/tools/")
@@ -44,8 +45,10 @@ def load_project(path: str | os.PathLike[str]) -> Project:
     fallback = _fallback(resources.settings.fallback_agent_id, settings_place, agents)
     settings = resources.settings.model_copy(update={"fallback_agent_id": fallback})
 
+    prompts = load_overrides(findings)
+
     findings.raise_faults()
-    return Project(replace(resources, settings=settings), declared, list(dict.fromkeys(findings.notices)))
+    return Project(replace(resources, settings=settings), declared, list(dict.fromkeys(findings.notices)), prompts)
 
 
 def _read_settings(findings: Findings) -> tuple[dict[str, Any] | None, Place]:

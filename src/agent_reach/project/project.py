@@ -22,12 +22,13 @@ logger = logging.getLogger(__name__)
 
 
 class Project:
-    def __init__(self, resources: Resources, agents: list[DeclaredAgent], notices: list[str]) -> None:
+    def __init__(self, resources: Resources, agents: list[DeclaredAgent], notices: list[str], prompts: dict[str, str]) -> None:
         self.root: Path = resources.root
-        self.data_dir: Path = resources.root / ".reach"
+        self.data_dir: Path = resources.data_dir
+        self.prompts = prompts
         self.settings = resources.settings
         self.notices = notices
-        self._resources = resources
+        self.resources = resources
         self._declare(agents)
         self._rows: dict[Source, Rows] = {}
         self._described: dict[DeclaredSkill, Skill] = {}
@@ -48,7 +49,7 @@ class Project:
         """
         async with self._refreshing:
             if self._nodes is None:
-                await self._resources.prepare()
+                await self.resources.prepare()
                 self._declare(await with_listed_tools(self._agents, Findings(self.root, notices=self.notices)))
                 self._described = {entry: await _with_columns(entry) for entry in self._declared}
             rows = await self._read()
@@ -62,7 +63,7 @@ class Project:
             return list(self._nodes)
 
     async def close(self) -> None:
-        await self._resources.close()
+        await self.resources.close()
 
     def _declare(self, agents: list[DeclaredAgent]) -> None:
         self._agents = agents

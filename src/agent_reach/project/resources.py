@@ -15,8 +15,9 @@ from agent_reach.gateway.sql.database import Database
 from agent_reach.gateway.sql.engines import EXTRAS
 from agent_reach.project.documents import read_text
 from agent_reach.project.environment import substitute
-from agent_reach.project.findings import Catalog, Place
-from agent_reach.project.inert import drop_inert
+from agent_reach.project.findings import Catalog, Findings, Place
+from agent_reach.contracts.llm import with_environment
+from agent_reach.knowledge.library import Knowledge
 from agent_reach.project.settings import DatabaseSettings, Settings, locate_model
 from agent_reach.threads import detached
 
@@ -27,6 +28,7 @@ M = TypeVar("M", bound=BaseModel)
 @dataclass(frozen=True)
 class Resources:
     root: Path
+    data_dir: Path
     settings: Settings
     databases: Catalog[Database]
     credentials: Catalog[Credential]
@@ -37,6 +39,11 @@ class Resources:
         if key not in self._shared:
             self._shared[key] = make()
         return cast(T, self._shared[key])
+
+    @property
+    def knowledge(self) -> Knowledge:
+        settings = self.settings
+        return self.shared(Knowledge, lambda: Knowledge(settings.knowledge, self.data_dir, settings.router_model))
 
     async def prepare(self) -> None:
         """Make each SQLite file that has a seed and does not exist yet. Raises `ConfigError`."""
@@ -64,7 +71,7 @@ async def _seed(file: Path, script: Path, place: Place) -> None:
         ) from None
 
 
-def load_resources(document: dict[str, Any] | None, place: Place) -> Resources:
+def load_resources(document: dict[str, Any] | None, place: Place, data_dir: Path) -> Resources:
     """`document` is `None` when the settings could not be read."""
     root, readable = place.findings.root, document is not None
     databases = Catalog[Database]("database", f"{place.file} under `databases`", complete=readable)
@@ -76,14 +83,25 @@ def load_resources(document: dict[str, Any] | None, place: Place) -> Resources:
         with databases.places[name].checking(""):
             if database := _open_database(entry, databases.places[name]):
                 databases.loaded[name] = database
-    document = substitute(document, place)
-    drop_inert("settings", document, place)
+    llm = _llm(document.pop("llm", None), place)
+    document = substitute(document, place) | {"llm": llm}
     settings = (None if place.lacks else place.validate(Settings, document)) or Settings()
     model = locate_model(settings.router_model, root)
     settings = settings.model_copy(
         update={"databases": declared, "credentials": credentials.loaded, "router_model": model}
     )
-    return Resources(root, settings, databases, credentials, HttpClient(settings.limits.http_reply_bytes))
+    return Resources(root, data_dir, settings, databases, credentials, HttpClient(settings.limits.http_reply_bytes))
+
+
+def _llm(written: Any, place: Place) -> Any:
+    """The product works with no model, so a variable that is not set takes only the model away."""
+    own = Place(Findings(place.findings.root), place.file, "llm")
+    written = substitute(written, own)
+    if own.lacks:
+        written, missing = None, own.lacks[0]
+        if not with_environment(None):
+            place.notice("llm", f"there is no model, because of {missing}")
+    return with_environment(written) if isinstance(written, dict | None) else written
 
 
 def _entries(

@@ -7,7 +7,6 @@ from agent_reach.contracts.values import digest
 from agent_reach.errors import suggest
 from agent_reach.gateway.tool import Tool
 from agent_reach.project.findings import Place
-from agent_reach.project.inert import drop_inert
 from agent_reach.project.known_values import depend_on_sources
 from agent_reach.project.modules import ProjectModules
 from agent_reach.project.resources import Resources
@@ -23,7 +22,6 @@ def load_tool(
 ) -> DeclaredSkill | None:
     """`None` when the tool is at fault or lacks something, which `place` then records."""
     unresolved = bool(place.lacks)
-    drop_inert("tool", document, place)
     _depend(document, place, resources)
     if unresolved or not (model := _model(document, place)) or not (file := place.validate(model, document)):
         return None

@@ -39,6 +39,11 @@ class Registry:
 
     @cached_property
     def offers(self) -> list[Offer]:
+        """Those that requests are routed to."""
+        return [offer for offer in self.every_offer if offer.skill.routed]
+
+    @cached_property
+    def every_offer(self) -> list[Offer]:
         return [offer for _, offers in self._entries.values() for offer in offers]
 
     def agent(self, agent_id: str) -> AgentNode:
@@ -94,7 +99,7 @@ class Registry:
         if agent_id not in self._entries:
             return None
         offers = self._entries[agent_id][1] or [o for o in self._by_name[_ANYTHING.name] if o.agent_id == agent_id]
-        able = [offer for offer in offers if _can_take(offer, payload or {})]
+        able = [offer for offer in offers if offer.skill.routed and _can_take(offer, payload or {})]
         return min(able, key=lambda offer: offer.skill.input_schema is not None, default=None)
 
     def stand_ins(self, offer: Offer, payload: Mapping[str, Any] | None = None, *, exact: bool) -> list[Offer]:

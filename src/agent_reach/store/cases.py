@@ -38,7 +38,7 @@ class CaseStore:
             taught: list[Case] = []
             trials: list[Case] = []
             for row in connection.execute(select(tables.cases).where(_COLUMNS.adopted).order_by(_COLUMNS.case_id)):
-                case = Case(text=row.text, skill=row.skill, agent_id=row.agent_id)
+                case = Case(text=row.text, skill=row.skill, agent_id=row.agent_id, args=row.args)
                 (trials if row.source == "calibration" else taught).append(case)
             if saved := connection.execute(select(tables.calibration)).first():
                 found = Calibration.model_validate_json(saved.record)

@@ -29,7 +29,7 @@ def unsettled(connection: Connection, context_id: str | None, user_id: str | Non
     """The open runs that are at work, or may have written."""
     records = connection.scalars(select(_RUNS.record).where(_of(tables.runs, context_id, user_id), _OPEN))
     runs = map(Run.model_validate_json, records)
-    return [r.run_id for r in runs if r.result.status is Status.RUNNING or (r.cleared and r.waits_for != "answer")]
+    return [r.run_id for r in runs if r.result.status is Status.RUNNING or (r.may_have_written and r.waits_for != "answer")]
 
 
 def erase(connection: Connection, runs: Sequence[Run], notice: Callable[[Language], str]) -> None:
@@ -47,6 +47,7 @@ def erase(connection: Connection, runs: Sequence[Run], notice: Callable[[Languag
             gone = connection.execute(delete(tables.runs).where(*same))
         if gone.rowcount:
             connection.execute(delete(tables.events).where(tables.events.c.run_id == run.run_id))
+            connection.execute(delete(tables.files).where(tables.files.c.run_id == run.run_id))
             own = _EFFECTS.run_id == run.run_id
             connection.execute(delete(tables.effects).where(own, _EFFECTS.unique_key.is_(None)))
             connection.execute(update(tables.effects).where(own).values(reply=None))

@@ -1,6 +1,6 @@
 """The tables as they are today. A change here needs a migration; a test compares the two."""
 
-from sqlalchemy import JSON, Boolean, Column, DateTime, Float, ForeignKey, Integer, MetaData, String, Table, Text
+from sqlalchemy import JSON, Boolean, Column, DateTime, Float, ForeignKey, Integer, LargeBinary, MetaData, String, Table, Text
 
 metadata = MetaData()
 
@@ -64,7 +64,18 @@ cases = Table(
     Column("source", String(32), nullable=False),
     Column("adopted", Boolean, nullable=False),
     Column("created_at", DateTime(timezone=True), nullable=False),
+    Column("args", JSON(none_as_null=True)),
     sqlite_autoincrement=True,
+)
+
+files = Table(
+    "files",
+    metadata,
+    Column("file_id", String(64), primary_key=True),
+    Column("run_id", String(64), nullable=False, index=True),
+    Column("name", Text, nullable=False),
+    Column("media_type", String(200), nullable=False),
+    Column("content", LargeBinary, nullable=False),
 )
 
 calibration = Table(

@@ -32,6 +32,7 @@ class SqlConnector(Connector):
     one: bool
     max_rows: int
     receipts: Receipts | None
+    analysis_rows: int = 0
 
     @property
     def statement(self) -> Statement:
@@ -45,7 +46,7 @@ class SqlConnector(Connector):
         return self.database.address, *(step.statement.text for step in self.script.steps), self.one, *keys
 
     async def send(self, call: Call) -> Reply:
-        rows = _CHOICES if self.one else self.max_rows
+        rows = _CHOICES if self.one else max(self.max_rows, self.analysis_rows if call.whole else 0)
         work = partial(self._transact, call)
         return await self.database.transact(work, rows=rows, timeout_s=call.timeout_s, writes=call.writes)
 

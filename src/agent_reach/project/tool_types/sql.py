@@ -65,8 +65,8 @@ class SqlToolFile(ToolFile):
                 effect=effect,
                 idempotent=self.idempotent or receipts is not None,
             )
-            fields, rows = fields_of(skill.input_schema), site.limits.sql_rows
-            return SqlConnector(self.name, self.database, database, script, fields, one, rows, receipts), skill
+            fields, rows, whole = fields_of(skill.input_schema), site.limits.sql_rows, site.limits.analysis_rows
+            return SqlConnector(self.name, self.database, database, script, fields, one, rows, receipts, whole), skill
         return None
 
     def _script(self, backend: str, place: Place) -> Script | None:
