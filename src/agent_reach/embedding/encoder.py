@@ -1,6 +1,7 @@
 """Runs one converted encoder."""
 
 import os
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -68,3 +69,6 @@ class Encoder:
         vectors = np.array([sentence, *(states[0].mean(axis=0) for states in early)], np.float32)
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
         return vectors
+
+    def encode_all(self, texts: Sequence[str], *, document: bool = False) -> list[Floats]:
+        return [self.encode(text, document=document) for text in texts]

@@ -75,6 +75,13 @@ class Encoders:
         embedding: Floats = self.multilingual.encode(text)[0]
         return embedding
 
+    def encode_documents(self, texts: Sequence[str]) -> Floats:
+        """The multilingual encoder's unit vector for each passage, with no cache."""
+        vectors = np.zeros((len(texts), self.views.meaning.stop), np.float32)
+        for row, layers in enumerate(self.multilingual.encode_all(texts, document=True)):
+            vectors[row] = layers[0]
+        return vectors
+
     def encode_cached(self, texts: Sequence[str], *, document: bool = False) -> Floats:
         """A row for each text. They are kept on disk, so this is for what skills declare, never for requests."""
         vectors = np.zeros((len(texts), self.width), np.float32)
