@@ -1,0 +1,165 @@
+"""A document as pages of text. A blank line parts paragraphs, and a heading is a line that starts with `#`."""
+
+import re
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+from agent_reach.contracts.model import Model
+from agent_reach.errors import KnowledgeError
+from agent_reach.language.text import HAN
+from agent_reach.sheets import decoded
+
+MAX_BYTES = 50_000_000
+MAX_CHARS = 5_000_000
+INSTALL = 'run `pip install ".[knowledge]"` in a clone'
+
+_MAX_UNPACKED = 4 * MAX_BYTES
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff\ufffe\uffff]")
+_WRAPPED_HAN = re.compile(f"(?<=[{HAN}，、])\n(?=[{HAN}])")
+_UNSEEN = ("script", "style", "template", "noscript", "nav", "svg")
+_BLOCKS = ("p", "div", "section", "article", "header", "footer", "blockquote", "pre", "table", "ul", "ol", "title")
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_pdfium = threading.Lock()
+"""PDFium is not thread-safe, even across documents."""
+
+
+class Page(Model):
+    number: int | None
+    """From 1, or `None` in a format that has no pages."""
+    text: str
+    """Empty for a page that is only a picture."""
+
+
+def read_pages(path: Path) -> list[Page]:
+    """Raises `KnowledgeError`, which names the file, says why it gives no text, and what to do."""
+    try:
+        return _checked(path)
+    except ImportError as error:
+        raise KnowledgeError(f"{path.name}: {error.name} is not installed; {INSTALL}") from None
+    except OSError as error:
+        raise KnowledgeError(f"{path.name}: it cannot be read ({error.strerror}); check its permissions") from None
+    except ValueError as error:
+        raise KnowledgeError(f"{path.name}: {error}") from None
+
+
+def _checked(path: Path) -> list[Page]:
+    if (read := _READERS.get(path.suffix.lower())) is None:
+        raise ValueError("this format is not read; save it as text, Markdown, HTML, PDF or DOCX")
+    if (size := path.stat().st_size) > MAX_BYTES:
+        raise ValueError(f"it is larger than {MAX_BYTES // 1_000_000} MB; split it")
+    pages, chars = [], 0
+    for page in read(path) if size else ():
+        if (chars := chars + len(page.text)) > MAX_CHARS:
+            raise ValueError(f"it has more than {MAX_CHARS:,} characters; split it")
+        pages.append(page)
+    if not any(page.text for page in pages):
+        raise ValueError("it is empty")
+    return pages
+
+
+def _page(number: int | None, text: str) -> Page:
+    return Page(number=number, text=_CONTROL.sub("", "\n".join(line.rstrip() for line in text.splitlines())).strip())
+
+
+def _paged(text: str) -> list[Page]:
+    """A form feed ends a page."""
+    parts = text.rstrip().split("\f")
+    return [_page(number if len(parts) > 1 else None, part) for number, part in enumerate(parts, 1)]
+
+
+def _text(path: Path) -> list[Page]:
+    if "\0" in (text := decoded(path)):
+        raise ValueError("it is not text; save it as UTF-8")
+    return _paged(text)
+
+
+def _html(path: Path) -> list[Page]:
+    from lxml import etree, html
+
+    parser = html.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
+    try:
+        root = html.document_fromstring(" ".join(_CONTROL.sub("", decoded(path)).split()).encode(), parser)
+    except etree.ParserError:
+        return []
+    etree.strip_elements(root, *_UNSEEN, with_tail=False)
+    marks = {tag: (f"\n\n{'#' * int(tag[1])} ", "\n\n") for tag in _HEADINGS} | dict.fromkeys(_BLOCKS, ("\n\n", "\n\n"))
+    marks |= dict.fromkeys(("br", "li", "tr", "dt", "dd"), ("\n", "")) | dict.fromkeys(("td", "th"), ("", " | "))
+    parts = []
+    for event, element in etree.iterwalk(root, events=("start", "end")):
+        before, after = marks.get(element.tag, ("", ""))
+        parts += [before, element.text or ""] if event == "start" else [after, element.tail or ""]
+    lines = (line.strip(" |") for line in "".join(parts).split("\n"))
+    return [_page(None, re.sub(r"\n{3,}", "\n\n", "\n".join(lines)))]
+
+
+def _pdf(path: Path) -> list[Page]:
+    import pypdfium2 as pdfium
+
+    with _pdfium:
+        try:
+            with pdfium.PdfDocument(path.read_bytes()) as document:
+                texts = (page.get_textpage().get_text_bounded() for page in document)
+                pages = [_page(number, _unwrapped(text)) for number, text in enumerate(texts, 1)]
+                if not any(page.text for page in pages) and any(any(page.get_objects()) for page in document):
+                    raise ValueError("it is a scan, with pictures and no text; run OCR on it first")
+        except pdfium.PdfiumError as error:
+            if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
+                raise ValueError("it is encrypted; save a copy with no password") from None
+            raise ValueError("it is damaged, or is not a PDF; export it again") from None
+    return pages
+
+
+def _unwrapped(text: str) -> str:
+    """A PDF breaks lines where the page ends, in Chinese even inside a word."""
+    return re.sub(r"(?<=[a-z,])\n(?=[a-z])", " ", _WRAPPED_HAN.sub("", text.replace("\r\n", "\n")))
+
+
+def _docx(path: Path) -> list[Page]:
+    import docx
+
+    with path.open("rb") as file:
+        if file.read(len(_COMPOUND_FILE)) == _COMPOUND_FILE:
+            raise ValueError("it is encrypted, or in the old .doc format; save it as .docx with no password")
+        try:
+            if sum(entry.file_size for entry in ZipFile(file).infolist()) > _MAX_UNPACKED:
+                raise ValueError(f"it unpacks to more than {_MAX_UNPACKED // 1_000_000} MB; split it")
+            document = docx.Document(file)
+        except (BadZipFile, KeyError, SyntaxError, EOFError):
+            raise ValueError("it is damaged, or is not a DOCX file; save it again") from None
+    body = document.element.body
+    headings = {style.style_id for style in document.styles if (style.name or "").startswith(("Heading", "Title"))}
+    # Word notes where each page began when it saved. Other writers have only the breaks that were typed.
+    rendered = bool(body.xpath(".//w:lastRenderedPageBreak"))
+    text = "".join(_word_text(body, headings, rendered))
+    if not text.strip() and body.xpath(".//w:drawing | .//w:pict"):
+        raise ValueError("it is a scan, with pictures and no text; run OCR on it first")
+    return _paged(text)
+
+
+def _word_text(element: Any, headings: set[str], rendered: bool, in_cell: bool = False) -> Iterator[str]:
+    """The XML is walked, since the library's own `text` leaves out tracked insertions and content controls."""
+    for child in element.iterchildren("{*}*"):
+        tag = child.tag.rpartition("}")[2]
+        if tag == "t":
+            yield child.text or ""
+        elif tag == "lastRenderedPageBreak" or (tag == "br" and "page" in child.attrib.values() and not rendered):
+            yield "\f"
+        elif tag not in ("pPr", "del", "moveFrom", "Fallback"):
+            inner = "".join(_word_text(child, headings, rendered, in_cell or tag == "tc"))
+            if tag == "p" and child.style in headings and not in_cell:
+                inner = re.sub(r"^\f*", r"\g<0># ", inner, count=1)
+            ends = {"p": " " if in_cell else "\n\n", "tc": "| ", "tr": "\n", "tbl": "\n", "tab": " ", "br": "\n"}
+            yield inner + ends.get(tag, "-" if tag == "noBreakHyphen" else "")
+
+
+_READERS: dict[str, Callable[[Path], list[Page]]] = {
+    **dict.fromkeys((".txt", ".text", ".md", ".markdown"), _text),
+    **dict.fromkeys((".html", ".htm"), _html),
+    ".pdf": _pdf,
+    ".docx": _docx,
+}
+SUFFIXES = frozenset(_READERS)
