@@ -23,7 +23,6 @@ from agent_reach.gateway.mcp.transport import Transport
 from agent_reach.gateway.tool import Connector, Tool
 from agent_reach.project.auth import Auth, client_for
 from agent_reach.project.findings import Findings, Place
-from agent_reach.project.inert import drop_inert
 from agent_reach.project.known_values import depend_on_sources
 from agent_reach.project.mcp_schemas import adopted, refined
 from agent_reach.project.openapi.prose import plain
@@ -138,7 +137,6 @@ def depend_on_mcp(written: Any, place: Place, resources: Resources) -> None:
         resources.credentials.depend(auth.get("credential"), place)
     for entry in tools.values() if isinstance(tools := written.get("tools"), dict) else ():
         if isinstance(entry, dict):
-            drop_inert("skill", entry, place)
             depend_on_sources(entry, place, resources)
 
 
