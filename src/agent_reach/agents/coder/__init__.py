@@ -1,0 +1,1 @@
+"""`builtin: coder`: analysis and charts, by Python that the model writes and a sandbox runs."""
