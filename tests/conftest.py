@@ -12,6 +12,9 @@ from agent_reach.cli.setup import EXAMPLE
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+for name in [name for name in os.environ if name.startswith("REACH_LLM_")]:
+    del os.environ[name]  # no test reaches a real model by accident
+
 pytest_plugins = ["tests.servers"]
 
 

@@ -1,5 +1,6 @@
 """The trace. Its entries leave a run only through the store, which masks each one."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -22,9 +23,13 @@ class Trace:
         self.run_id = run_id
         self.trace_id = trace_id
         self._entries: list[Entry] = []
+        self.on_text: Callable[[dict[str, Any]], None] | None = None
+        """Takes the pieces of an answer as a model writes it. They are never stored: half a value cannot be masked."""
 
     def emit(self, kind: str, data: dict[str, Any], *, step_id: int | None = None) -> None:
-        self._entries.append(Entry(self.run_id, self.trace_id, datetime.now(UTC), kind, step_id, data))
+        if kind == "text":
+            return self.on_text(data | {"step_id": step_id}) if self.on_text else None
+        return self._entries.append(Entry(self.run_id, self.trace_id, datetime.now(UTC), kind, step_id, data))
 
     def drain(self) -> list[Entry]:
         entries, self._entries = self._entries, []

@@ -186,17 +186,16 @@ def test_an_optional_agent_does_not_excuse_what_another_needs(refusal):
     assert "is not set" in refusal({TOOL: "+domain: ${REACH_TEST_UNSET}", "agents/extra.yaml": optional})
 
 
-def test_fields_with_no_effect_load_with_one_notice_a_file(load):
+def test_a_project_loads_without_its_model_or_a_prompt_file_and_says_so(load):
     project = load(
         {
-            SETTINGS: "+llm: {model: any}",
+            SETTINGS: "+llm: {model: any, api_key: '${REACH_TEST_UNSET}'}",
             AGENT: "+prompt_template: books.txt",
         }
     )
-    assert project.notices == [
-        f"{SETTINGS}: llm: has no effect in this version",
-        f"{AGENT}: prompt_template: has no effect in this version",
-    ]
+    assert project.settings.llm is None
+    assert "there is no model, because of" in project.notices[0]
+    assert project.notices[1].startswith(f"{AGENT}: prompt_template: there is no books.txt in templates/")
 
 
 async def test_a_seed_that_fails_leaves_no_database(load):

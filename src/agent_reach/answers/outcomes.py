@@ -28,11 +28,11 @@ def final_answer(run: Run, registry: Registry) -> tuple[str, dict[int, str]]:
 def proposal(run: Run, registry: Registry) -> str:
     """What would run on approval, with every value that is known by now."""
     writer = _Writer(run, registry)
-    troubles = [writer.trouble(writer.steps[o.step_id], o) for o in run.result.outcomes if o.status != "ok"]
-    lines = [writer.proposed(step) for step in writer.steps.values() if writer.can_still_run(step)]
-    return "\n".join(
-        [*filter(None, troubles), say(run.language, "changed" if run.consent else "needs_approval"), *lines]
-    )
+    troubles = [writer.trouble(writer.steps[o.step_id], o) for o in run.counted if o.status != "ok"]
+    steps = (step for step in writer.steps.values() if writer.can_still_run(step) and step.step_id not in run.memos)
+    opening = "needs_more_approval" if any(outcome.wrote for outcome in run.result.outcomes) else "needs_approval"
+    opening = say(run.language, "changed" if run.consent else opening)
+    return "\n".join([*filter(None, troubles), opening, *map(writer.proposed, steps)])
 
 
 def _age(seconds: float, language: Language) -> str:
@@ -48,6 +48,7 @@ class _Writer:
         self.offers = {step_id: registry.offer_for(step) for step_id, step in self.steps.items()}
         self.ancestors = ancestry(run.result.plan)
         self.ended = {outcome.step_id: outcome for outcome in run.result.outcomes}
+        self.counted = run.counted
         self.outputs = run.kept_outputs
         self.user, self.run_id = run.user, run.run_id
         self.registry = registry
@@ -57,8 +58,8 @@ class _Writer:
         # A step that only supplied another says nothing, unless it changed something or the other did not succeed.
         supplying = set().union(*(self.ancestors[o.step_id] for o in self.ended.values() if o.status == "ok"))
         paragraphs = []
-        for step_id, outcome in self.ended.items():
-            step = self.steps[step_id]
+        for outcome in self.counted:
+            step = self.steps[step_id := outcome.step_id]
             if outcome.status != "ok":
                 paragraphs.append(self.trouble(step, outcome))
             elif not outcome.undo and (step.clause or step_id not in supplying or outcome.wrote):
@@ -77,6 +78,8 @@ class _Writer:
 
     def trouble(self, step: Step, outcome: Outcome) -> str:
         language, title = self.language, self._title(step)
+        if outcome.status == "paused":
+            return ""
         if outcome.status == "skipped":
             earlier = [self.ended[n].status for n in self.ancestors[step.step_id] if n in self.ended]
             if all(status == "ok" for status in earlier):

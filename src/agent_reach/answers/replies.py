@@ -29,4 +29,4 @@ def field_label(name: str, field: Schema, language: Language) -> str:
     for text in (field.get("title"), field.get("description")):
         if text and (label := in_language(text, language)) and len(label) <= _LONGEST_LABEL:
             return label.rstrip(".。")
-    return name
+    return say(language, "task") if name == "user_input" else name

@@ -7,15 +7,16 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import ValidationError
-
+from agent_reach.center.configuration import configured
 from agent_reach.center.project_agents import ProjectAgents
 from agent_reach.contracts.agent import AgentNode
 from agent_reach.contracts.case import Calibration, Evaluation, Finding, StoredCase, Teaching
+from agent_reach.contracts.chat import Counsel
 from agent_reach.contracts.context import Context
 from agent_reach.contracts.event import Event
 from agent_reach.contracts.explanation import Explanation
-from agent_reach.contracts.model import problems
+from agent_reach.contracts.knowledge import KnowledgeSettings
+from agent_reach.contracts.model import Language
 from agent_reach.contracts.plan import Plan
 from agent_reach.contracts.replay import Replay
 from agent_reach.contracts.result import Match, Result
@@ -27,6 +28,7 @@ from agent_reach.registry.registry import Registry
 
 if TYPE_CHECKING:
     from agent_reach.center.runtime import Runtime
+    from agent_reach.knowledge.library import Knowledge
     from agent_reach.learning.cases import Cases
 
 Person = User | Mapping[str, Any] | str | None
@@ -54,11 +56,11 @@ class ReachCenter:
         masking: Mapping[str, str] | None = None,
         retention_days: float | None = None,
         inbox: Sequence[str] | None = None,
+        knowledge: KnowledgeSettings | Mapping[str, Any] | None = None,
         recover: bool = True,
     ) -> None:
-        for name, value in (("context_store_url", context_store_url), ("llm", llm)):
-            if value is not None:
-                raise ConfigError(f"{name}: this version does not support it. Leave it out.")
+        if context_store_url is not None:
+            raise ConfigError("context_store_url: this version does not support it. Leave it out.")
         given = {
             "router_model": router_model and os.fspath(router_model),
             "fallback_agent_id": fallback_agent_id,
@@ -70,13 +72,9 @@ class ReachCenter:
             "masking": masking,
             "retention_days": retention_days,
             "inbox": inbox,
+            "knowledge": knowledge,
         }
-        try:
-            self._settings = CenterSettings.model_validate(
-                {name: value for name, value in given.items() if value is not None}
-            )
-        except ValidationError as error:
-            raise ConfigError("; ".join(problems(error))) from None
+        self._settings, self._models = configured(given, llm)
         self._data_dir = Path(data_dir).resolve() if data_dir else None
         self._recover = recover
         self._registry = Registry(fallback=fallback_agent_id)
@@ -89,7 +87,7 @@ class ReachCenter:
         """A center for a project folder. `overrides` are keywords of `ReachCenter`, and win over its settings."""
         from agent_reach.project.loader import load_project
 
-        project = load_project(os.fspath(path))
+        project = load_project(os.fspath(path), overrides.get("data_dir"))
         settings = {name: getattr(project.settings, name) for name in CenterSettings.model_fields}
         center = cls(**{"data_dir": project.data_dir, **settings, **overrides})
         center._project = ProjectAgents(project, center.register)
@@ -109,16 +107,34 @@ class ReachCenter:
         ailing = [f"agent {agent_id!r} fails its healthcheck: {cause}" for agent_id, cause in down.items()]
         return [*(self._project.notices if self._project else ()), *ailing]
 
+    @property
+    def knowledge(self) -> "Knowledge":
+        """The documents that `vec_kg` and search tools look in."""
+        return self._parts.knowledge
+
+    def model(self, language: Language = "en") -> Counsel:
+        """The model outside any run, with the budget and the deadline of one."""
+        return self._parts.counsel(language)
+
     async def start(self) -> None:
         if self._runtime is not None:
             return
         from agent_reach.center.runtime import Runtime
+        from agent_reach.llm.models import Models
 
+        settings, project = self._settings, self._project.project if self._project else None
         async with AsyncExitStack() as cleanup:
             if self._project:
                 await self._project.start(cleanup)
+            prompts = project.prompts if project else {}
             runtime = await Runtime.open(
-                self._settings, self._data_dir, lambda: self._registry, cleanup, recovers=self._recover
+                settings,
+                self._data_dir,
+                lambda: self._registry,
+                cleanup,
+                recovers=self._recover,
+                models=Models.of(settings.llm, self._models, settings.routing.domain_classify_model, prompts),
+                knowledge=project.resources.knowledge if project else None,
             )
             if self._recover:  # a short command checks only when it is about to route or run something
                 await runtime.health.ready()
@@ -208,7 +224,9 @@ class ReachCenter:
         seen: str | None = None,
     ) -> Result:
         """Run a waiting plan. `edits` is `{step_id: {argument: value}}`, and `seen` the `proposal` that was shown."""
-        return await self._after(await self._parts.decisions.approve(run_id, self._noted(by), edits, reason, seen))
+        result = await self._after(await self._parts.decisions.approve(run_id, self._noted(by), edits, reason, seen))
+        await self._parts.teacher.learn_from(result, self._registry)
+        return result
 
     async def reject(self, run_id: str, by: Person = None, reason: str | None = None) -> Result:
         return await self._parts.decisions.reject(run_id, _user(by), reason)
@@ -259,6 +277,10 @@ class ReachCenter:
     async def events(self, run_id: str) -> list[Event]:
         """The run's masked trace."""
         return await self._parts.runs.events(run_id)
+
+    async def file(self, file_id: str) -> bytes:
+        """The content of one of a result's `files`."""
+        return (await self._parts.runner.services.files.get(file_id)).content
 
     async def runs(self, limit: int = 20) -> list[RunSummary]:
         """The latest runs, newest first."""

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from agent_reach.answers import notes, questions
-from agent_reach.answers.replies import say
+from agent_reach.answers.replies import say, skill_label
 from agent_reach.center.intake import checked, encodable, opened
 from agent_reach.center.interpreter import Interpreter
 from agent_reach.center.teacher import Teacher
@@ -18,12 +18,16 @@ from agent_reach.contracts.result import Match, Result, Status
 from agent_reach.contracts.run import Caller, Run
 from agent_reach.contracts.settings import CenterSettings
 from agent_reach.contracts.user import User
-from agent_reach.errors import PlanError, RequestError, RunError, StoreError
+from agent_reach.errors import EncoderError, PlanError, RequestError, RunError, StoreError
 from agent_reach.events import Trace
 from agent_reach.execution.decisions import Decisions
 from agent_reach.execution.runner import Runner
+from agent_reach.planning.tasks import with_tasks
 from agent_reach.planning.validation import parse, validate
 from agent_reach.registry.registry import Registry
+
+if TYPE_CHECKING:
+    from agent_reach.planning.dialogue.turn import Meaning
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,7 @@ class Desk:
         case = Case(text=run.unsettled.text, skill=meant[0].skill, agent_id=meant[0].agent_id)
         trace = Trace(run.result.run_id, run.result.trace_id)
         trace.emit("decision", {"decision": "chosen", "by": by and by.id, "skill": case.skill})
-        run = await self.decisions.reopen(run.but(unsettled=None, choices=[*run.choices, case]), trace)
+        run = await self.decisions.reopen(run.but(unsettled=None, notes=[], choices=[*run.choices, case]), trace)
         result = await self._handle(run, trace, await self._recall(run), registry)
         await self.teacher.teach([case], registry, "choice")
         return result
@@ -91,9 +95,13 @@ class Desk:
     async def _handle(
         self, run: Run, trace: Trace, recalled: Recalled, registry: Registry, *, background: bool = False
     ) -> Result:
-        meaning = await self.interpreter.in_context(run, recalled, registry)
-        plan, run = meaning.plan, self.interpreter.annotated(run, meaning, recalled, registry)
+        try:
+            meaning = await self.interpreter.in_context(run, recalled, registry)
+        except EncoderError as error:
+            answer = say(run.language, "unplannable", reason=error)
+            return await self.runner.conclude(run, trace, Status.FAILED, answer)
         if meaning.asks_for_nothing:
+            run = self.interpreter.annotated(run, meaning, recalled, registry)
             lines = list(notes.about_filters("filter_withdrawn", meaning.withdrawn, registry, run.language))
             status, answer = (Status.DONE, lines[0]) if lines else (Status.CANCELLED, say(run.language, "dismissed"))
             return await self.runner.conclude(run.but(notes=[]), trace, status, answer)
@@ -101,6 +109,19 @@ class Desk:
             trace.emit("follow_up", {"run_id": meaning.follows})
         for route in () if meaning.follows else meaning.alone.routes():
             trace.emit("route", route.model_dump())
+        if (services := self.runner.services).models.tiers:
+            from agent_reach.center.escalation import Escalation, is_settled
+
+            if not is_settled(meaning, registry):
+                escalation = Escalation(services, self.interpreter, run, trace, recalled, registry)
+                run, meaning = await escalation.settle(meaning)
+        run = self.interpreter.annotated(run, meaning, recalled, registry)
+        return await self._act_on(meaning, run, trace, registry, background=background)
+
+    async def _act_on(
+        self, meaning: "Meaning", run: Run, trace: Trace, registry: Registry, *, background: bool
+    ) -> Result:
+        plan = meaning.plan
         if meaning.verdict == "no_route" and (catch_all := registry.catch_all(self.settings.fallback_agent_id)):
             trace.emit("fallback", {"agent_id": catch_all.agent_id})
             plan = Plan(goal=run.request, steps=[Step(step_id=1, skill=catch_all.name, agent_id=catch_all.agent_id)])
@@ -110,12 +131,21 @@ class Desk:
             run, status, answer = unrouted(run, meaning.alone, registry, self.interpreter.policy.down)
             return await self.runner.conclude(run, trace, status, answer)
         trace.emit("plan", plan.model_dump(exclude={"task_id", "goal"}, exclude_none=True))
+        if plan.certain and (lacking := self._beyond_reach(plan, run, registry)):
+            return await self.runner.conclude(run, trace, Status.NO_ROUTE, lacking)
         if plan.missing or not plan.certain:
             question = questions.needs_input(plan, meaning.refused, registry, run.language)
             return await self.runner.conclude(run, trace, Status.NEEDS_INPUT, question, plan=plan)
         try:
-            plan = validate(plan, registry, self.settings.limits)
+            plan = validate(with_tasks(plan, registry), registry, self.settings.limits)
         except PlanError as error:
             answer = say(run.language, "unplannable", reason=error)
             return await self.runner.conclude(run, trace, Status.FAILED, answer, plan=plan)
         return await self.runner.begin(run.but(plan=plan), registry, trace, background=background)
+
+    def _beyond_reach(self, plan: Plan, run: Run, registry: Registry) -> str | None:
+        """Why not, if the plan needs a model and there is none."""
+        for skill in () if self.runner.services.models.tiers else (registry.offer_for(s).skill for s in plan.steps):
+            if skill.open_ended and skill.open_ended.needs_model:
+                return say(run.language, "needs_model", title=skill_label(skill, run.language))
+        return None

@@ -33,13 +33,13 @@ class Interpreter:
 
     async def match(self, text: str, registry: Registry) -> "Routing":
         now = self.settings.local(None)
-        return await self._use(registry, (), lambda planner: planner.match(text, now))
+        return await self.use(registry, (), lambda planner: planner.match(text, now))
 
     async def alone(
         self, text: str, now: datetime | None, registry: Registry, choices: Sequence[Case] = ()
     ) -> "Understanding":
         local = self.settings.local(now)
-        return await self._use(registry, choices, lambda planner: planner.understand(text, local))
+        return await self.use(registry, choices, lambda planner: planner.understand(text, local))
 
     async def in_context(self, run: Run, recalled: Recalled, registry: Registry) -> "Meaning":
         now, shown = self.settings.local(run.created_at), self.settings.approval != "never"
@@ -49,7 +49,7 @@ class Interpreter:
 
             return interpret(planner, registry, run.request, now, recalled, writes_are_shown=shown)
 
-        return await self._use(registry, run.choices, work)
+        return await self.use(registry, run.choices, work)
 
     def choice(self, text: str, last: Run) -> int | None:
         """The candidate that a reply such as "2" picks, counted from 1, if the last request was ambiguous."""
@@ -80,9 +80,9 @@ class Interpreter:
             lines.append(say(language, "context_lapsed"))
             lines += notes.about_filters("filter_withdrawn", lapsed.filters, registry, language)
         changes = {"filters": meaning.filters, "withdrawn": meaning.withdrawn, "follows": meaning.follows}
-        return run.model_copy(update=changes | {"notes": lines, "language": language})
+        return run.model_copy(update=changes | {"notes": [*run.notes, *lines], "language": language})
 
-    async def _use(self, registry: Registry, choices: Sequence[Case], work: "Callable[[Planner], T]") -> T:
+    async def use(self, registry: Registry, choices: Sequence[Case], work: "Callable[[Planner], T]") -> T:
         from agent_reach.learning.choices import steered
 
         out, down = passed_over(registry, self.policy), out_of_service(registry, self.policy)

@@ -15,26 +15,26 @@ REFRESH_S = 60
 
 class ProjectAgents:
     def __init__(self, project: "Project", register: Callable[[AgentNode], Awaitable[None]]) -> None:
-        self._project = project
+        self.project = project
         self._register = register
         self._registered: dict[str, AgentNode] = {}
 
     @property
     def notices(self) -> list[str]:
-        return list(self._project.notices)
+        return list(self.project.notices)
 
     async def start(self, cleanup: AsyncExitStack) -> None:
-        cleanup.push_async_callback(self._project.close)
+        cleanup.push_async_callback(self.project.close)
         await self._load()
-        if self._project.has_live_values:
+        if self.project.has_live_values:
             cleanup.callback(asyncio.create_task(self._keep_fresh()).cancel)
 
     async def refresh(self) -> None:
-        if self._project.has_live_values:
+        if self.project.has_live_values:
             await self._load()
 
     async def _load(self) -> None:
-        for agent in await self._project.agents():
+        for agent in await self.project.agents():
             known = self._registered.get(agent.agent_id)
             if known is None or known.skills != agent.skills:
                 self._registered[agent.agent_id] = agent

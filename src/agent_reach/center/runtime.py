@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from time import monotonic
 from typing import Self
 
 from agent_reach.center.desk import Desk
@@ -16,6 +17,8 @@ from agent_reach.center.interpreter import Interpreter
 from agent_reach.center.planners import Planners
 from agent_reach.center.teacher import Teacher
 from agent_reach.context.contexts import Contexts
+from agent_reach.contracts.chat import Counsel
+from agent_reach.contracts.model import Language
 from agent_reach.contracts.run import Caller
 from agent_reach.contracts.settings import CenterSettings
 from agent_reach.dispatch.dispatcher import Dispatcher
@@ -27,12 +30,16 @@ from agent_reach.execution.runner import Runner
 from agent_reach.execution.tokens import Tokens
 from agent_reach.execution.watch import watch
 from agent_reach.execution.work import Services
+from agent_reach.knowledge.library import Knowledge
+from agent_reach.llm.counsel import Meter
+from agent_reach.llm.models import Models
 from agent_reach.masking import Masker
 from agent_reach.policy.policy import Policy
 from agent_reach.registry.registry import Registry
 from agent_reach.store.cases import CaseStore
 from agent_reach.store.database import Database
 from agent_reach.store.effects import EffectStore
+from agent_reach.store.files import FileStore
 from agent_reach.store.runs import RunStore
 
 
@@ -46,6 +53,12 @@ class Runtime:
     policy: Policy
     retention: Retention
     health: Health
+    knowledge: Knowledge
+
+    def counsel(self, language: Language) -> Counsel:
+        services = self.runner.services
+        deadline = monotonic() + services.settings.limits.run_deadline_s
+        return services.counsel(Meter(), dict, lambda *_: None, deadline, language)
 
     @classmethod
     async def open(
@@ -56,10 +69,16 @@ class Runtime:
         cleanup: AsyncExitStack,
         *,
         recovers: bool,
+        models: Models,
+        knowledge: Knowledge | None,
     ) -> Self:
         folder = data_dir or Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reach-")))
         database = await Database.open(folder)
         cleanup.push_async_callback(database.close)
+        cleanup.push_async_callback(models.close)
+        if knowledge is None:
+            knowledge = Knowledge(settings.knowledge, folder, settings.router_model)
+            cleanup.push_async_callback(knowledge.close)
         owners, engine = Owners(folder), Engine(folder)
         cleanup.callback(owners.close)
         cleanup.push_async_callback(engine.close)
@@ -83,6 +102,9 @@ class Runtime:
             tokens,
             owners.me,
             recovers,
+            models,
+            policy,
+            FileStore(database),
         )
         runner = Runner(services, owners)
         cleanup.push_async_callback(runner.close)
@@ -101,4 +123,4 @@ class Runtime:
             settings.policy.probe_after_s,
         )
         cleanup.callback(health.close)
-        return cls(desk, runner, decisions, runs, teacher, policy, retention, health)
+        return cls(desk, runner, decisions, runs, teacher, policy, retention, health, knowledge)

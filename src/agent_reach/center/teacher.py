@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -9,8 +10,9 @@ from agent_reach.center.planners import Planners
 from agent_reach.contracts.case import Calibration, Case, Evaluation, Finding, Source, Teaching
 from agent_reach.contracts.event import Event
 from agent_reach.contracts.explanation import Route
+from agent_reach.contracts.result import Result
 from agent_reach.contracts.settings import CenterSettings
-from agent_reach.errors import CaseError
+from agent_reach.errors import CaseError, ReachError
 from agent_reach.learning.cases import Cases, load
 from agent_reach.masking import Masker
 from agent_reach.registry.registry import Registry
@@ -48,6 +50,14 @@ class Teacher:
                 await self.store.calibrate(fitted.lessons, with_cases=False)
             self._planners.adopt(registry, fitted)
         return Teaching(cases=len(new), adopted=True, message=f"Learned {len(new)} case(s).")
+
+    async def learn_from(self, result: Result, registry: Registry) -> None:
+        """Of a run that a person has just approved."""
+        from agent_reach.learning.plans import case_of
+
+        if case := case_of(result, registry):
+            with suppress(ReachError):  # the run is done, whatever becomes of its lesson
+                await self.teach([case], registry, "plan")
 
     async def calibrate(self, cases: Cases, max_wrong: float, registry: Registry) -> Calibration:
         if not 0 < max_wrong < 1:
@@ -118,7 +128,10 @@ class Teacher:
     async def _masked(self, cases: Cases, registry: Registry) -> list[Case]:
         def work() -> list[Case]:
             loaded = load(cases, registry, self._settings.limits.max_request_chars)
-            return [case.model_copy(update={"text": self._mask(case.text)}) for case in loaded]
+            return [
+                case.model_copy(update={"text": self._mask(case.text), "args": self._mask(case.args)})
+                for case in loaded
+            ]
 
         return await detached(work)
 

@@ -19,9 +19,10 @@ from agent_reach.cli.session import (
 )
 from agent_reach.cli.terminal import EXIT_CODES, is_interactive, show, show_json
 from agent_reach.cli.views import show_result
+from agent_reach.contracts.file import File
 from agent_reach.contracts.plan import new_id
 from agent_reach.contracts.result import Result, Status
-from agent_reach.errors import PlanError
+from agent_reach.errors import PlanError, StoreError
 from agent_reach.language.text import fold, language_of
 from agent_reach.language.words import in_every_language
 
@@ -90,6 +91,8 @@ def _converse(open_: Session, result: Result) -> Result:
     """Show the result and, at a terminal, take the person's decision on a waiting plan."""
     show_result(result)
     language = language_of(result.plan.goal if result.plan else result.final_answer.partition("\n")[0])
+    for file in result.files:
+        show(say(language, "file_saved", path=_saved(open_, result, file)), "dim")
     if result.status is Status.AMBIGUOUS:
         reply = _prompt(say(language, "choose_prompt")) if is_interactive() else None
         if reply in [str(number + 1) for number in range(len(result.candidates))]:
@@ -104,6 +107,16 @@ def _converse(open_: Session, result: Result) -> Result:
     approve = partial(open_.center.approve, seen=result.proposal)
     decide = approve if reply in in_every_language("replies", "consent") else open_.center.reject
     return _converse(open_, open_.wait(decide(result.run_id, by=person())))
+
+
+def _saved(open_: Session, result: Result, file: File) -> Path:
+    path = open_.project / "output" / f"{result.run_id[:8]}-{file.file_id[:4]}-{Path(file.name).name}"
+    try:
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(open_.wait(open_.center.file(file.file_id)))
+    except OSError as error:
+        raise StoreError(f"{path} cannot be written: {error}. The file is still stored with its run.") from None
+    return path
 
 
 def _prompt(question: str) -> str | None:

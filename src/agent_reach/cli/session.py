@@ -34,6 +34,7 @@ class Session:
     """The loop runs only during `wait`, so prompts stay on the main thread, where Ctrl-C and line editing work."""
 
     center: ReachCenter
+    project: Path
     _runner: asyncio.Runner
 
     def wait(self, call: Coroutine[Any, Any, T]) -> T:
@@ -49,7 +50,7 @@ def session(project: Path) -> Iterator[Session]:
         runner.run(center.start())
         for notice in center.notices:
             show(f"notice: {notice}", "yellow", stderr=True)
-        yield Session(center, runner)
+        yield Session(center, project, runner)
     finally:
         runner.run(center.close())
         # Not `runner.close()`: that waits for every task, and a hung handler's would keep the command alive.

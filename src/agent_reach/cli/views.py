@@ -50,6 +50,12 @@ def event_lines(event: Event, width: int | None) -> list[str]:
         return _step_lines(event.step_id, data, width)
     if event.kind == "step_started":
         return _headed(f"step {event.step_id}", f"{data['skill']} sent to {data['agent_id']}")
+    if event.kind in ("thought", "action", "observation"):
+        said = f"{data.get('tool')}({_json(data.get('arguments'))})" if event.kind == "action" else data.get("text", "")
+        return _headed(
+            event.kind.replace("observation", "observed"),
+            f"{shortened(str(said), width)}  ({data.get('duration_ms', 0):.1f} ms)",
+        )
     if event.kind == "result":
         return _headed("result", data["status"], *data["answer"].splitlines())
     return _headed(event.kind, "  ".join(f"{name}={_json(value)}" for name, value in data.items() if value))

@@ -23,6 +23,7 @@ class Earlier(Model):
     arguments: dict[str, Any] = {}
     output: dict[str, Any] = {}
     message: str = ""
+    duration_ms: float = 0
 
 
 class Pause(Model):

@@ -49,7 +49,6 @@ class LlmSettings(Endpoint):
     """For hard work, and for work at which `model` has failed. A bare name is another model of the same server."""
     budget: ModelBudget = Field(default_factory=ModelBudget)
     max_replans: int = Field(default=2, ge=0)
-    react_steps: PositiveInt = 10
     review: Literal["doubt", "always"] = "doubt"
     """When the supervisor asks the model whether a plan of the model's has answered the request."""
 

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from agent_reach.contracts.plan import Origin, Plan, Step
-from agent_reach.contracts.references import ancestry, known_so_far, references_in
+from agent_reach.contracts.references import ancestry, awaited, known_so_far, references_in
 from agent_reach.contracts.result import Outcome
 from agent_reach.contracts.run import Run
 from agent_reach.contracts.schema import fields_of, types_of, with_defaults
-from agent_reach.contracts.settings import Approval
 from agent_reach.contracts.skill import Skill
 from agent_reach.contracts.user import User
 from agent_reach.contracts.values import as_json, digest
@@ -18,15 +17,21 @@ from agent_reach.language.templates import holds
 from agent_reach.registry.registry import Registry
 
 
-def gated(plan: Plan, registry: Registry, mode: Approval) -> set[int]:
-    if mode == "never":
+def gated(run: Run, registry: Registry) -> set[int]:
+    """A model's plan of several steps stops as a whole, unless a write stops it: the reads then run first."""
+    if run.approval == "never":
         return set()
-    return {step.step_id for step in plan.steps if mode == "always" or registry.offer_for(step).writes}
+    steps = [step for step in run.plan.steps if step.step_id not in run.fixed]
+    effects = ((step, registry.offer_for(step).skill.effect) for step in steps)
+    risky = {step.step_id for step, effect in effects if effect == "write" or (effect is None and step.by_model)}
+    if run.approval == "always" or (not risky and len(run.plan.steps) > 1 and any(step.by_model for step in steps)):
+        return {step.step_id for step in steps}
+    return risky
 
 
 def preparatory(plan: Plan, gates: set[int]) -> list[Step]:
     """The reads that give gated steps their arguments. They run first, so that the person sees real values."""
-    ancestors = ancestry(plan)
+    ancestors = ancestry(plan, awaited)
     feeding = set().union(*(ancestors[gate] for gate in gates)) - gates
     return [step for step in plan.steps if step.step_id in feeding and not ancestors[step.step_id] & gates]
 
@@ -81,7 +86,7 @@ def _demands(skill: Skill, values: Mapping[str, Any]) -> Iterator[list[str]]:
 
 def _shown_outputs(run: Run, registry: Registry) -> dict[int, dict[str, Any]]:
     """The outputs that there were before the first write, so that a binding stays the same as the run goes on."""
-    gates = gated(run.plan, registry, run.approval)
+    gates = gated(run, registry)
     shown = {step.step_id for step in preparatory(run.plan, gates)}
     return {step_id: output for step_id, output in run.kept_outputs.items() if step_id in shown}
 

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from agent_reach.contracts.plan import Step
+from agent_reach.contracts.envelope import Earlier
+from agent_reach.contracts.plan import Plan, Step
 from agent_reach.contracts.references import Reference, UnresolvedError, conditioned_on, look_up, resolve
 from agent_reach.contracts.result import Outcome
 from agent_reach.contracts.schema import with_defaults
 from agent_reach.contracts.skill import Skill
+from agent_reach.execution.privacy import outcome_as_stored
 from agent_reach.language.templates import holds
 
 
@@ -19,6 +21,21 @@ def arguments_of(step: Step, skill: Skill, earlier: Mapping[int, Outcome]) -> di
     """The step's parameters with references resolved, and the schema's defaults."""
     arguments = resolve(step, lambda reference: _value_of(reference, earlier[reference.step_id].output))
     return with_defaults(arguments, skill.input_schema)
+
+
+def results_for(step: Step, plan: Plan, earlier: Mapping[int, Outcome]) -> list[Earlier]:
+    """Those that it uses, and then the call that it last paused for."""
+    if unkept := [step_id for step_id in step.uses if earlier[step_id].transient]:
+        raise UnresolvedError(f"the output of step {unkept[0]} is not to be kept, so no model may work on it")
+    steps = {one.step_id: one for one in plan.steps} if step.uses or step.after else {}
+    return [
+        as_earlier(steps[step_id], outcome_as_stored(earlier[step_id])) for step_id in (*step.uses, *step.after[-1:])
+    ]
+
+
+def as_earlier(step: Step, outcome: Outcome) -> Earlier:
+    fields = {name: getattr(outcome, name) for name in Earlier.model_fields.keys() - {"task"}}
+    return Earlier(**fields, task=str(step.params.get("user_input") or step.clause or ""))
 
 
 def is_due(step: Step, earlier: Mapping[int, Outcome]) -> bool:

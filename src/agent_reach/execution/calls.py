@@ -2,17 +2,18 @@
 
 import asyncio
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
 from agent_reach.answers.replies import say
 from agent_reach.contracts.agent import Offer
-from agent_reach.contracts.envelope import Envelope, Reply
+from agent_reach.contracts.envelope import Earlier, Envelope, Reply
 from agent_reach.contracts.schema import fields_of, with_defaults
 from agent_reach.contracts.scope import Scope
 from agent_reach.contracts.values import digest
 from agent_reach.errors import PlanError
+from agent_reach.execution.facilities import StepFacilities
 from agent_reach.execution.nesting import Nesting, told
 from agent_reach.execution.privacy import NOT_KEPT, is_needed
 from agent_reach.execution.work import Work
@@ -48,6 +49,7 @@ class Call:
     undoes: str | None = None
     """The key of the write that this call undoes."""
     ended_at: float = 0
+    results: list[Earlier] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.arguments = bound(self.arguments, self.offer, self.work.run.user)
@@ -155,13 +157,24 @@ class Call:
             idempotency_key=self.key,
             user=work.services.tokens.user_of(work.run),
             fresh=work.may_write,
+            whole=self.step_id in work.analysed,
+            language=work.run.language,
+            results=self.results,
+            memo=work.run.memos.get(self.step_id) if self.results else None,
             hops=parent.hops if parent else [],
         )
         if self.undoes:  # whatever it declares, it changes something
             offer = replace(offer, skill=offer.skill.model_copy(update={"effect": "write"}))
-        scope = Scope(emit, lambda *call: self._nesting.call(*call), work.conversation)
+        scope = Scope(
+            emit, lambda *call: self._nesting.call(*call), work.conversation, StepFacilities(work, self.step_id)
+        )
         with work.budget:
             reply = await work.services.dispatcher.call(offer, envelope, scope, falls_back=falls_back)
+        if reply.status == "paused" and (
+            parent or offer.skill.effect != "read" or not offer.skill.keep or not reply.pause
+        ):
+            message = f"{offer.name} proposed a call, which only a step with `effect: read` whose output is kept may do"
+            reply = Reply.unknown(message) if offer.writes else Reply.failed(message)
         return self._discreet(reply, envelope)
 
     def _discreet(self, reply: Reply, envelope: Envelope) -> Reply:
@@ -201,9 +214,11 @@ class Call:
             check = self.work.registry.beside(self.offer, rule.skill)
         except PlanError as error:
             return Reply.failed(f"its precondition cannot be checked: {error}")
-        checking = replace(self, offer=check, arguments=taken_from(self.arguments, check), undoes=None)
+        checking = replace(self, offer=check, arguments=taken_from(self.arguments, check), undoes=None, results=[])
         reply = checking._denial(by_role=False) or await checking._send(falls_back=False)
-        self.work.trace.emit("precondition", {"skill": check.name, **told(reply, check)}, step_id=self.step_id)
+        self.work.trace.emit(
+            "precondition", {"skill": check.name, **told(reply, check, self.work)}, step_id=self.step_id
+        )
         if reply.status in ("failed", "unknown_outcome"):
             return Reply.failed(f"its precondition could not be checked: {reply.message}")
         if reply.fault == "sign_in":

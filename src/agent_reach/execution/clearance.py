@@ -7,11 +7,12 @@ from agent_reach.answers import outcomes as answers
 from agent_reach.answers.layout import inline
 from agent_reach.answers.replies import say
 from agent_reach.contracts.plan import Step
-from agent_reach.contracts.references import dependencies
+from agent_reach.contracts.references import awaited
 from agent_reach.contracts.result import Outcome, Status
 from agent_reach.contracts.values import digest
 from agent_reach.execution import approval
 from agent_reach.execution.calls import Call
+from agent_reach.execution.growth import is_paused
 from agent_reach.execution.pins import pins_of
 from agent_reach.execution.privacy import tainted
 from agent_reach.execution.steps import in_memory, outcome_of, prepared, trace_step
@@ -28,23 +29,29 @@ def is_denied(work: Work, known: Registry) -> bool:
             message = say(run.language, why[0], **why[1])
             ended[step.step_id] = Outcome(step_id=step.step_id, skill=step.skill, status="declined", message=message)
             trace_step(work, step, ended[step.step_id])
-    work.run = run.with_outcomes(ended) if ended else run
+    work.run = run.with_outcomes({n: o for n, o in run.ended.items() if n in run.fixed} | ended) if ended else run
     return bool(ended)
 
 
 async def needs_approval(work: Work) -> bool:
-    """Run the reads that the gated steps rest on, afresh, and compare what would now be sent with what was approved."""
+    """Run the reads that the gated steps rest on, afresh, and compare what would now be sent with what was approved.
+
+    Also true if one of those reads has paused, since the plan is then about to change.
+    """
     run, registry = work.run, work.registry
-    gates = approval.gated(run.plan, registry, run.approval)
+    gates = approval.gated(run, registry)
     if not gates:
         return False
     if not run.cleared:
         # Only a read is made again: another step, such as a draft, might never give the same output twice.
-        once = {step.step_id for step in run.plan.steps if registry.offer_for(step).skill.effect is None} - gates
+        skills = {step.step_id: registry.offer_for(step).skill for step in run.plan.steps}
+        once = {n for n, skill in skills.items() if skill.effect is None or skill.open_ended} - gates
         work.run = run.with_outcomes(
-            {n: outcome for n, outcome in run.ended.items() if n in once and outcome.status == "ok"}
+            {n: o for n, o in run.ended.items() if n in run.fixed or (n in once and o.status == "ok")}
         )
         await in_memory(work, approval.preparatory(run.plan, gates))
+        if is_paused(work.run):
+            return True
         await _rule_out(work, [step for step in run.plan.steps if step.step_id in gates])
     run = work.run
     possible = approval.still_possible(run.plan, gates, run.ended)
@@ -88,7 +95,7 @@ async def _rule_out(work: Work, steps: Sequence[Step]) -> None:
     """Nobody is asked to approve a step that its `when`, its precondition or `unique_by` already forbids."""
     ended = work.run.ended
     for step in steps:
-        if (needs := dependencies(step)) <= ended.keys():
+        if (needs := awaited(step)) <= ended.keys():
             call = await prepared(work, step, {need: ended[need] for need in needs})
             if isinstance(call, Call):
                 objection = None if step.for_each else await call.objection()
@@ -97,7 +104,7 @@ async def _rule_out(work: Work, steps: Sequence[Step]) -> None:
                 call = outcome_of(step, call, objection)
             call = ended[step.step_id] = tainted(call, step, ended)
             trace_step(work, step, call)
-    if any(outcome.status in ("failed", "declined") for outcome in ended.values()):
+    if any(o.status in ("failed", "declined") and o.step_id not in work.run.fixed for o in ended.values()):
         for step in steps:
             if step.step_id not in ended and work.registry.offer_for(step).skill.compensate:
                 message = say(work.run.language, "doomed")

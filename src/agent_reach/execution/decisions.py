@@ -171,7 +171,7 @@ class Decisions:
     async def _end(self, held: Held, status: Status, decision: dict[str, Any], *, wait: bool = True) -> Result:
         """A run that may have written is unwound first."""
         run = held.run
-        if run.cleared:
+        if run.may_have_written:
             return await self._go_on(held, run.but(ending=status), decision, wait=wait)
         answer = say(run.language, f"{status}_untouched")
         answer += say(run.language, "because", reason=decision["reason"]) if decision["reason"] else ""

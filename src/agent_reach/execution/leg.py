@@ -5,15 +5,17 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from agent_reach.answers import outcomes as answers
-from agent_reach.contracts.references import ancestry
+from agent_reach.contracts.references import ancestry, awaited
 from agent_reach.contracts.result import Outcome, Status
 from agent_reach.contracts.run import Run, Wait
 from agent_reach.execution import approval
 from agent_reach.execution.clearance import is_denied, needs_approval
 from agent_reach.execution.compensation import unwind
+from agent_reach.execution.growth import is_paused, take_up_pauses
 from agent_reach.execution.pins import can_run, pinned, pins_of
 from agent_reach.execution.scheduler import schedule
 from agent_reach.execution.steps import in_memory, perform
+from agent_reach.execution.supervisor import replanned
 from agent_reach.execution.work import Work
 from agent_reach.registry.registry import Registry
 
@@ -23,37 +25,31 @@ def workflow_id(run: Run) -> str:
 
 
 def workflow_ids(run: Run) -> list[str]:
-    return [f"{run.run_id}/{leg}" for leg in range(1, run.leg + 1)] if run.cleared else []
+    return [f"{run.run_id}/{leg}" for leg in range(1, run.leg + 1)] if run.may_have_written else []
 
 
 def without_held(run: Run, ended: Mapping[int, Outcome]) -> Run:
     """Steps after a write whose outcome is unknown, or after one that needs a sign-in, have not ended: they wait."""
     lost = {step_id for step_id, outcome in ended.items() if outcome.status == "unknown_outcome" or outcome.sign_in}
-    ancestors = ancestry(run.plan) if lost else {}
+    ancestors = ancestry(run.plan, awaited) if lost else {}
     return run.with_outcomes({n: outcome for n, outcome in ended.items() if not ancestors.get(n, set()) & lost})
 
 
 async def advance(work: Work, *, stored: bool) -> None:
     """Leaves `work.run` as it is to be saved. With `stored`, the run is journalled whatever its steps are."""
-    run = work.run
     # A process that lacks an agent still gives an account of the run, from the skills as they were.
-    known = work.registry if not run.revision or can_run(run, work.registry) else pinned(run)
-    skills = [known.offer_for(step).skill for step in run.plan.steps]
-    if not run.cleared and any(skill.effect == "write" for skill in skills) and is_denied(work, known):
-        work.run = concluded(work.run, known, ())[0]
-        return
-    if stored and not run.revision and approval.gated(run.plan, known, run.approval):
-        work.run = run.but(pins=pins_of(run.plan, known))
-        await work.save()  # its caller is waiting for that, and the reads before an approval may be slow
-    if not work.cancelled.is_set() and known is work.registry and await needs_approval(work):
-        return
-    if not run.cleared and any(outcome.sign_in for outcome in work.run.result.outcomes):
-        pass  # a read that the approval rests on could not be made, so nothing is cleared to run
-    elif stored or run.revision or any(skill.effect == "write" or skill.durable for skill in skills):
-        await _journalled(work, repin=known is work.registry)
-    else:
-        await in_memory(work, run.plan.steps)
-    seen = {outcome.status for outcome in work.run.result.outcomes}
+    known = work.registry if not work.run.revision or can_run(work.run, work.registry) else pinned(work.run)
+    while True:
+        if is_paused(work.run):
+            take_up_pauses(work)
+        waits = await _make_steps(work, known, stored=stored)
+        if is_paused(work.run) and not _is_in_doubt(work.run):
+            continue
+        if waits:
+            return
+        if not (work.run.supervision and await replanned(work)):
+            break
+    seen = {outcome.status for outcome in work.run.counted}
     if work.cancelled.is_set() and not work.run.ending:
         work.run = work.run.but(ending=Status.CANCELLED)
     if "unknown_outcome" not in seen and (work.run.ending or seen & {"failed", "declined"}):
@@ -66,9 +62,35 @@ async def advance(work: Work, *, stored: bool) -> None:
         work.trace.emit("warning", {"message": fault}, step_id=step_id)
 
 
+async def _make_steps(work: Work, known: Registry, *, stored: bool) -> bool:
+    """True if the run stopped short of them: it waits for approval, or is refused."""
+    run = work.run
+    skills = [known.offer_for(step).skill for step in run.plan.steps]
+    if not run.cleared and any(skill.effect == "write" for skill in skills) and is_denied(work, known):
+        work.run = concluded(work.run, known, ())[0]
+        return True
+    if stored and not run.revision and approval.gated(run, known):
+        work.run = run.but(pins=pins_of(run.plan, known))
+        await work.save()  # its caller is waiting for that, and the reads before an approval may be slow
+    if not work.cancelled.is_set() and known is work.registry and await needs_approval(work):
+        return True
+    if not run.cleared and any(outcome.sign_in for outcome in work.run.result.outcomes):
+        pass  # a read that the approval rests on could not be made, so nothing is cleared to run
+    elif stored or run.revision or any(skill.effect == "write" or skill.durable for skill in skills):
+        await _journalled(work, repin=known is work.registry)
+    else:
+        await in_memory(work, run.plan.steps)
+    return False
+
+
+def _is_in_doubt(run: Run) -> bool:
+    """Until a person has settled a write of unknown outcome, no further one is proposed."""
+    return any(outcome.status == "unknown_outcome" for outcome in run.result.outcomes)
+
+
 def concluded(run: Run, known: Registry, inbox: Sequence[str]) -> tuple[Run, dict[int, str]]:
     outcomes = run.result.outcomes
-    status = _status(outcomes, run.ending)
+    status = _status(run.counted, run.ending)
     waits_for: Wait | None = None
     if status is Status.UNKNOWN_OUTCOME:
         waits_for = "unknown_outcome"
@@ -106,4 +128,6 @@ def _status(outcomes: Sequence[Outcome], ending: Status | None) -> Status:
         return Status.PARTIAL if seen & {"ok", "not_found"} else Status.FAILED
     if "declined" in seen:
         return Status.DECLINED
+    if any(outcome.output.get("unfinished") is True for outcome in outcomes):
+        return Status.PARTIAL
     return Status.NEEDS_INPUT if "needs_input" in seen else Status.DONE

@@ -9,6 +9,7 @@ from agent_reach.contracts.envelope import Envelope, Reply
 from agent_reach.contracts.plan import Step
 from agent_reach.contracts.schema import with_defaults
 from agent_reach.contracts.values import as_json, digest
+from agent_reach.execution.privacy import abridged
 from agent_reach.execution.work import Work
 from agent_reach.gateway.permissions import nested_denial
 from agent_reach.masking import redacted
@@ -59,7 +60,7 @@ class Nesting:
             reply = await self._make(offer, arguments, key, parent)
         hops = [hop.model_dump(mode="json") for hop in parent.hops]
         data = {"skill": skill, "arguments": redacted(arguments, offer.whole_input), "hops": hops}
-        trace.emit("call", data | told(reply, offer), step_id=self._step_id)
+        trace.emit("call", data | told(reply, offer, self._work), step_id=self._step_id)
         return reply
 
     def _refusal(self, caller: Offer, offer: Offer) -> str | None:
@@ -81,7 +82,8 @@ class Nesting:
         return reply
 
 
-def told(reply: Reply, offer: Offer) -> dict[str, Any]:
+def told(reply: Reply, offer: Offer, work: Work) -> dict[str, Any]:
     """What the trace says of a call that is no step."""
-    output = redacted(reply.output, offer.skill.output_schema) if offer.skill.keep else {}
+    output = abridged(reply.output, work.services.settings.limits.sql_rows) if offer.skill.keep else {}
+    output = redacted(output, offer.skill.output_schema)
     return {"status": reply.status, "output": output, "message": reply.message}

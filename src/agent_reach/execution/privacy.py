@@ -41,6 +41,13 @@ def without_marked(outcome: Outcome, offer: Offer) -> Outcome:
     return outcome.model_copy(update=changes | {"arguments": redacted(outcome.arguments, offer.whole_input)})
 
 
+def abridged(output: dict[str, Any], most_rows: int) -> dict[str, Any]:
+    """For the trace, of an output that was read whole for analysis."""
+    if isinstance(rows := output.get("rows"), list) and len(rows) > most_rows:
+        return output | {"rows": rows[:most_rows], "rows_not_traced": len(rows) - most_rows}
+    return output
+
+
 def tainted(outcome: Outcome, step: Step, earlier: Mapping[int, Outcome]) -> Outcome:
     if not (sources := {number for number, before in earlier.items() if before.transient}):
         return outcome

@@ -1,7 +1,7 @@
 """Picks a stored run up: after a decision, a restart or a crash."""
 
 from agent_reach.answers.replies import say
-from agent_reach.contracts.references import dependencies
+from agent_reach.contracts.references import awaited
 from agent_reach.contracts.result import Status
 from agent_reach.contracts.run import Run
 from agent_reach.execution.leg import without_held, workflow_id
@@ -39,5 +39,5 @@ async def take_over(work: Work, *, crashed: bool) -> bool:
 
 def _in_flight(run: Run) -> list[int]:
     ended = run.ended.keys()
-    ready = [step.step_id for step in run.plan.steps if step.step_id not in ended and dependencies(step) <= ended]
+    ready = [step.step_id for step in run.plan.steps if step.step_id not in ended and awaited(step) <= ended]
     return ready or [_UNWINDING]

@@ -8,7 +8,7 @@ from functools import partial
 from graphlib import TopologicalSorter
 
 from agent_reach.contracts.plan import Step
-from agent_reach.contracts.references import dependencies
+from agent_reach.contracts.references import awaited
 from agent_reach.contracts.result import Outcome
 from agent_reach.execution.journal import Journal
 
@@ -21,7 +21,7 @@ async def schedule(
 ) -> dict[int, Outcome]:
     """Run those of `steps` that have not `ended` yet, and give all the outcomes."""
     outcomes = dict(ended)
-    waiting = {step.step_id: (step, dependencies(step)) for step in steps if step.step_id not in ended}
+    waiting = {step.step_id: (step, awaited(step)) for step in steps if step.step_id not in ended}
     order = TopologicalSorter({step_id: needs - ended.keys() for step_id, (_, needs) in waiting.items()})
     order.prepare()
     try:

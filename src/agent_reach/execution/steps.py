@@ -9,12 +9,12 @@ from typing import Any
 
 from agent_reach.contracts.envelope import Reply
 from agent_reach.contracts.plan import Origin, Step
-from agent_reach.contracts.references import UnresolvedError, origin_of
+from agent_reach.contracts.references import UnresolvedError, dependencies, origin_of
 from agent_reach.contracts.result import Outcome, StepStatus
-from agent_reach.execution.arguments import NoRowsError, arguments_of, is_due
+from agent_reach.execution.arguments import NoRowsError, arguments_of, is_due, results_for
 from agent_reach.execution.calls import Call, WithheldError, key_of
 from agent_reach.execution.journal import MemoryJournal
-from agent_reach.execution.privacy import outcome_as_stored, tainted, without_marked
+from agent_reach.execution.privacy import abridged, outcome_as_stored, tainted, without_marked
 from agent_reach.execution.scheduler import schedule
 from agent_reach.execution.work import Work
 
@@ -37,7 +37,7 @@ async def perform(work: Work, step: Step, earlier: Mapping[int, Outcome]) -> Out
 
 async def prepared(work: Work, step: Step, earlier: Mapping[int, Outcome]) -> Call | Outcome:
     """The step's call, or its outcome where there is none to make."""
-    if blockers := sorted(step_id for step_id, outcome in earlier.items() if outcome.status != "ok"):
+    if blockers := sorted(n for n, outcome in earlier.items() if outcome.status != "ok" and _stops(outcome, step)):
         return _without_call(step, "skipped", f"step {blockers[0]} gave no output")
     offer, key = work.registry.find(step), key_of(work.run.run_id, step.step_id)
     if offer is None or work.cancelled.is_set():
@@ -50,7 +50,8 @@ async def prepared(work: Work, step: Step, earlier: Mapping[int, Outcome]) -> Ca
     try:
         if not is_due(step, earlier):
             return _without_call(step, "skipped", f"{step.when} does not hold")
-        return Call(work, step.step_id, offer, arguments_of(step, offer.skill, earlier), key)
+        arguments, results = arguments_of(step, offer.skill, earlier), results_for(step, work.run.plan, earlier)
+        return Call(work, step.step_id, offer, arguments, key, results=results)
     except NoRowsError:
         return _without_call(step, "not_found", "")
     except (UnresolvedError, ValueError) as error:
@@ -71,6 +72,8 @@ def outcome_of(step: Step, call: Call, reply: Reply, duration_ms: float = 0) -> 
         duration_ms=duration_ms,
         wrote=call.offer.writes and (reply.status == "ok" or reply.happened),
         stale_s=reply.stale_s,
+        pause=reply.pause,
+        files=call.work.files.pop(step.step_id, []),
         sign_in=reply.fault == "sign_in",
         transient=not call.offer.skill.keep and bool(reply.output or reply.choices or reply.status == "ok"),
     )
@@ -88,11 +91,19 @@ def trace_step(work: Work, step: Step, outcome: Outcome) -> None:
         "status": outcome.status,
         "arguments": outcome.arguments,
         "origins": {name: origin.__dict__ for name, origin in origins.items()},
-        "output": outcome.output,
+        "output": abridged(outcome.output, work.services.settings.limits.sql_rows),
         "message": outcome.message,
         "duration_ms": outcome.duration_ms,
     }
-    work.trace.emit("step", data | ({"choices": outcome.choices} if outcome.choices else {}), step_id=step.step_id)
+    data |= {"choices": outcome.choices} if outcome.choices else {}
+    data |= {"files": [dict(file) for file in outcome.files]} if outcome.files else {}
+    work.trace.emit("step", data, step_id=step.step_id)
+
+
+def _stops(outcome: Outcome, step: Step) -> bool:
+    """A step that only comes after another runs whatever became of it, once that is known."""
+    is_open = outcome.status in ("unknown_outcome", "paused") or outcome.sign_in
+    return is_open or outcome.step_id not in step.after or outcome.step_id in dependencies(step)
 
 
 async def _attempt(step: Step, call: Call, started: float) -> Outcome:

@@ -2,16 +2,19 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from typing import TYPE_CHECKING, TypeVar
 
+from agent_reach.contracts.agent import Offer
+from agent_reach.contracts.file import File
+from agent_reach.contracts.model import Language
 from agent_reach.contracts.plan import new_id
 from agent_reach.contracts.run import Run
-from agent_reach.contracts.scope import Conversation
+from agent_reach.contracts.scope import Conversation, Emit
 from agent_reach.contracts.settings import CenterSettings
 from agent_reach.dispatch.dispatcher import Dispatcher
 from agent_reach.errors import StoreError
@@ -20,8 +23,13 @@ from agent_reach.execution.budget import Budget
 from agent_reach.execution.engine import Engine
 from agent_reach.execution.privacy import as_stored, with_marks
 from agent_reach.execution.tokens import Tokens
+from agent_reach.llm.counsel import Meter, RunCounsel
+from agent_reach.llm.models import Models
+from agent_reach.masking import Masker
+from agent_reach.policy.policy import Policy
 from agent_reach.registry.registry import Registry
 from agent_reach.store.effects import EffectStore
+from agent_reach.store.files import FileStore
 from agent_reach.store.runs import RunStore
 
 if TYPE_CHECKING:
@@ -46,6 +54,18 @@ class Services:
     owner: str
     recovers: bool
     """False in a short-lived process, which keeps no waiting run and takes over none unasked."""
+    models: Models
+    policy: Policy
+    files: FileStore
+
+    def counsel(
+        self, meter: Meter, hidden: Callable[[], Mapping[str, str]], emit: Emit, deadline: float, language: Language
+    ) -> RunCounsel:
+        def masker() -> Masker:
+            return Masker(self.settings.masking, hidden())
+
+        today = self.settings.local(None).date()
+        return RunCounsel(self.models, self.policy, meter, masker, emit, deadline, today, language)
 
 
 @dataclass
@@ -71,17 +91,44 @@ class Work:
     calls: Iterator[int] = field(default_factory=count)
     closing: bool = False
     launching: bool = False
+    files: dict[int, list[File]] = field(default_factory=dict)
+
+    @cached_property
+    def meter(self) -> Meter:
+        return Meter.of(self.run.result)
+
+    def counsel(self, deadline: float, step_id: int | None = None) -> RunCounsel:
+        def hidden() -> dict[str, str]:
+            return with_marks(self.run, self.registry).hidden | self.marked | self.unkept
+
+        emit = partial(self.trace.emit, step_id=step_id)
+        return self.services.counsel(self.meter, hidden, emit, deadline, self.run.language)
+
+    @cached_property
+    def analysed(self) -> set[int]:
+        """The steps whose outputs go to a skill that must have them uncut."""
+        steps = ((step, self.registry.find(step)) for step in self.run.plan.steps if step.uses)
+        kinds = ((step, offer.skill.open_ended) for step, offer in steps if offer)
+        return {used for step, kind in kinds if kind and kind.results == "required" for used in step.uses}
+
+    def forget_plan(self) -> None:
+        for name in ("may_write", "analysed"):
+            self.__dict__.pop(name, None)
 
     @cached_property
     def may_write(self) -> bool:
         offers = map(self.registry.find, self.run.plan.steps)
-        return any(offer is None or offer.skill.effect != "read" for offer in offers)
+        return any(offer is None or offer.skill.effect != "read" or self._may_propose(offer) for offer in offers)
+
+    def _may_propose(self, offer: Offer) -> bool:
+        loops = offer.skill.open_ended and not offer.skill.routed
+        return bool(loops) and any(o.writes for o in self.registry.every_offer if o.agent_id == offer.agent_id)
 
     async def save(self) -> None:
         """A run that was never stored fails at once: nothing of it can resume."""
-        run = with_marks(
-            self.run.but(worked_s=self.budget.spent_s, hidden=self.run.hidden | self.marked), self.registry
-        )
+        spent = vars(self.meter) if "meter" in self.__dict__ else {}
+        run = self.run.but(worked_s=self.budget.spent_s, hidden=self.run.hidden | self.marked, **spent)
+        run = with_marks(run, self.registry)
         events, stored = self.trace.drain(), as_stored(run)
 
         def once() -> Awaitable[Run]:

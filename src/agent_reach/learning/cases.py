@@ -56,7 +56,8 @@ def _case(entry: Any, registry: Registry, names: Mapping[str, str], max_chars: i
         skill = names.get(fold(skill))
     if skill and agent_id and agent_id not in (agents := [offer.agent_id for offer in registry.named(skill)]):
         raise ValueError(f"agent {agent_id!r} does not offer {skill!r}: {suggest(agent_id, agents)}")
-    return Case(text=text.strip().encode(errors="replace").decode(), skill=skill, agent_id=agent_id)
+    args = entry.get("args") if skill and agent_id and isinstance(entry.get("args"), dict) else None
+    return Case(text=text.strip().encode(errors="replace").decode(), skill=skill, agent_id=agent_id, args=args)
 
 
 def _in_code(cases: Iterable[Case | Mapping[str, Any]]) -> Iterator[tuple[str, Any]]:

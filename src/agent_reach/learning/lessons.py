@@ -10,6 +10,7 @@ from agent_reach.embedding.encoders import load_encoders
 from agent_reach.language.text import fold
 from agent_reach.learning.calibration import calibration
 from agent_reach.learning.judgement import judge
+from agent_reach.learning.plans import taught_skills
 from agent_reach.planning.planner import Planner
 from agent_reach.registry.registry import Registry
 from agent_reach.routing.router import Router
@@ -29,7 +30,8 @@ def fit(registry: Registry, lessons: Lessons, settings: CenterSettings) -> Fitte
     """Blocks. A stored threshold is used only for the encoder, skills and cases that it was found for."""
     encoders = load_encoders(settings.router_model)
     router = Router.fit(registry.offers, encoders, settings.routing, lessons.taught)
-    planner = Planner(registry.offers, router, settings.limits)
+    taught = taught_skills(registry.offers, lessons.taught)
+    planner = Planner(registry.offers, router, settings.limits, taught)
     trials = _unseen(lessons, registry)
     if lessons.max_wrong is None or not trials:
         return Fitted(planner, replace(lessons, calibration=None), trials)
@@ -39,7 +41,7 @@ def fit(registry: Registry, lessons: Lessons, settings: CenterSettings) -> Fitte
     found: Calibration | None = lessons.calibration if lessons.digest == digest else None
     found = found or calibration(judge(planner, trials, settings.local(None)), lessons.max_wrong)
     assert found.threshold is not None
-    planner = Planner(registry.offers, router.calibrated(found.threshold), settings.limits)
+    planner = Planner(registry.offers, router.calibrated(found.threshold), settings.limits, taught)
     return Fitted(planner, replace(lessons, calibration=found, digest=digest), trials)
 
 

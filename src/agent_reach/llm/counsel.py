@@ -95,23 +95,24 @@ class RunCounsel:
 
     async def complete(self, prompt: Prompt, *, strong: bool = False, speaks: bool = False) -> Completion:
         """A reply that does not fit its schema is asked for once more, of the strong model."""
-        if not self.available:
-            raise ModelError("no model is configured; set REACH_LLM_BASE_URL and REACH_LLM_MODEL, or `llm`")
-        completion = await self._from_either(prompt, "strong" if strong else self.tier, speaks)
+        completion = await self.unchecked(prompt, strong=strong, speaks=speaks)
         if prompt.reply_schema is None:
             return completion
         data, fault = _checked(completion, prompt.reply_schema)
         if fault:
             correction = Message(role="user", content=self.instructions("correction", fault=fault))
             again = prompt.model_copy(update={"messages": [*prompt.messages, completion.message, correction]})
-            completion = await self._from_either(again, "strong", speaks)
+            completion = await self.unchecked(again, strong=True, speaks=speaks)
             data, fault = _checked(completion, prompt.reply_schema)
         if fault:
             raise ModelError(f"the model's reply could not be used: {fault}")
         return completion.model_copy(update={"data": data})
 
-    async def _from_either(self, prompt: Prompt, tier: Tier, speaks: bool) -> Completion:
-        tiers = self.models.tiers
+    async def unchecked(self, prompt: Prompt, *, strong: bool = False, speaks: bool = False) -> Completion:
+        """From the model that is asked for or, if that one fails, from the other."""
+        if not self.available:
+            raise ModelError("no model is configured; set REACH_LLM_BASE_URL and REACH_LLM_MODEL, or `llm`")
+        tiers, tier = self.models.tiers, "strong" if strong else self.tier
         first, other = tiers[tier], tiers["small" if tiers[tier] is tiers["strong"] else "strong"]
         try:
             return await self._from(first, prompt, speaks)

@@ -58,7 +58,7 @@ class Masker:
 
             try:  # ASCII, so that `\b` holds beside a Chinese character
                 found = regex.finditer(pattern, text, flags=regex.ASCII, timeout=_RULE_TIMEOUT_S)
-                text = replaced(text, [(*one.span(), kind) for one in found], stand_in)
+                text = replaced(text, [(one.start(), one.end(), kind) for one in found], stand_in)
             except TimeoutError:
                 return f"[{kind}]"
         return text

@@ -1,13 +1,15 @@
 """From a request to a plan: it is read, divided into clauses, and judged."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import cast
 
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.explanation import Route, Verdict
 from agent_reach.contracts.plan import Plan
 from agent_reach.contracts.settings import Limits
+from agent_reach.contracts.skill import Skill
 from agent_reach.planning.arguments import Reader
 from agent_reach.planning.certainty import Judge
 from agent_reach.planning.chaining import Chainer
@@ -26,6 +28,8 @@ class Understanding:
     clauses: tuple[Clause, ...]
     refused: dict[str, str]
     """Arguments for which the request gave a value that the schema does not allow."""
+    pieces: int = 1
+    """How many parts its punctuation and connectives give it."""
 
     @property
     def verdict(self) -> Verdict:
@@ -39,30 +43,56 @@ class Understanding:
         return [clause.route() for clause in self.clauses]
 
 
+@dataclass(frozen=True)
+class _WithoutOpenEnded:
+    router: Router
+
+    def route(self, text: str, admits: Callable[[Offer], bool] = lambda offer: True) -> Routing:
+        return self.router.route(text, lambda offer: not offer.skill.open_ended and admits(offer))
+
+
+def _is_contested(found: Understanding) -> bool:
+    ranked = (clause.routing.candidates[: 1 if found.plan.certain else None] for clause in found.clauses)
+    return any(one.offer.skill.open_ended for candidates in ranked for one in candidates)
+
+
 class Planner:
     """Immutable, and safe to share between threads."""
 
-    def __init__(self, offers: Sequence[Offer], router: Router, limits: Limits) -> None:
+    def __init__(
+        self, offers: Sequence[Offer], router: Router, limits: Limits, taught: Mapping[int, Skill] | None = None
+    ) -> None:
         self.router = router
-        self.reader = Reader([offer.skill for offer in offers])
+        self.reader = Reader([offer.skill for offer in offers], taught)
         self.supply = Supply(offers)
         self.limits = limits
+        self._has_open_ended = any(offer.skill.open_ended for offer in offers)
 
     def match(self, text: str, now: datetime) -> Routing:
         chainer = Chainer(self.reader.scan(text, now), self.reader, self.supply)
         return Goals(text, self.router, chainer).clause((0, len(text))).routing
 
     def understand(self, text: str, now: datetime) -> Understanding:
+        """An open-ended skill takes no request that skills with schemas can read in full: those need no model."""
+        found = self._understand(text, now, self.router)
+        if self._has_open_ended and _is_contested(found):
+            closed = self._understand(text, now, cast(Router, _WithoutOpenEnded(self.router)))
+            read = closed.plan.certain and all(one.offer.skill.input_schema is not None for one in closed.clauses)
+            if read and (not closed.plan.missing or not any(one.offer.skill.open_ended for one in found.clauses)):
+                return closed
+        return found
+
+    def _understand(self, text: str, now: datetime, router: Router) -> Understanding:
         request, span = self.reader.scan(text, now), message(text)
         parts = pieces(text, request.protected, span)
         chainer = Chainer(request, self.reader, self.supply)
         intent = Intent(request, parts, self.reader, chainer)
-        divider = Divider(request, self.router, self.reader, chainer, intent)
+        divider = Divider(request, router, self.reader, chainer, intent)
         judge = Judge(request, self.reader, chainer, intent, self.limits.max_plan_steps)
 
         def understood(division: Division) -> Understanding:
             plan, refused = judge.plan(division, subject(text, span))
-            return Understanding(plan, division.clauses, refused)
+            return Understanding(plan, division.clauses, refused, len(parts))
 
         if divider.is_announced(parts) and (division := divider.divide(parts)) and division.is_compound:
             return understood(division)

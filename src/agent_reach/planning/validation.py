@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.model import problems
 from agent_reach.contracts.plan import Plan, Step
-from agent_reach.contracts.references import conditioned_on, dependencies, malformed_in, references_in, whole_reference
+from agent_reach.contracts.references import awaited, conditioned_on, malformed_in, references_in, whole_reference
 from agent_reach.contracts.schema import Schema, fields_of, types_of
 from agent_reach.contracts.settings import Limits
 from agent_reach.contracts.values import as_json
@@ -24,15 +24,18 @@ def parse(data: Plan | Mapping[str, Any]) -> Plan:
     try:
         return Plan.model_validate(as_json(data))
     except ValidationError as error:
-        raise _refusal(problems(error)) from None
+        raise refusal(problems(error)) from None
     except ValueError as error:
-        raise _refusal([f"it is not JSON: {error}"]) from None
+        raise refusal([f"it is not JSON: {error}"]) from None
 
 
-def validate(plan: Plan, registry: Registry, limits: Limits) -> Plan:
-    """The plan with each step pinned to its agent, or a `PlanError` that lists every fault."""
+def validate(plan: Plan, registry: Registry, limits: Limits, *, whole: bool = True) -> Plan:
+    """The plan with each step pinned to its agent, or a `PlanError` that lists every fault.
+
+    One that is not `whole` may lack required arguments.
+    """
     if not 0 < len(plan.steps) <= limits.max_plan_steps:
-        raise _refusal([f"it has {len(plan.steps)} steps, and must have from 1 to {limits.max_plan_steps}"])
+        raise refusal([f"it has {len(plan.steps)} steps, and must have from 1 to {limits.max_plan_steps}"])
     ids = Counter(step.step_id for step in plan.steps)
     faults = [f"step {step_id}: {count} steps have this id" for step_id, count in ids.items() if count > 1]
     offers: dict[int, Offer | None] = dict.fromkeys(ids)
@@ -47,13 +50,15 @@ def validate(plan: Plan, registry: Registry, limits: Limits) -> Plan:
         for name in step.params.keys() & offer.skill.from_user.keys() if offer else ():
             faults.append(f"step {step.step_id}: {name} comes from the user, and no plan may give it")
         found = (*_argument_faults(step, offers[step.step_id], outputs), *_mapping_faults(step, offers[step.step_id]))
-        faults += [f"step {step.step_id}: {fault}" for fault in (*found, *_condition_faults(step, outputs))]
+        found += (*_condition_faults(step, outputs), *_order_faults(step, offer, outputs))
+        found += tuple(_lacks(step, offer)) if whole and offer else ()
+        faults += [f"step {step.step_id}: {fault}" for fault in found]
     try:
-        TopologicalSorter({step.step_id: dependencies(step) for step in plan.steps}).prepare()
+        TopologicalSorter({step.step_id: awaited(step) for step in plan.steps}).prepare()
     except CycleError as error:
         faults.append("a cycle of references: " + " → ".join(f"step {step_id}" for step_id in error.args[1]))
     if faults:
-        raise _refusal(faults)
+        raise refusal(faults)
     if all(step.agent_id for step in plan.steps):
         return plan
     agents = {step_id: offer.agent_id for step_id, offer in offers.items() if offer}
@@ -87,6 +92,21 @@ def _mapping_faults(step: Step, offer: Offer | None) -> Iterator[str]:
         yield f"for_each: {step.for_each} must be a reference to a list, as in {{{{step_1.rows.*.id}}}}"
 
 
+def _order_faults(step: Step, offer: Offer | None, outputs: Mapping[int, Schema]) -> Iterator[str]:
+    for step_id in (*step.uses, *step.after):
+        if step_id not in outputs:
+            yield f"it names step {step_id}, which is not in the plan"
+    if step.uses and offer and not (offer.skill.open_ended and offer.skill.open_ended.results != "none"):
+        yield f"uses: {step.skill} takes no results; give its arguments as references"
+
+
+def _lacks(step: Step, offer: Offer) -> Iterator[str]:
+    fields = fields_of(offer.skill.input_schema)
+    for name in (offer.skill.input_schema or {}).get("required", ()):
+        if name not in step.params and "default" not in fields.get(name, {}):
+            yield f"{step.skill} needs the argument {name!r}"
+
+
 def _argument_faults(step: Step, offer: Offer | None, outputs: Mapping[int, Schema]) -> Iterator[str]:
     schema = (offer.skill.input_schema if offer else None) or {}
     fields = fields_of(schema)
@@ -94,9 +114,6 @@ def _argument_faults(step: Step, offer: Offer | None, outputs: Mapping[int, Sche
         if schema and name not in fields and name != "user_input" and not schema.get("additionalProperties"):
             yield f"{step.skill} has no argument {name!r}: {suggest(name, fields)}"
         yield from (f"{name}: {fault}" for fault in _reference_faults(step, name, fields.get(name, {}), outputs))
-    for name in schema.get("required", ()):
-        if name not in step.params and "default" not in fields.get(name, {}):
-            yield f"{step.skill} needs the argument {name!r}"
     if offer:
         literal = {name: value for name, value in step.params.items() if not references_in(step, name)}
         yield from offer.inputs.faults(literal, fields_only=True)
@@ -128,5 +145,5 @@ def _named(field: Schema) -> str:
     return " or ".join(sorted(types_of(field))) + items
 
 
-def _refusal(faults: list[str]) -> PlanError:
+def refusal(faults: list[str]) -> PlanError:
     return PlanError("The plan was refused:" + "".join(f"\n- {fault}" for fault in faults))

@@ -65,7 +65,7 @@ class Server:
         verdict = of_status(status, message, retry_after)
         if _NO_CREDIT.search(said) or (verdict.fault == "request" and status != HTTPStatus.REQUEST_TIMEOUT):
             return ModelError(message)
-        return ModelError(message, "unsent" if verdict.fault == "unsent" else "passing", verdict.retry_after_s)
+        return ModelError(message, "passing", verdict.retry_after_s)
 
     def astray(self, what: str) -> ModelError:
         hint = "" if re.search(r"/v\d", urlsplit(self.url).path) else ", which usually ends in /v1"

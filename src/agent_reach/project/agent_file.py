@@ -23,6 +23,7 @@ class AgentFile(WebApi):
     handler: str | None = None
     skills: list[Skill] = []
     prompt_template: str | None = None
+    max_steps: int = Field(default=10, ge=1)
     timeout_ms: int | None = Field(default=None, gt=0)
     fallback_agent_id: str | None = None
     rate_limit: Rate = None

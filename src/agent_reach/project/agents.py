@@ -3,26 +3,24 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import Field
-
+from agent_reach.agents.react import looping
 from agent_reach.contracts.agent import AgentNode, Handler, Healthcheck
 from agent_reach.contracts.schema import Checker, with_defaults
-from agent_reach.contracts.skill import Name, Skill
+from agent_reach.contracts.skill import Skill
+from agent_reach.errors import suggest
 from agent_reach.gateway.toolbox import Toolbox
-from agent_reach.project.findings import Catalog, Place
-from agent_reach.project.handlers import import_handler
 from agent_reach.project.agent_file import AgentFile
 from agent_reach.project.builtins import BUILTINS, builtin_model
 from agent_reach.project.builtins.base import Builtin, BuiltinFile
-from agent_reach.project.prompts import agent_prompt
-from agent_reach.agents.react import looping
-from agent_reach.errors import suggest
+from agent_reach.project.findings import Catalog, Place
+from agent_reach.project.handlers import import_handler
 from agent_reach.project.known_values import depend_on_sources
-from agent_reach.project.mcp import DeclaredServer, McpFile, depend_on_mcp, load_server
+from agent_reach.project.mcp import DeclaredServer, depend_on_mcp, load_server
 from agent_reach.project.modules import ProjectModules
 from agent_reach.project.openapi.document import load_operations
+from agent_reach.project.prompts import agent_prompt
 from agent_reach.project.resources import Resources
 from agent_reach.project.skills import DeclaredSkill, check_skill
 from agent_reach.project.tool_types.base import Site
@@ -133,7 +131,9 @@ def _reasoner(file: AgentFile, handler: Handler | None, site: Site) -> Builtin |
             return file.build(site)
     elif file.prompt_template:
         instructions = agent_prompt(file.prompt_template, site.place)
-        return Builtin(*looping(file.agent_id, file.description or file.name or "", instructions, handler))
+        return Builtin(
+            *looping(file.agent_id, file.description or file.name or "", instructions, file.max_steps, handler)
+        )
     return None
 
 

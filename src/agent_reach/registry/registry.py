@@ -46,6 +46,10 @@ class Registry:
     def every_offer(self) -> list[Offer]:
         return [offer for _, offers in self._entries.values() for offer in offers]
 
+    @cached_property
+    def open_ended(self) -> list[Offer]:
+        return [offer for offer in self.every_offer if offer.skill.open_ended]
+
     def agent(self, agent_id: str) -> AgentNode:
         return self._entries[agent_id][0]
 

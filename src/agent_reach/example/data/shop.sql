@@ -90,6 +90,12 @@ INSERT INTO refunds VALUES
     (1, 'T10082', 1798.00, '拍错了型号', 'refunded', '2026-11-26 03:20:00'),
     (2, 'T10079', 349.90, '有杂音', 'requested', '2026-11-08 07:45:00');
 
+CREATE TABLE replies (
+    reply_id INTEGER PRIMARY KEY,
+    order_id TEXT NOT NULL REFERENCES orders,
+    message  TEXT NOT NULL
+);
+
 CREATE TABLE coupons (
     coupon_id   TEXT PRIMARY KEY,
     customer_id TEXT NOT NULL REFERENCES customer_information,

@@ -2,7 +2,7 @@
 
 import weakref
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
@@ -44,12 +44,14 @@ def _finder(known: frozenset[str]) -> Finder:
 class Reader:
     """Build one for each state of the registry. Its methods block, do no I/O, and may be called from any thread."""
 
-    def __init__(self, skills: Sequence[Skill]) -> None:
+    def __init__(self, skills: Sequence[Skill], taught: Mapping[int, Skill] | None = None) -> None:
+        """`taught` gives, by a skill's id, the same skill with further examples."""
+        self._taught = taught or {}
         known: set[str] = set()
         self._choices: dict[str, set[str]] = defaultdict(set)
         self._states: set[str] = set()
         self._patterns: dict[str, list[str]] = defaultdict(list)
-        for field in (field for skill in skills for field in _profile(skill).fields):
+        for field in (field for skill in skills for field in self._profile(skill).fields):
             known.update(field.known)
             if field.coded:
                 self._states.update(field.known)
@@ -67,7 +69,7 @@ class Reader:
         """The skill's arguments in the whole request, or in one clause of it."""
         start, end = span or (0, len(request.text))
         mentions = [mention for mention in request.mentions if start <= mention.start and mention.end <= end]
-        scene = Scene(request, _profile(skill), (start, end), mentions)
+        scene = Scene(request, self._profile(skill), (start, end), mentions)
         reading = with_currency(scene, bind(scene))
         used = Cover(len(request.text))
         for each in reading.spans:
@@ -89,16 +91,18 @@ class Reader:
         stories: Sequence[Span] = (),
     ) -> tuple[Phrase, ...]:
         """The meaningful words that none of these skills read or accounts for. `stories` tell what has happened."""
-        profiles = [(_profile(skill), reading) for skill, reading in readings]
+        profiles = [(self._profile(skill), reading) for skill, reading in readings]
         return find_unread(request, profiles, span or (0, len(request.text)), self._states, stories)
 
     def subjects(self, request: Request, skill: Skill, span: Span) -> frozenset[str]:
         """The meanings that a stretch of the request shares with the skill's name and description."""
-        return keys_of(request.within(*span)) & _profile(skill).purpose.keys
+        return keys_of(request.within(*span)) & self._profile(skill).purpose.keys
 
     def says_more(self, request: Request, skill: Skill, reading: Reading, span: Span) -> bool:
         """Whether a stretch of the request has a word that is neither a value read nor the name of its field."""
-        labels = frozenset().union(*(field.keys for field in _profile(skill).fields if field.name in reading.values))
+        labels = frozenset().union(
+            *(field.keys for field in self._profile(skill).fields if field.name in reading.values)
+        )
         words = (
             token
             for token in request.within(*span)
@@ -108,7 +112,10 @@ class Reader:
 
     def names_fields(self, request: Request, skill: Skill, span: Span) -> bool:
         """Whether a stretch of the request says nothing but the names of some of the skill's arguments."""
-        fields, words = _profile(skill).fields, [each for each in request.within(*span) if "filler" not in each.parts]
+        fields, words = (
+            self._profile(skill).fields,
+            [each for each in request.within(*span) if "filler" not in each.parts],
+        )
         return bool(words) and all(any(word.keys & field.keys for field in fields) for word in words)
 
     def _meant_for_another(self, scene: Scene, field: Field) -> Iterator[Found]:
@@ -129,3 +136,6 @@ class Reader:
                     spellings = (rival.spell(written) for rival in rivals if rival and not rival.is_loose)
                     if value := next(filter(None, spellings), None):
                         yield Found(value, start, end, "pattern")
+
+    def _profile(self, skill: Skill) -> Profile:
+        return _profile(self._taught.get(id(skill), skill))

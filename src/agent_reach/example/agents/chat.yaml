@@ -1,0 +1,2 @@
+agent_id: chat
+builtin: chat

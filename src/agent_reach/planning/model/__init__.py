@@ -1,0 +1,1 @@
+"""Planning by the model, for the requests that the schemas alone cannot settle."""
