@@ -2,7 +2,7 @@
 
 import typer
 
-from agent_reach.cli import asking, deciding, inspecting, records, setup, teaching
+from agent_reach.cli import asking, deciding, graphs, ingesting, inspecting, records, setup, teaching
 
 app = typer.Typer(
     help="One front door for your agents, tools and data.",
@@ -32,6 +32,9 @@ for command in (
     records.replay,
     records.forget,
     records.prune,
+    ingesting.ingest,
+    ingesting.sources,
+    ingesting.search,
     teaching.teach,
     teaching.calibrate,
     teaching.feedback,
@@ -44,3 +47,4 @@ app.command("eval")(teaching.evaluate)
 encoder = typer.Typer(help="The text encoder that routing uses.", no_args_is_help=True, rich_markup_mode=None)
 encoder.command()(setup.export)
 app.add_typer(encoder, name="encoder")
+app.add_typer(graphs.app, name="graph")

@@ -1,0 +1,1 @@
+"""A graph of named entities: how it is loaded, stored and safely queried."""

@@ -1,0 +1,112 @@
+"""`builtin: graph_kg`"""
+
+from importlib.util import find_spec
+from typing import Annotated, Any
+from urllib.parse import quote, urlsplit
+
+from pydantic import BeforeValidator, Field, SecretStr, field_validator
+
+from agent_reach.agents.graph_kg import GraphAgent
+from agent_reach.contracts.model import Declared
+from agent_reach.contracts.skill import OpenEnded, Skill
+from agent_reach.gateway.graph import MAX_ENTITIES, CypherConnector, RelationsConnector, SchemaConnector
+from agent_reach.gateway.tool import Tool
+from agent_reach.knowledge.graph.bolt import BoltStore
+from agent_reach.knowledge.graph.embedded import EmbeddedStore
+from agent_reach.knowledge.graph.graph import Graph
+from agent_reach.knowledge.graph.guard import reading_only
+from agent_reach.knowledge.graph.store import Store
+from agent_reach.knowledge.graph.tables import SUFFIXES
+from agent_reach.project.builtins.base import Builtin, BuiltinFile
+from agent_reach.project.tool_types.base import Site
+
+_TEXT = {"type": "string"}
+_NAMES = {"type": "array", "items": _TEXT, "maxItems": MAX_ENTITIES}
+_TOOLS: list[tuple[str, Any, str, dict[str, Any], str]] = [
+    ("schema", SchemaConnector, "text", _TEXT, "The graph's schema, and the entities that a text names"),
+    ("cypher", CypherConnector, "cypher", _TEXT, "Run one Cypher query that only reads"),
+    ("relations", RelationsConnector, "names", _NAMES, "The relations of the named entities"),
+]
+
+Texts = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+class WorkedQuery(Declared):
+    question: str
+    cypher: str
+
+    @field_validator("cypher")
+    @classmethod
+    def _reads(cls, cypher: str) -> str:
+        reading_only(cypher)
+        return cypher.strip()
+
+
+class GraphFile(BuiltinFile):
+    seed: Texts = []
+    notes: str = ""
+    queries: list[WorkedQuery] = []
+    undirected: Texts = []
+    repairs: int = Field(default=2, ge=0, le=5)
+    max_rows: int | None = Field(default=None, ge=1)
+    query_timeout_s: float | None = Field(default=None, gt=0)
+    memory_mb: int = Field(default=256, ge=64)
+    url: str | None = None
+    user: str = "neo4j"
+    password: SecretStr | None = None
+    graph: str | None = None
+    """The database on the server."""
+
+    @field_validator("url")
+    @classmethod
+    def _bolt(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if parts.scheme.partition("+")[0] not in ("bolt", "neo4j") or not parts.hostname or "@" in parts.netloc:
+            raise ValueError("write it as neo4j://host:7687 or bolt://host:7687, with `user` and `password` apart")
+        return url
+
+    def build(self, site: Site) -> Builtin | None:
+        if find_spec(package := "neo4j" if self.url else "ladybug") is None:
+            site.place.lack("builtin", f'{package} is not installed; run `pip install ".[graph]"` in a clone')
+            return None
+        self._check_seed(site)
+        password = self.password.get_secret_value() if self.password else None
+        seed = [site.root / name for name in self.seed]
+        graph = site.shared(
+            (Graph, self.agent_id), lambda: Graph(self._store(site, password), site.root, seed, self.undirected)
+        )
+        rows, timeout_s = self.max_rows or site.limits.sql_rows, self.query_timeout_s or site.limits.tool_timeout_s
+        tools = [
+            Tool(self._tool(name, description, {field: schema}), connector(graph, rows, password), timeout_s)
+            for name, connector, field, schema, description in _TOOLS
+        ]
+        agent = GraphAgent(
+            self.agent_id, self.notes, [(one.question, one.cypher) for one in self.queries], self.repairs
+        )
+        return Builtin(self.skill(OpenEnded(needs_model=False)), agent.answer, tools)
+
+    def _store(self, site: Site, password: str | None) -> Store:
+        if self.url:
+            return BoltStore(self.url, self.user, password, self.graph)
+        folder = quote(self.agent_id, safe="").replace(".", "%2E")
+        return EmbeddedStore(site.resources.data_dir / "graphs" / folder, self.memory_mb)
+
+    def _check_seed(self, site: Site) -> None:
+        if self.url and self.seed:
+            site.place.fault("seed", "a question never writes to a server; remove it, and run `reach graph load`")
+        for name in self.seed:
+            if not name.lower().endswith(SUFFIXES):
+                site.place.fault("seed", f"{name} is no CSV or XLSX file; load a document with `reach graph load`")
+            elif not (site.root / name).is_file():
+                site.place.fault("seed", f"the file {name} does not exist; give its path from the project's folder")
+
+    def _tool(self, name: str, description: str, fields: dict[str, Any]) -> Skill:
+        return Skill(
+            name=f"{self.agent_id}_{name}",
+            description=description,
+            input_schema={"type": "object", "properties": fields, "required": list(fields)},
+            effect="read",
+            routed=False,
+            cache_s=0,
+            roles=self.roles,
+        )
