@@ -12,6 +12,7 @@ _OURS = {
     "file": "file:FileToolFile",
     "message": "message:MessageToolFile",
     "python": "python:PythonToolFile",
+    "search": "search:SearchToolFile",
     "sql": "sql:SqlToolFile",
 }
 
