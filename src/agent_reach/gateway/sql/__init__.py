@@ -1,1 +1,1 @@
-"""SQL templates as tools."""
+"""SQL templates and guarded free queries, as tools."""
