@@ -15,6 +15,7 @@ _SYSTEM = (
     *("/etc/alternatives", "/etc/matplotlibrc", "/usr/share/matplotlib"),  # for a distribution's own packages
 )
 _FONTS = ("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts")
+_FONT_FILES = (".ttf", ".ttc", ".otf", ".otc")
 _PACKAGES = (
     *("pandas", "matplotlib", "numpy", "PIL", "dateutil", "six", "packaging"),
     *("pyparsing", "cycler", "kiwisolver", "contourpy", "fontTools"),
@@ -44,7 +45,12 @@ def survey(fonts: Sequence[Path] | None, private: Sequence[Path]) -> View:
         path for path in ([Path(one).expanduser() for one in _FONTS] if fonts is None else fonts) if path.is_dir()
     ]
     shown |= packages | {Path(f"/share/fonts/{index}"): folder for index, folder in enumerate(folders)}
-    faces = [(str(path), path.stat().st_size) for one in folders for path in sorted(one.rglob("*")) if path.is_file()]
+    faces = [
+        (index, str(path), path.stat().st_size)
+        for index, folder in enumerate(folders)
+        for path in sorted(folder.rglob("*"))
+        if path.suffix.lower() in _FONT_FILES and path.is_file()
+    ]
     return View(
         python=str(python),
         packages=[str(path) for path in packages],

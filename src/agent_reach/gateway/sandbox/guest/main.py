@@ -100,7 +100,9 @@ def _execute(code: str, names: dict[str, Any]) -> None:
 
 
 def _is_drawing(value: Any) -> bool:
-    if isinstance(value, list | tuple) or getattr(value, "dtype", None) == "O":
+    if isinstance(value, dict):
+        return _is_drawing(list(value.values()))
+    if isinstance(value, list | tuple) or (type(value).__name__ == "ndarray" and value.dtype == "O"):
         return any(_is_drawing(item) for item in getattr(value, "flat", value))
     return type(value).__module__.startswith(("matplotlib", "mpl_toolkits"))
 
