@@ -23,8 +23,6 @@ def cache_dir() -> Path:
 
 def converted(model: str) -> Path:
     """The folder of the converted encoder, made now if this is its first use."""
-    if "://" in model:
-        raise EncoderError("router_model: an embeddings URL is not supported yet; give a hub name or a folder")
     folder = Path(os.path.expanduser(model))  # noqa: PTH111 - pathlib raises on an unknown user
     if (folder / CARD).exists():
         return folder.resolve()

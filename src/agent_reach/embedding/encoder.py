@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,16 @@ _POOLS: dict[str, Any] = {
     "cls": lambda states: states[0],
     "lasttoken": lambda states: states[-1],
 }
+
+
+class TextEncoder(Protocol):
+    identity: str
+    """Equal identities give equal vectors."""
+
+    def encode(self, text: str, *, document: bool = False) -> Floats:
+        """A unit vector for each layer; the first is the sentence's embedding."""
+
+    def encode_all(self, texts: Sequence[str], *, document: bool = False) -> list[Floats]: ...
 
 
 class Encoder:

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from agent_reach.embedding.cache import cache_dir, converted
 from agent_reach.embedding.card import CARD
-from agent_reach.embedding.encoder import Encoder, Floats
+from agent_reach.embedding.encoder import Encoder, Floats, TextEncoder
+from agent_reach.embedding.remote import RemoteEncoder
 from agent_reach.embedding.shelf import Shelf
 from agent_reach.errors import EncoderError
 from agent_reach.language.text import language_of
@@ -28,7 +29,7 @@ _VECTORS_KEPT = 200_000
 _SAVE_EVERY = 500
 
 _loading = threading.Lock()
-_loaded: dict[tuple[Path, ...], "Encoders"] = {}
+_loaded: dict[tuple[Path, ...] | str, "Encoders"] = {}
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Encoders:
 
     def __init__(
         self,
-        multilingual: Encoder,
+        multilingual: TextEncoder,
         english: Encoder | None = None,
         partner: Encoder | None = None,
         *,
@@ -95,21 +96,25 @@ class Encoders:
         return vectors
 
 
-def _shelved(encoder: Encoder, texts: Sequence[str], document: bool) -> list[NDArray[np.float16]]:
+def _shelved(encoder: TextEncoder, texts: Sequence[str], document: bool) -> list[NDArray[np.float16]]:
     shelf = Shelf(cache_dir() / "vectors.sqlite", _VECTORS_KEPT)
     keys = [hashlib.sha256(ascii((encoder.identity, document, text)).encode()).digest() for text in texts]
     known = shelf.get(keys)
     missing = iter({key: text for key, text in zip(keys, texts, strict=True) if key not in known}.items())
     while batch := list(islice(missing, _SAVE_EVERY)):
-        fresh = {key: encoder.encode(text, document=document).astype("<f2").tobytes() for key, text in batch}
+        vectors = encoder.encode_all([text for _, text in batch], document=document)
+        fresh = {key: vector.astype("<f2").tobytes() for (key, _), vector in zip(batch, vectors, strict=True)}
         shelf.put(fresh)
         known |= fresh
     return [np.frombuffer(known[key], "<f2") for key in keys]
 
 
 def load_encoders(router_model: str | None = None) -> Encoders:
-    """The encoders for a hub name or a folder; by default for `REACH_ROUTER_MODEL`, or else `DEFAULT_MODEL`."""
-    folders = _folders(router_model)
+    """The encoders for a hub name, a folder or a URL; by default for `REACH_ROUTER_MODEL`, or `DEFAULT_MODEL`."""
+    if "://" in (model := _named(router_model)):
+        # Not under the lock, where each caller would wait out the others' time-outs.
+        return _loaded.get(model) or _loaded.setdefault(model, Encoders(RemoteEncoder(model)))
+    folders = _folders(model)
     with _loading:
         if folders not in _loaded:
             _loaded[folders] = Encoders(*map(Encoder, folders, _PREFIXES))
@@ -121,7 +126,9 @@ def export_encoders(router_model: str | None, target: Path) -> Path:
     target = target.expanduser().resolve()
     if target.exists() and not (target.is_dir() and not any(target.iterdir())):
         raise EncoderError(f"cannot export the encoder: {target} already exists; name a new or empty folder")
-    main, *english = _folders(router_model)
+    if "://" in (model := _named(router_model)):
+        raise EncoderError("an embeddings URL cannot be exported; name a model on the hub, or a folder")
+    main, *english = _folders(model)
     try:
         # The card comes last: a copy that was cut short is not taken for an encoder.
         shutil.copytree(main, target, ignore=shutil.ignore_patterns(CARD, *_ENGLISH_FOLDERS), dirs_exist_ok=True)
@@ -133,8 +140,11 @@ def export_encoders(router_model: str | None, target: Path) -> Path:
     return target
 
 
-def _folders(router_model: str | None) -> tuple[Path, ...]:
-    model = router_model or os.environ.get("REACH_ROUTER_MODEL") or DEFAULT_MODEL
+def _named(router_model: str | None) -> str:
+    return router_model or os.environ.get("REACH_ROUTER_MODEL") or DEFAULT_MODEL
+
+
+def _folders(model: str) -> tuple[Path, ...]:
     main = converted(model)
     if model == DEFAULT_MODEL:
         return main, *map(converted, ENGLISH_MODELS)

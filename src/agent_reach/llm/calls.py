@@ -81,7 +81,7 @@ def turns(messages: Sequence[Message]) -> Iterator[list[Message]]:
 
 
 def _written(text: str) -> list[ToolCall]:
-    calls, position = [], 0
+    calls, position = list[ToolCall](), 0
     while position < len(text) and (text[position] in "[{" or not calls):
         if not (found := _value_at(text, position)):
             return [*calls, _broken(text[position:])] if _NAME.search(text, position) else calls

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import aclosing
+from dataclasses import replace
 from secrets import token_hex
 
 from cachetools import LRUCache
@@ -150,7 +151,7 @@ class RemoteModel:
         enforced = body.get("response_format", {}).get("type") == self._forms.schema == "json_schema"
         if enforced and completion.text and "{" not in completion.text and not draft.cut:  # taken, and ignored
             self._forms = replace(self._forms, schema="json_object")
-        if draft.input_tokens and size > _TELLING_SIZE:
+        if size > _TELLING_SIZE and draft.input_tokens > size / 2:  # some servers leave out what they had cached
             self._density = min(max(draft.input_tokens / size, 1), _MOST_DENSITY)
         unopened = not draft.reasoning and not draft.text.lstrip().startswith(OPEN)
         self._thinks_first = unopened and bool(completion.message.reasoning)
