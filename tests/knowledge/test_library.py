@@ -20,7 +20,24 @@ from agent_reach.knowledge import archive, cells
 from agent_reach.knowledge.library import Knowledge
 from tests.knowledge.samples import pdf, write
 
-THINGS = "cat dog horse piano violin train bicycle apple bread coffee river mountain doctor teacher rain snow".split()
+THINGS = [
+    "cat",
+    "dog",
+    "horse",
+    "piano",
+    "violin",
+    "train",
+    "bicycle",
+    "apple",
+    "bread",
+    "coffee",
+    "river",
+    "mountain",
+    "doctor",
+    "teacher",
+    "rain",
+    "snow",
+]
 CHINESE = {"piano": "钢琴", "coffee": "咖啡", "bicycle": "自行车", "doctor": "医生"}
 
 

@@ -16,7 +16,9 @@ from agent_reach.language.words import any_of
 _K1, _B = 1.2, 0.75
 _LEAST_SPREADS = (1.0, 1.0, 0.05, 0.05)
 """Among a few candidates that score alike, standardising would make much of nothing."""
-_RELEVANT = 0.7
+_RELEVANT = 0.8
+"""For a cosine plus the share of the query's words."""
+_BEHIND_BEST = 0.3
 
 
 @dataclass(frozen=True)
@@ -63,10 +65,11 @@ def ranked(query: str, vector: Floats, corpus: Corpus, pool: Sequence[Candidate]
     subject = set(terms(any_of("search", "stopwords").sub(" ", fold(query))))
     scores = np.array([_scores(one, vector, weights, corpus.terms / corpus.passages) for one in pool])
     totals = ((scores - scores.mean(axis=0)) / np.maximum(scores.std(axis=0), _LEAST_SPREADS)).sum(axis=1)
-    return [
-        Rank(row, float(totals[row]), bool(_share(subject, pool[row], corpus) + scores[row, 2:].max() >= _RELEVANT))
-        for row in np.argsort(-totals, kind="stable").tolist()
-    ]
+    order, cosines = np.argsort(-totals, kind="stable").tolist(), scores[:, 2:].max(axis=1)
+    # A passage in another language shares no word, so a high cosine must be enough.
+    strengths = cosines + np.maximum([_share(subject, one, corpus) for one in pool], cosines / 3)
+    least = max(_RELEVANT, strengths[order[0]] - _BEHIND_BEST)
+    return [Rank(row, float(totals[row]), bool(strengths[row] >= least)) for row in order]
 
 
 def _scores(one: Candidate, vector: Floats, weights: dict[str, float], usual_length: float) -> list[float]:
