@@ -36,13 +36,12 @@ def project(tmp_path):
 async def coder(project):
     async with AsyncExitStack() as stack:
 
-        async def start(*, with_model=True, **fields):
+        async def start(*, with_model=True, strong=None, **fields):
             file = {"agent_id": "coder", "builtin": "coder", **fields}
             (project / "agents/coder.yaml").write_text(json.dumps(file))
             model, outputs = ScriptedModel(), []
-            center = await stack.enter_async_context(
-                ReachCenter.from_project(project, llm=model if with_model else None)
-            )
+            llm = {"model": model, "strong": strong} if strong else model
+            center = await stack.enter_async_context(ReachCenter.from_project(project, llm=llm if with_model else None))
             source = Skill(name="source", description="source", effect="read", cache_s=0, input_schema={"n": "integer"})
             await center.register(
                 AgentNode(agent_id="source", skills=[source], handler=lambda _, payload: outputs[payload["n"] - 1])

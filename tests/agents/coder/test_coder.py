@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 from agent_reach.errors import ConfigError, ModelError
+from agent_reach.testing import ScriptedModel
 
 
 async def test_a_request_with_its_own_numbers_costs_one_model_call(coder):
@@ -55,13 +56,12 @@ async def test_no_rows_are_nothing_to_analyse(coder):
     assert not bench.model.prompts
 
 
-async def test_an_error_goes_back_with_its_line_and_a_failed_round_leaves_no_chart(coder):
-    bench = await coder()
-    result = await bench.run(
-        "plt.plot([1]); plt.show()\ndf['cost']", "df['price'][0]", given=[{"rows": [{"price": 3}]}]
-    )
+async def test_an_error_goes_to_the_strong_model_with_its_line_and_leaves_no_chart(coder):
+    bench = await coder(strong=(strong := ScriptedModel("df['price'][0]", name="strong")))
+    result = await bench.run("plt.plot([1]); plt.show()\ndf['cost']", given=[{"rows": [{"price": 3}]}])
     assert result.outputs[2]["answer"] == "3"
-    assert "KeyError: 'cost'\nat line 2: df['cost']" in bench.model.prompts[1].messages[-1].content
+    assert "KeyError: 'cost'\nat line 2: df['cost']" in strong.prompts[0].messages[-1].content
+    assert len(bench.model.prompts) == 1
     assert not result.files
 
 
