@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: demo install services test lint wheel bench crash
+.PHONY: demo install services test lint wheel bench crash live
 
 demo: install
 	$(BIN)/reach demo
@@ -36,6 +36,10 @@ bench: install
 # Kills real processes in 200 runs. ARGS=--without-intents shows that it can fail.
 crash: install
 	$(BIN)/python -m drills.crash $(ARGS)
+
+# Puts 38 requests to the example shop, with the real model that REACH_LLM_* name.
+live: install
+	$(BIN)/python -m drills.live $(ARGS)
 
 $(UV):
 	$(PYTHON) -m venv .tools

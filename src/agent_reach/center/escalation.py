@@ -72,9 +72,9 @@ class Escalation:
                 settled[offer] = other
         if len(settled) < 2:
             return None
-        if (choice := await break_tie(counsel, clause.text, offers)) is None:
+        if (choice := await break_tie(counsel, clause.text, offers)) == "unclear":
             return meaning  # the person is asked
-        if (found := settled.get(choice)) is None:
+        if not isinstance(choice, Offer) or (found := settled.get(choice)) is None:
             return None
         steps = [
             step.model_copy(update={"by_model": self.registry.offer_for(step).skill.effect != "read"})

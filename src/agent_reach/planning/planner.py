@@ -29,7 +29,7 @@ class Understanding:
     refused: dict[str, str]
     """Arguments for which the request gave a value that the schema does not allow."""
     pieces: int = 1
-    """How many parts its punctuation and connectives give it."""
+    """How many parts its punctuation and connectives give it, not counting the items of a list."""
 
     @property
     def verdict(self) -> Verdict:
@@ -92,7 +92,7 @@ class Planner:
 
         def understood(division: Division) -> Understanding:
             plan, refused = judge.plan(division, subject(text, span))
-            return Understanding(plan, division.clauses, refused, len(parts))
+            return Understanding(plan, division.clauses, refused, sum(not part.listed for part in parts))
 
         if divider.is_announced(parts) and (division := divider.divide(parts)) and division.is_compound:
             return understood(division)

@@ -10,7 +10,7 @@ def with_tasks(plan: Plan, registry: Registry) -> Plan:
         return plan
     steps = list(plan.steps)
     for index, step in enumerate(plan.steps):
-        if step.clause and (kind := registry.offer_for(step).skill.open_ended):
+        if step.clause and not step.by_model and (kind := registry.offer_for(step).skill.open_ended):
             uses = [before.step_id for before in plan.steps[:index] if before.clause and kind.results != "none"]
             origins = step.origins | {"user_input": Origin(kind="request", detail=step.clause)}
             params = step.params | {"user_input": step.clause}

@@ -1,5 +1,6 @@
 """From what the model wrote to a plan that has passed every check, or to the list of its faults."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ from agent_reach.errors import PlanError
 from agent_reach.planning.model.briefing import MOST_STEPS, Briefing, takes_a_task
 from agent_reach.planning.validation import refusal, validate
 
+_NUMBER = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,10})?")
 _BY_MODEL = Origin(kind="model")
 
 
@@ -39,7 +41,7 @@ def read_draft(written: Mapping[str, Any] | None, briefing: Briefing) -> Draft:
             faults.append(f"step {step_id}: {error}")
     if faults:
         raise refusal(faults)
-    new = _without_repeats(steps, briefing)
+    new = _with_goals(_without_repeats(steps, briefing), briefing)
     before = briefing.so_far or Plan(goal=briefing.request, steps=[])
     missing = list(dict.fromkeys(name for step in new for name in _missing(step, briefing)))
     plan = before.model_copy(update={"steps": [*before.steps, *new], "missing": missing})
@@ -88,11 +90,18 @@ def _with_task(step: Step, entry: Mapping[str, Any], offer: Offer, briefing: Bri
     return step.model_copy(update=changes)
 
 
+def _with_goals(steps: list[Step], briefing: Briefing) -> list[Step]:
+    """A follow-up can vary or complete a plan's goals, unless a task in words would then be out of date."""
+    if any(briefing.registry.offer_for(step).skill.open_ended for step in steps):
+        return steps
+    supplying = set().union(*map(dependencies, steps))
+    return [s if s.step_id in supplying else s.model_copy(update={"clause": briefing.request}) for s in steps]
+
+
 def _typed(value: Any, field: Mapping[str, Any]) -> Any:
     kinds = types_of(field)
-    if isinstance(value, str) and kinds & {"integer", "number"} and "string" not in kinds:
-        if value.isascii() and value.removeprefix("-").replace(".", "", 1).isdecimal() and len(value) < 30:
-            return float(value) if "." in value else int(value)
+    if isinstance(value, str) and kinds & {"integer", "number"} and "string" not in kinds and _NUMBER.fullmatch(value):
+        return float(value) if "." in value else int(value)
     return value
 
 

@@ -1,6 +1,7 @@
 """The model's three jobs in planning: to break a tie, to write a plan, and to review how one went."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.chat import Message, Prompt
@@ -10,14 +11,13 @@ from agent_reach.llm.extraction import object_in
 from agent_reach.planning.model.briefing import Briefing, skill_line
 from agent_reach.planning.model.drafts import Draft, read_draft
 
-_NEITHER = "unclear"
 
-
-async def break_tie(counsel: RunCounsel, text: str, offers: Sequence[Offer]) -> Offer | None:
+async def break_tie(counsel: RunCounsel, text: str, offers: Sequence[Offer]) -> Offer | Literal["unclear", "none"]:
     named = {f"{offer.agent_id}/{offer.name}": offer for offer in offers}
-    schema = {"type": "object", "properties": {"skill": {"enum": [*named, _NEITHER]}}, "required": ["skill"]}
+    schema = {"type": "object", "properties": {"skill": {"enum": [*named, "unclear", "none"]}}, "required": ["skill"]}
     lines = ["Skills:", *(skill_line(name, offer) for name, offer in named.items()), "", f"Request: {text}"]
-    return named.get((await counsel.on("classify").ask("tiebreak", "\n".join(lines), schema=schema)).data["skill"])
+    choice = (await counsel.on("classify").ask("tiebreak", "\n".join(lines), schema=schema)).data["skill"]
+    return named.get(choice) or ("unclear" if choice == "unclear" else "none")
 
 
 async def write_plan(counsel: RunCounsel, briefing: Briefing, *, hard: bool) -> Draft:

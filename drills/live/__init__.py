@@ -1,0 +1,1 @@
+"""The example shop against a real model."""
