@@ -34,8 +34,10 @@ def bolt(bolt_server):
 
 
 @pytest.fixture
-def embedded(tmp_path):
-    return Graph(EmbeddedStore(tmp_path / "graph", 64), tmp_path)
+async def embedded(tmp_path):
+    graph = Graph(EmbeddedStore(tmp_path / "graph", 64), tmp_path)
+    yield graph
+    await graph.close()
 
 
 @pytest.fixture

@@ -95,6 +95,10 @@ async def test_a_query_stops_at_its_limits_of_time_and_memory(embedded, saved):
         await embedded.query("MATCH (a), (b), (c), (d) WHERE a.name + b.name = c.name + d.name + 'x' RETURN 1", 9, 0.05)
     with pytest.raises(CypherError, match="more than 64 MB"):
         await embedded.query("MATCH (a), (b), (c) RETURN collect(a.name + b.name + c.name)", 9, 120)
+    never_planned = "RETURN " + "CASE WHEN true THEN " * 40 + "1" + " END" * 40
+    with pytest.raises(CypherError, match="took more than"):
+        await embedded.query(never_planned, 9, 0.05)
+    assert (await embedded.query("MATCH (n) RETURN count(n) AS n", 9, 60)).rows == [{"n": 1500}]
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,11 @@ then replaces `graph.json`, so no reader is in its way, and none sees half of it
 
 import json
 import os
-import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from queue import LifoQueue
 from typing import Any
 from uuid import uuid4
 
@@ -22,6 +22,7 @@ from agent_reach.knowledge.graph import ladybug
 from agent_reach.knowledge.graph.facts import Facts, Rows
 from agent_reach.knowledge.graph.merging import merged
 from agent_reach.knowledge.graph.names import Names
+from agent_reach.knowledge.graph.reader import Reader
 from agent_reach.knowledge.graph.schema import GraphSchema, schema_of
 from agent_reach.knowledge.graph.store import Outline
 
@@ -51,20 +52,25 @@ class EmbeddedStore:
     def __init__(self, folder: Path, memory_mb: int) -> None:
         self._folder = folder
         self._file = folder / "graph.json"
-        self._memory_mb = memory_mb
         self._seen = _Seen(None, "", 0, Outline(GraphSchema(), Names([]), 0, 0))
-        self._turns = threading.Semaphore(_QUERIES_AT_ONCE)
+        self._readers = [Reader(memory_mb) for _ in range(_QUERIES_AT_ONCE)]
+        self._idle = LifoQueue[Reader]()
+        for reader in self._readers:
+            self._idle.put(reader)
 
     def outline(self) -> Outline:
         with self._explained("read"):
             return self._current().outline
 
     def read(self, query: str, parameters: dict[str, Any], rows: int, timeout_s: float) -> Rows:
-        with self._explained("read"), self._turns:
+        with self._explained("read"):
             if not self._usable(self._current()):
                 self.put({})
-            path = self._folder / self._current().database
-            return ladybug.read(path, query, parameters, rows, timeout_s, self._memory_mb)
+            reader = self._idle.get()
+            try:
+                return reader.read(self._folder / self._current().database, query, parameters, rows, timeout_s)
+            finally:
+                self._idle.put(reader)
 
     def put(self, files: Mapping[str, Facts]) -> None:
         with self._explained("written"):
@@ -75,7 +81,8 @@ class EmbeddedStore:
                     self._replace(old, every)
 
     def close(self) -> None:
-        """Nothing stays open between queries."""
+        for reader in self._readers:
+            reader.close()
 
     def _usable(self, stored: _Record | _Seen) -> bool:
         return stored.storage == ladybug.storage_version() and (self._folder / stored.database).is_file()

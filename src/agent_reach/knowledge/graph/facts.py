@@ -3,7 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
+
+from pydantic import Field
 
 from agent_reach.contracts.model import Model
 from agent_reach.language.text import fold
@@ -18,7 +21,7 @@ Value = str | int | float
 class Node(Model):
     label: str = UNLABELLED
     name: str
-    properties: dict[str, Value] = {}
+    properties: dict[str, Value] = Field(default_factory=dict)
 
     @property
     def key(self) -> tuple[str, str]:
@@ -35,7 +38,7 @@ class Edge(Model):
     start: Node
     type: str
     end: Node
-    properties: dict[str, Value] = {}
+    properties: dict[str, Value] = Field(default_factory=dict)
     sources: list[str] = []
 
 
@@ -60,11 +63,13 @@ class Rows(Model):
     truncated: bool = False
 
 
+@lru_cache(maxsize=1 << 16)
 def spelling(name: str) -> str:
     """The form in which two names are the same name."""
     return " ".join(fold(name).split())
 
 
+@lru_cache(maxsize=1024)
 def term(text: str) -> str:
     """A label, relationship type or property name: letters, digits and underscores. Raises `ValueError`."""
     plain = re.sub(r"\W+", "_", unicodedata.normalize("NFKC", text)).strip("_")

@@ -12,6 +12,8 @@ from agent_reach.knowledge.graph.schema import GraphSchema, Properties
 from agent_reach.knowledge.graph.store import scalar
 from agent_reach.knowledge.graph.tokens import CypherError, identifier, literal
 
+TOO_SLOW = "the query took more than {:.3g} s; narrow it"
+TOO_LARGE = "the query needs more than {} MB; narrow it"
 _ADDRESS_SPACE = 1 << 34
 _WRITING_MB = 2048
 _THREADS = 2
@@ -94,9 +96,9 @@ def _copy(connection: Any, table: str, held: Properties, rows: list[dict[str, Va
 
 def _cause(message: str, timeout_s: float, memory_mb: int) -> str:
     if message.startswith("Interrupted"):
-        return f"the query took more than {timeout_s:.3g} s; narrow it"
+        return TOO_SLOW.format(timeout_s)
     if message.startswith("Buffer manager"):
-        return f"the query needs more than {memory_mb} MB; narrow it"
+        return TOO_LARGE.format(memory_mb)
     return message.partition("\n")[0]
 
 

@@ -20,6 +20,7 @@ def merged(files: Sequence[Facts], known: Iterable[Node] = ()) -> Facts:
     names = Names([*known, *(node for facts in files for node in facts.nodes)])
     stored = {node.key: Node(label=terms.spelt("label", node.label), name=node.name) for node in known}
     nodes: dict[tuple[str, str], Node] = {}
+    settled: dict[tuple[str, str], Node] = {}
 
     def add(node: Node) -> Node:
         first = nodes.get(node.key) or stored.get(node.key)
@@ -29,8 +30,10 @@ def merged(files: Sequence[Facts], known: Iterable[Node] = ()) -> Facts:
         return Node(label=label, name=name)
 
     def settle(end: Node) -> Node:
-        meant = names.meant_by(end) or ends.meant_by(end)
-        return add(Node(label=meant[0].label, name=meant[0].name) if meant else end)
+        if (written := (end.label, end.name)) not in settled:
+            meant = names.meant_by(end) or ends.meant_by(end)
+            settled[written] = add(Node(label=meant[0].label, name=meant[0].name) if meant else end)
+        return settled[written]
 
     for node in (node for facts in files for node in facts.nodes):
         add(node)
