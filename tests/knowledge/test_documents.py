@@ -1,3 +1,5 @@
+from random import Random
+
 import docx
 import pytest
 from docx.oxml import OxmlElement
@@ -83,6 +85,22 @@ def test_an_oversized_file_is_refused(tmp_path):
         file.truncate(MAX_BYTES + 1)
     with pytest.raises(KnowledgeError, match=r"big\.pdf: it is larger than 50 MB"):
         read_pages(tmp_path / "big.pdf")
+
+
+@pytest.mark.parametrize("name", ["a.pdf", "a.docx", "a.html"])
+def test_a_damaged_file_is_read_or_refused_and_never_crashes(tmp_path, name):
+    document, random = docx.Document(), Random(0)
+    document.add_paragraph(NOTICE)
+    document.save(tmp_path / "a.docx")
+    whole = (write(tmp_path, {"a.pdf": pdf("One.", "Two."), "a.html": f"<p>{NOTICE}</p>"}) / name).read_bytes()
+    outcomes = set()
+    for _ in range(40):
+        at = random.randrange(len(whole))
+        try:
+            outcomes.add(bool(read(tmp_path, name, whole[:at] + random.randbytes(4) + whole[at + 4 :])))
+        except KnowledgeError as error:
+            outcomes.add(str(error).startswith(f"{name}: "))
+    assert outcomes == {True}
 
 
 PIECES = st.sampled_from(["退", "货。", "Word", ". ", " ", "\n", "\n\n", "# ", "，", "3.5", "长" * 350, "x" * 1000])

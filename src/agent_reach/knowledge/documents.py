@@ -3,9 +3,10 @@
 import re
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from agent_reach.contracts.model import Model
 from agent_reach.errors import KnowledgeError
@@ -18,7 +19,7 @@ INSTALL = 'run `pip install ".[knowledge]"` in a clone'
 
 _MAX_UNPACKED = 4 * MAX_BYTES
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
-_CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff\ufffe\uffff]")
+_CONTROL = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff\ufffe\uffff]")
 _WRAPPED_HAN = re.compile(f"(?<=[{HAN}，、])\n(?=[{HAN}])")
 _UNSEEN = ("script", "style", "template", "noscript", "nav", "svg")
 _BLOCKS = ("p", "div", "section", "article", "header", "footer", "blockquote", "pre", "table", "ul", "ol", "title")
@@ -62,7 +63,8 @@ def _checked(path: Path) -> list[Page]:
 
 
 def _page(number: int | None, text: str) -> Page:
-    return Page(number=number, text=_CONTROL.sub("", "\n".join(line.rstrip() for line in text.splitlines())).strip())
+    lines = (line.rstrip() for line in text.replace("\xa0", " ").splitlines())
+    return Page(number=number, text=_CONTROL.sub("", "\n".join(lines)).strip())
 
 
 def _paged(text: str) -> list[Page]:
@@ -124,20 +126,28 @@ def _docx(path: Path) -> list[Page]:
     with path.open("rb") as file:
         if file.read(len(_COMPOUND_FILE)) == _COMPOUND_FILE:
             raise ValueError("it is encrypted, or in the old .doc format; save it as .docx with no password")
-        try:
-            if sum(entry.file_size for entry in ZipFile(file).infolist()) > _MAX_UNPACKED:
-                raise ValueError(f"it unpacks to more than {_MAX_UNPACKED // 1_000_000} MB; split it")
+        with _damage_reported():
+            unpacked = sum(entry.file_size for entry in ZipFile(file).infolist())
+        if unpacked > _MAX_UNPACKED:
+            raise ValueError(f"it unpacks to more than {_MAX_UNPACKED // 1_000_000} MB; split it")
+        with _damage_reported():
             document = docx.Document(file)
-        except (BadZipFile, KeyError, SyntaxError, EOFError):
-            raise ValueError("it is damaged, or is not a DOCX file; save it again") from None
-    body = document.element.body
-    headings = {style.style_id for style in document.styles if (style.name or "").startswith(("Heading", "Title"))}
+            body = document.element.body
+            headings = {one.style_id for one in document.styles if (one.name or "").startswith(("Heading", "Title"))}
     # Word notes where each page began when it saved. Other writers have only the breaks that were typed.
     rendered = bool(body.xpath(".//w:lastRenderedPageBreak"))
     text = "".join(_word_text(body, headings, rendered))
     if not text.strip() and body.xpath(".//w:drawing | .//w:pict"):
         raise ValueError("it is a scan, with pictures and no text; run OCR on it first")
     return _paged(text)
+
+
+@contextmanager
+def _damage_reported() -> Iterator[None]:
+    try:
+        yield
+    except Exception:  # zip, zlib, XML and the library each raise their own
+        raise ValueError("it is damaged, or is not a DOCX file; save it again") from None
 
 
 def _word_text(element: Any, headings: set[str], rendered: bool, in_cell: bool = False) -> Iterator[str]:
