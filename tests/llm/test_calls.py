@@ -93,6 +93,13 @@ async def test_an_answer_that_only_looks_like_a_call_stays_an_answer(serve, stre
     assert (completion.text, "".join(pieces), called(completion)) == (text, text, [])
 
 
+async def test_a_call_written_after_the_tools_are_withdrawn_is_not_the_answer(serve, stream):
+    _, model = serve(Say(calls=[T2]), Say(WRITTEN))
+    pieces = []
+    completion = await model.complete(ask(*answered(await model.complete(ask(tools=[FIND])))), pieces.append)
+    assert (called(completion), completion.text, pieces) == ([T1], "", [])
+
+
 async def test_a_call_left_unanswered_and_a_result_with_no_call_are_mended(serve, provider):
     _, model = serve(Say(calls=[T1, T2]), Say("Done."))
     message, first, _ = answered(await model.complete(ask(tools=[FIND])))

@@ -90,6 +90,7 @@ async def test_a_key_in_the_environment_is_not_sent_to_another_server(serve, pro
         (refuse("Model Not Exist"), {}, "has no model 'mock'"),
         (refuse("model: mock", 404), {}, "has no model 'mock'"),
         (Say(), {"path": ""}, "usually ends in /v1"),
+        (Raw({"error": "Unexpected endpoint or method."}), {}, "check REACH_LLM_BASE_URL"),
         (Raw("<!doctype html>\n<p>Welcome"), {}, "gave a web page"),
         (Raw({"status": "ok"}), {}, "no model's reply"),
         (Raw({"choices": [{"message": {"content": 5}}]}), {}, "no model's reply"),

@@ -14,7 +14,9 @@ def completion_of(draft: Draft, prompt: Prompt, size: int, new_id: Callable[[], 
     """`size` is the estimate of what was sent. With `in_json`, the tools were spelt out in the prompt."""
     thought, text = ("", draft.text.strip()) if draft.reasoning else parted(draft.text)
     text = whole_characters(text)
-    names = {wire_name(tool.name): tool.name for tool in prompt.tools} | {t.name: t.name for t in prompt.tools}
+    # A model goes on calling the tools of its history after they are withdrawn.
+    known = [*(tool.name for tool in prompt.tools), *(call.name for one in prompt.messages for call in one.calls)]
+    names = {spelling: name for name in known for spelling in (wire_name(name), name)}
     text, calls = read_reply(text, list(names)) if in_json else calls_in(text, names)
     if draft.calls:
         calls = [

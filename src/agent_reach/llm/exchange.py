@@ -6,6 +6,7 @@ import asyncio
 import json
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -14,6 +15,8 @@ from agent_reach.policy.model_faults import Server, complaint
 from agent_reach.threads import detached
 
 if TYPE_CHECKING:
+    import ssl
+
     import httpx2
 
 Json = dict[str, Any]
@@ -104,6 +107,7 @@ class Exchange:
         try:
             return httpx2.AsyncClient(
                 headers=self._headers,
+                verify=_trusted(),
                 timeout=httpx2.Timeout(None, connect=_CONNECT_S),
                 limits=httpx2.Limits(max_connections=None, max_keepalive_connections=100, keepalive_expiry=_IDLE_S),
             )
@@ -133,5 +137,15 @@ class Exchange:
             code = str(error.get("code")) if isinstance(error, dict) else ""
             if len(code) == 3 and code.isdecimal():
                 raise RefusedError(int(code), complaint(data))
-            raise self.server.broke_off(complaint(data))
+            if "endpoint" in (said := complaint(data)):  # LM Studio answers a wrong path with HTTP 200
+                raise RefusedError(404, said)
+            raise self.server.broke_off(said)
         return event
+
+
+@cache
+def _trusted() -> ssl.SSLContext:
+    """Reading the CAs is slow, so all models share them."""
+    import httpx2
+
+    return httpx2.create_ssl_context()

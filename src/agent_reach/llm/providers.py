@@ -53,10 +53,11 @@ class RemoteModel:
         prompt = prompt.model_copy(update={"messages": [one for turn in turns(prompt.messages) for one in turn]})
         forms = first = (self._particular.get(_shape(prompt)) if self._particular else None) or self._forms
         particular = forms is not self._forms
+        may_call = bool(prompt.tools) or any(message.calls for message in prompt.messages)
         for _ in range(_MOST_FORMS):
             body, size = self._request(prompt, forms)
             in_json = bool(prompt.tools) and not forms.native_tools
-            speech = on_text and Speech(on_text, tools=bool(prompt.tools), thinks_first=self._thinks_first)
+            speech = on_text and Speech(on_text, tools=may_call, thinks_first=self._thinks_first)
             try:
                 draft = await self._read(exchange, body, size, None if in_json else speech)
             except RefusedError as refusal:
@@ -110,11 +111,11 @@ class RemoteModel:
 
     async def _read(self, exchange: Exchange, body: Json, size: int, speech: Speech | None) -> Draft | None:
         """`None` if the prompt turns out to be longer than the server has read."""
-        draft, server = Draft(), exchange.server
+        draft, server, untrimmed = Draft(), exchange.server, self._window is None
         async with aclosing(exchange.events(body)) as events:
             async for event in events:
-                if self._window is None and event.get("system_fingerprint") == "fp_ollama":
-                    self._window = await exchange.ollama_window()
+                if untrimmed and event.get("system_fingerprint") == "fp_ollama":
+                    self._window, untrimmed = await exchange.ollama_window(), False
                     if size * self._density > self._window * 0.75:
                         return None
                 known = len(draft.text)

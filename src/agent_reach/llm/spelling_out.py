@@ -12,7 +12,7 @@ from agent_reach.llm.instructions import instructions
 
 
 def with_schema(prompt: Prompt) -> Prompt:
-    return _told(prompt, instructions("json_reply", {}, {"schema": _json(prompt.reply_schema)}))
+    return _told(prompt, instructions("forms/json_reply", {}, {"schema": _json(prompt.reply_schema)}))
 
 
 def with_tools(prompt: Prompt) -> Prompt:
@@ -27,7 +27,7 @@ def with_tools(prompt: Prompt) -> Prompt:
         "schema": prompt.reply_schema and _json(prompt.reply_schema),
     }
     plain = prompt.model_copy(update={"messages": messages, "tools": [], "reply_schema": schema})
-    return _told(plain, instructions("json_tools", {}, values))
+    return _told(plain, instructions("forms/json_tools", {}, values))
 
 
 def read_reply(text: str, names: Sequence[str]) -> tuple[str, list[ToolCall]]:
