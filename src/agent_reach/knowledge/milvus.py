@@ -18,6 +18,8 @@ _CONNECT_S = 5
 _READ_S = 10
 _WRITE_S = 300
 _NO_DOTENV = "PYTHON_DOTENV_DISABLED"
+_FEW_PINGS = {"grpc.keepalive_time_ms": 600_000, "grpc.keepalive_permit_without_calls": False}
+"""By default the client pings so often that Milvus Lite hangs up on it, with errors on the terminal."""
 _importing = threading.Lock()
 
 
@@ -50,7 +52,9 @@ class Milvus:
         with ExitStack() as opened, self._reported():
             url = settings.url or opened.enter_context(_embedded(folder, wait_s))
             token = settings.token.get_secret_value() if settings.url and settings.token else ""
-            self._client = self._api.MilvusClient(url, token=token, timeout=_CONNECT_S, dedicated=True)
+            self._client = self._api.MilvusClient(
+                url, token=token, timeout=_CONNECT_S, dedicated=True, grpc_options=_FEW_PINGS
+            )
             opened.callback(self._client.close)
             self._opened = opened.pop_all()
 
