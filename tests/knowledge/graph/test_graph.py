@@ -114,6 +114,12 @@ async def test_triples_load_as_people_save_them(embedded, saved, text, encoding)
     assert await relations(embedded, "遠山公司") == [("远山公司", "供应", "临江工厂", "t.csv")]
 
 
+async def test_a_column_is_numeric_despite_its_gaps_and_codes_stay_text(embedded, saved):
+    await embedded.load([saved("n.csv", "name,size,code\na,９,007\nb,n/a,1.50\nc,1.25E+01,NA\n")])
+    found = await embedded.query("MATCH (n) RETURN n.size AS size, n.code AS code ORDER BY n.name", 9, 60)
+    assert [tuple(row.values()) for row in found.rows] == [(9, "007"), (None, "1.50"), (12.5, "NA")]
+
+
 async def test_a_changed_file_replaces_its_facts_and_a_bad_one_loses_nothing(embedded, files, saved):
     await embedded.load(files)
     before = await relations(embedded, "Acme")

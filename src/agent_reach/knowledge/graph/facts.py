@@ -66,7 +66,7 @@ class Rows(Model):
 @lru_cache(maxsize=1 << 16)
 def spelling(name: str) -> str:
     """The form in which two names are the same name."""
-    return " ".join(fold(name).split())
+    return " ".join(fold(unicodedata.normalize("NFC", name)).split())
 
 
 @lru_cache(maxsize=1024)

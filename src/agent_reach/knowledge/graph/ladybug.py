@@ -2,21 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from agent_reach.knowledge.graph.child import connected
 from agent_reach.knowledge.graph.facts import Facts, Relation, Rows, Value, joined
 from agent_reach.knowledge.graph.schema import GraphSchema, Properties
 from agent_reach.knowledge.graph.store import scalar
-from agent_reach.knowledge.graph.tokens import CypherError, identifier, literal
+from agent_reach.knowledge.graph.tokens import identifier, literal
 
-TOO_SLOW = "the query took more than {:.3g} s; narrow it"
-TOO_LARGE = "the query needs more than {} MB; narrow it"
-_ADDRESS_SPACE = 1 << 34
 _WRITING_MB = 2048
-_THREADS = 2
 _MACROS = {"type": "label(x)", "toString": "cast(x, 'STRING')", "toInteger": "cast(x, 'INT64')"}
 _MACROS |= {"toFloat": "cast(x, 'DOUBLE')"}
 """What models know from Neo4j."""
@@ -36,7 +31,7 @@ def write(path: Path, facts: Facts, schema: GraphSchema) -> None:
     for edge in facts.edges:
         ends = {"_from": edge.start.name, "_to": edge.end.name, "source": joined(edge.sources)}
         edges[edge.start.label, edge.type, edge.end.label].append(edge.properties | ends)
-    with _connected(path, _WRITING_MB, read_only=False) as connection:
+    with connected(str(path), _WRITING_MB, read_only=False) as connection:
         for name, body in _MACROS.items():
             connection.execute(f"CREATE MACRO {name}(x) AS {body}")
         for label, held in schema.labels.items():
@@ -52,32 +47,13 @@ def write(path: Path, facts: Facts, schema: GraphSchema) -> None:
         connection.execute("CHECKPOINT")
 
 
-def read(path: Path, query: str, parameters: dict[str, Any], rows: int, timeout_s: float, memory_mb: int) -> Rows:
-    """Opened for this one query, so the limit on memory is its own. Raises `RuntimeError` if it cannot be opened."""
-    with _connected(path, memory_mb, read_only=True) as connection:
-        connection.set_query_timeout(max(1, int(timeout_s * 1000)))
-        try:
-            with closing(connection.execute(query, parameters)) as result:
-                columns, found = _columns(result.get_column_names()), result.get_n(rows + 1)
-        except RuntimeError as error:
-            raise CypherError(_cause(str(error), timeout_s, memory_mb)) from None
+def rows_of(names: list[str], found: list[list[Any]], rows: int) -> Rows:
+    columns = _columns(names)
     return Rows(
         rows=[dict(zip(columns, map(_plain, row), strict=True)) for row in found[:rows]],
         paths=[[hops for value in row if (hops := _hops(value))] for row in found[:rows]],
         truncated=len(found) > rows,
     )
-
-
-@contextmanager
-def _connected(path: Path, memory_mb: int, *, read_only: bool) -> Iterator[Any]:
-    import ladybug
-
-    limits: dict[str, Any] = {"buffer_pool_size": memory_mb << 20, "max_db_size": _ADDRESS_SPACE}
-    with (
-        closing(ladybug.Database(path, read_only=read_only, max_num_threads=_THREADS, **limits)) as database,
-        closing(ladybug.Connection(database)) as connection,
-    ):
-        yield connection
 
 
 def _declared(held: Properties) -> str:
@@ -92,14 +68,6 @@ def _copy(connection: Any, table: str, held: Properties, rows: list[dict[str, Va
         for at, kind in enumerate(held.values())
     )
     connection.execute(f"COPY {identifier(table)} FROM (UNWIND $rows AS r RETURN {columns}) {options}", {"rows": cells})
-
-
-def _cause(message: str, timeout_s: float, memory_mb: int) -> str:
-    if message.startswith("Interrupted"):
-        return TOO_SLOW.format(timeout_s)
-    if message.startswith("Buffer manager"):
-        return TOO_LARGE.format(memory_mb)
-    return message.partition("\n")[0]
 
 
 def _columns(names: list[str]) -> list[str]:

@@ -1,9 +1,7 @@
 """Ladybug's queries, in a child process. Its own limits do not hold while it plans one, and a process can be ended."""
 
 import json
-import math
 import mmap
-import signal
 import subprocess
 import sys
 import threading
@@ -16,6 +14,8 @@ from agent_reach.knowledge.graph import ladybug
 from agent_reach.knowledge.graph.facts import Rows
 from agent_reach.knowledge.graph.tokens import CypherError
 
+_TOO_SLOW = "the query took more than {:.3g} s; narrow it"
+_TOO_LARGE = "the query needs more than {} MB; narrow it"
 _GRACE_S = 1
 _WATCH_S = 0.05
 _OVERHEAD_MB = 256
@@ -33,12 +33,13 @@ class Reader:
         child, done = self._started(), threading.Event()
         assert child.stdin is not None
         assert child.stdout is not None
+        limits = {"rows": rows + 1, "timeout_s": timeout_s, "memory_mb": self._memory_mb}
+        request = {"path": str(path), "query": query, "parameters": parameters, **limits}
         causes: list[str] = []
         watch = threading.Thread(target=self._watch, args=(child, timeout_s, done, causes), daemon=True)
         watch.start()
         try:
-            child.stdin.write(json.dumps([str(path), query, parameters, rows, timeout_s, self._memory_mb]).encode())
-            child.stdin.write(b"\n")
+            child.stdin.write(json.dumps(request).encode() + b"\n")
             child.stdin.flush()
             line = child.stdout.readline()
         finally:
@@ -47,10 +48,12 @@ class Reader:
         if causes or not line.endswith(b"\n"):
             self.close()
             raise CypherError(causes[0] if causes else "the database stopped on this query; write it another way")
-        kind, value = json.loads(line)
-        if kind != "rows":
-            raise (CypherError if kind == "refused" else RuntimeError)(value)
-        return Rows.model_validate(value)
+        reply = json.loads(line)
+        if "failed" in reply:
+            raise RuntimeError(reply["failed"])
+        if "refused" in reply:
+            raise CypherError(self._cause(reply["refused"], timeout_s))
+        return ladybug.rows_of(reply["columns"], reply["rows"], rows)
 
     def close(self) -> None:
         child, self._child = self._child, None
@@ -58,11 +61,16 @@ class Reader:
             with suppress(OSError), child:
                 child.kill()
 
+    def _cause(self, message: str, timeout_s: float) -> str:
+        if message.startswith("Interrupted"):
+            return _TOO_SLOW.format(timeout_s)
+        return _TOO_LARGE.format(self._memory_mb) if message.startswith("Buffer manager") else message.split("\n")[0]
+
     def _started(self) -> subprocess.Popen[bytes]:
         if self._child and self._child.poll() is None:
             return self._child
         self.close()
-        command = [sys.executable, "-P", "-m", __name__]
+        command = [sys.executable, "-P", str(Path(__file__).with_name("child.py"))]
         self._child = child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         if not (child.stdout and child.stdout.readline()):
             raise RuntimeError("the process that reads it did not start")
@@ -74,9 +82,9 @@ class Reader:
         deadline = monotonic() + timeout_s + _GRACE_S
         while not causes and not done.wait(_WATCH_S):
             if monotonic() > deadline:
-                causes.append(ladybug.TOO_SLOW.format(timeout_s))
+                causes.append(_TOO_SLOW.format(timeout_s))
             elif _resident_mb(child.pid) > self._memory_mb + _OVERHEAD_MB:
-                causes.append(ladybug.TOO_LARGE.format(self._memory_mb))
+                causes.append(_TOO_LARGE.format(self._memory_mb))
         if causes:
             child.kill()
 
@@ -87,26 +95,3 @@ def _resident_mb(pid: int) -> int:
         return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * mmap.PAGESIZE >> 20
     except OSError:
         return 0
-
-
-def _serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    alarm = getattr(signal, "alarm", lambda seconds: 0)
-    ladybug.storage_version()  # so that the import is no part of the first query's time
-    print(flush=True)
-    for line in sys.stdin:
-        path, query, parameters, rows, timeout_s, memory_mb = json.loads(line)
-        alarm(math.ceil(timeout_s) + 30)  # in case the parent has died
-        reply: tuple[str, Any]
-        try:
-            reply = "rows", ladybug.read(Path(path), query, parameters, rows, timeout_s, memory_mb).model_dump()
-        except CypherError as error:
-            reply = "refused", str(error)
-        except RuntimeError as error:
-            reply = "failed", str(error)
-        alarm(0)
-        print(json.dumps(reply), flush=True)
-
-
-if __name__ == "__main__":
-    _serve()

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any, Protocol
 
 from agent_reach.knowledge.graph.facts import Facts, Rows
@@ -36,6 +35,6 @@ class Store(Protocol):
 
 def scalar(value: Any) -> Any:
     """As JSON can hold it."""
-    if isinstance(value, float | Decimal):
-        return None if not math.isfinite(value) else int(value) if value == int(value) else float(value)
+    if isinstance(value, float):
+        return None if not math.isfinite(value) else int(value) if value == int(value) else value
     return value if value is None or isinstance(value, str | int) else str(value)

@@ -5,14 +5,15 @@ from collections import Counter
 from pathlib import Path
 
 from agent_reach.knowledge.graph.facts import MAX_NAME_CHARS, UNLABELLED, Edge, Facts, Node, Value, spelling, term
-from agent_reach.language.text import split_name
+from agent_reach.language.text import fold, split_name
 from agent_reach.language.words import in_every_language
 from agent_reach.sheets import Row, read_sheet
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls")
 _EDGE = ("from", "to", "relation", "from_label", "to_label", "source")
 _NODE = ("name", "label", "aliases", "id")
-_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(\.[0-9]+)?")
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(\.[0-9]+(?:[eE][-+]?[0-9]{1,2})?)?")
+_NO_NUMBER = re.compile(r"(?i)n/?a|nan|null|none|-+|—|#[\w/]+[!?]?")
 _ROWS_ABOVE_THE_HEADING = 5
 
 
@@ -24,16 +25,16 @@ def read_table(path: Path) -> Facts:
     if not rows:
         raise ValueError("it has no rows under its heading")
     nodes: dict[tuple[str, str], Node] = {}
-    edges = []
+    edges, numeric = [], {name for at, name in enumerate(heading) if name != "id" and _is_numeric(rows, at)}
     for number, row in rows:
         try:
             if any(cell and not _cell(heading, at) for at, cell in enumerate(row)):
                 raise ValueError("a value has no heading; name its column, or quote the value that holds a comma")
             cells = {name: cell for name, cell in zip(heading, row, strict=False) if cell}
             if "from" in heading and "to" in heading:
-                edges.append(_edge(cells, path.name))
+                edges.append(_edge(cells, numeric, path.name))
             else:
-                _add(_node(cells), nodes)
+                _add(_node(cells, numeric), nodes)
         except ValueError as error:
             raise ValueError(f"row {number}: {error}") from None
     return Facts(nodes=list(nodes.values()), edges=edges)
@@ -71,8 +72,10 @@ def _taken(cells: dict[str, str], column: str) -> str:
     return text
 
 
-def _node(cells: dict[str, str]) -> Node:
-    return Node(name=_taken(cells, "name"), label=term(cells.pop("label", UNLABELLED)), properties=_typed(cells))
+def _node(cells: dict[str, str], numeric: set[str]) -> Node:
+    return Node(
+        name=_taken(cells, "name"), label=term(cells.pop("label", UNLABELLED)), properties=_typed(cells, numeric)
+    )
 
 
 def _add(node: Node, nodes: dict[tuple[str, str], Node]) -> None:
@@ -82,17 +85,25 @@ def _add(node: Node, nodes: dict[tuple[str, str], Node]) -> None:
     nodes[node.key] = first.model_copy(update={"properties": first.properties | node.properties})
 
 
-def _edge(cells: dict[str, str], file: str) -> Edge:
+def _edge(cells: dict[str, str], numeric: set[str], file: str) -> Edge:
     start, end = (
         Node(name=_taken(cells, side), label=term(cells.pop(f"{side}_label", UNLABELLED))) for side in ("from", "to")
     )
     kind, source = term(_taken(cells, "relation")), cells.pop("source", file)
-    return Edge(start=start, type=kind, end=end, properties=_typed(cells), sources=[source])
+    return Edge(start=start, type=kind, end=end, properties=_typed(cells, numeric), sources=[source])
 
 
-def _typed(cells: dict[str, str]) -> dict[str, Value]:
-    """A code with a leading zero, or too long for a float, stays text."""
-    return {
-        name: (float(cell) if found[1] else int(cell)) if name != "id" and (found := _NUMBER.fullmatch(cell)) else cell
-        for name, cell in cells.items()
-    }
+def _is_numeric(rows: list[Row], at: int) -> bool:
+    cells = [cell for _, row in rows if (cell := _cell(row, at)) and not _NO_NUMBER.fullmatch(cell)]
+    return bool(cells) and all(_number(cell) is not None for cell in cells)
+
+
+def _number(cell: str) -> int | float | None:
+    """A code with a leading zero, or too long for a float, is none."""
+    found = _NUMBER.fullmatch(fold(cell))
+    return None if not found else float(found[0]) if found[1] else int(found[0])
+
+
+def _typed(cells: dict[str, str], numeric: set[str]) -> dict[str, Value]:
+    values = {name: _number(cell) if name in numeric else cell for name, cell in cells.items()}
+    return {name: value for name, value in values.items() if value is not None}
