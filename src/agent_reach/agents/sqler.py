@@ -10,13 +10,13 @@ from agent_reach.contracts.envelope import Reply
 from agent_reach.contracts.model import Language
 from agent_reach.dispatch.reach import Reach
 from agent_reach.errors import CallError
-from agent_reach.language.words import words
+from agent_reach.language.words import LANGUAGES, words
 from agent_reach.llm.extraction import code_in
 
 _DIALECTS = {"sqlite": "SQLite", "postgres": "PostgreSQL", "mysql": "MySQL"}
 _VERDICT = re.compile(r"\W*(NO_ANSWER|READ_ONLY)\b")
 _ROWS_SHOWN, _CELL_CHARS = 30, 120
-_TURNS, _RESULTS_CHARS, _KEPT_CHARS, _SQL_TOKENS = 2, 1500, 1000, 800
+_TURNS, _RESULTS_CHARS, _SQL_TOKENS = 2, 1500, 800
 
 
 async def turned_off(file: str, context: dict[str, Any], payload: dict[str, Any]) -> Reply:
@@ -62,7 +62,6 @@ class Sqler:
                 reach.trace("note", {"sql": sql, "refused": cause})
                 failures.append(f"This query failed:\n{sql}\nError: {cause}\nWrite a corrected query.")
             else:
-                await reach.remember({"last_sql": sql if len(sql) <= _KEPT_CHARS else None})
                 return Reply.ok(output | {"answer": _worded(output, language)})
         return Reply(status="failed", message=_say(language, "gave_up", cause=cause), fault="request")
 
@@ -70,11 +69,15 @@ class Sqler:
 def _request(question: str, earlier: list[str], context: dict[str, Any]) -> str:
     lines = [f"Earlier question: {request}" for request in earlier]
     if turns := context["history"]["turns"]:
-        last_sql = context["slots"].get("last_sql")
-        lines += [last_sql] if last_sql and turns[-1]["status"] == "done" else []
+        lines += [sql for language in LANGUAGES if (sql := _sql_in(turns[-1]["answer"] or "", language))]
     if outputs := [result["output"] for result in context["results"] if result["output"]]:
         lines.append(f"Data from earlier steps: {json.dumps(outputs, ensure_ascii=False)[:_RESULTS_CHARS]}")
     return "\n".join([*lines, f"Question: {question}"])
+
+
+def _sql_in(answer: str, language: Language) -> str:
+    """History cuts a long answer, and with it the query."""
+    return "" if answer.endswith("…") else answer.partition(_say(language, "sql"))[2].strip()
 
 
 def _worded(output: dict[str, Any], language: Language) -> str:
