@@ -40,7 +40,8 @@ def fitted(relations: Iterable[Relation], dialect: str, question: str, most_char
         slim = relation
         while len(described(slim, dialect)) > most_chars // 3 and len(wanted) > _FEWEST_COLUMNS:
             wanted = wanted[: len(wanted) * 9 // 10]
-            slim = replace(relation, columns=tuple(one for one in relation.columns if one in wanted))
+            names = {one.name for one in wanted}
+            slim = replace(relation, columns=tuple(one for one in relation.columns if one.name in names))
         if (size := len(described(slim, dialect)) + 1) <= left:
             kept.append(slim)
             left -= size

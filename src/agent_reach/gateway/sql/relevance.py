@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from itertools import pairwise
 
 from agent_reach.gateway.sql.catalog import Relation
@@ -30,11 +31,19 @@ def terms(text: str) -> set[str]:
     folded = fold(text)
     found = {_singular(word) for word in split_name(text) if not has_han(word)}
     found |= {a + b for run in re.findall(r"[一-鿿]+", folded) for a, b in pairwise(run)}
+    glossary = _glossary()
+    found.update(name for name in (glossary if has_han(folded) else ()) if not name.isascii() and name in folded)
+    return found.union(*(glossary.get(word, ()) for word in found))
+
+
+@cache
+def _glossary() -> dict[str, set[str]]:
+    keys: dict[str, set[str]] = {}
     for language in LANGUAGES:
         for key, names in words(language, "glossary").items():
-            if any(name in found or (has_han(name) and len(name) > 1 and name in folded) for name in names):
-                found.add(key)
-    return found
+            for name in (name for name in names if len(name) > 1):
+                keys.setdefault(name, set()).add(key)
+    return keys
 
 
 def ranked(question: str, relations: Mapping[str, Relation], alike: Likeness) -> list[str]:
