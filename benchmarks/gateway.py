@@ -37,7 +37,7 @@ async def compare(url, folder):
 
     write_project(url, folder)
     async with ReachCenter.from_project(folder) as center, httpx2.AsyncClient() as client:
-        services = center._parts.runner.services
+        services = center.runtime.runner.services
         [offer], scope = services.registry().offers, Scope(lambda *event: None, None, None)
 
         async def bare(customer):

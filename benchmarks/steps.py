@@ -45,7 +45,7 @@ async def compare(folder):
 
 
 async def in_memory(center, shape):
-    store, saves, name = center._parts.runs, [], f"{shape} of {SHAPES[shape]}"
+    store, saves, name = center.runtime.runs, [], f"{shape} of {SHAPES[shape]}"
 
     async def timed_save(*arguments, **options):
         started = time.perf_counter()

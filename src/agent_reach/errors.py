@@ -59,6 +59,14 @@ class RunError(ReachError):
     """A run does not exist, or is not in the state that the call needs."""
 
 
+class NoSuchRunError(RunError):
+    """There is no such run, or no such file of one."""
+
+
+class NotAllowedError(RunError):
+    """This person may not do that."""
+
+
 class StoreError(ReachError):
     """The data folder cannot be opened or written."""
 

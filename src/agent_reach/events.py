@@ -23,13 +23,18 @@ class Trace:
         self.run_id = run_id
         self.trace_id = trace_id
         self._entries: list[Entry] = []
+        self.on_entry: Callable[[], None] | None = None
         self.on_text: Callable[[dict[str, Any]], None] | None = None
         """Takes the pieces of an answer as a model writes it. They are never stored: half a value cannot be masked."""
 
     def emit(self, kind: str, data: dict[str, Any], *, step_id: int | None = None) -> None:
         if kind == "text":
             return self.on_text(data | {"step_id": step_id}) if self.on_text else None
-        return self._entries.append(Entry(self.run_id, self.trace_id, datetime.now(UTC), kind, step_id, data))
+        self._entries.append(Entry(self.run_id, self.trace_id, datetime.now(UTC), kind, step_id, data))
+        return self.on_entry() if self.on_entry else None
+
+    def put_back(self, entries: list[Entry]) -> None:
+        self._entries[:0] = entries
 
     def drain(self) -> list[Entry]:
         entries, self._entries = self._entries, []

@@ -25,7 +25,7 @@ async def test_an_envelope_with_no_context_or_no_time_left_is_refused(center, of
     await offer("a", lambda *_: calls.append(1) or {})
     names = ("message_id", "context_id", "trace_id", "source_agent_id", "target_agent_id", "skill", "idempotency_key")
     envelope = Envelope(**dict.fromkeys(names, "a") | {"payload": {}, "ttl": 5} | change)
-    services = center._parts.runner.services
+    services = center.runtime.runner.services
     reply = await services.dispatcher.call(services.registry().offers[0], envelope, None)
     assert (reply.status, cause in reply.message, calls) == ("failed", True, [])
 

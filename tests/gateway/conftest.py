@@ -19,7 +19,7 @@ class Callable:
         envelope = Envelope(
             **ids, target_agent_id="agent", skill="probe", payload=payload, ttl=60, idempotency_key="key-1", fresh=True
         )
-        services, scope = self.center._parts.runner.services, Scope(lambda *e: self.events.append(e), None, None)
+        services, scope = self.center.runtime.runner.services, Scope(lambda *e: self.events.append(e), None, None)
         return await services.dispatcher.call(services.registry().offers[0], envelope, scope)
 
 

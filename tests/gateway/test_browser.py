@@ -92,7 +92,7 @@ def tools_of(site, other, unserved):
 async def call(center, skill, **arguments):
     ids = dict.fromkeys(("message_id", "context_id", "trace_id", "source_agent_id", "idempotency_key"), "test")
     envelope = Envelope(**ids, target_agent_id="agent", skill=skill, payload=arguments, ttl=200)
-    services = center._parts.runner.services
+    services = center.runtime.runner.services
     offer = next(offer for offer in services.registry().offers if offer.name == skill)
     return await services.dispatcher.call(offer, envelope, Scope(lambda *event: None, None, None))
 

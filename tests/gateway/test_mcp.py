@@ -70,7 +70,7 @@ class Library:
         envelope = Envelope(
             **ids, target_agent_id="library", skill=skill, payload=arguments, ttl=100, idempotency_key="key-1"
         )
-        services = self.center._parts.runner.services
+        services = self.center.runtime.runner.services
         offer = next(offer for offer in services.registry().offers if offer.name == skill)
         return await services.dispatcher.call(offer, envelope, Scope(lambda *event: None, None, None))
 

@@ -45,7 +45,7 @@ async def test_a_calibration_is_made_again_for_another_encoder(tmp_path, travel,
                 await center.teach([{"text": SLANG, "skill": "weather"}])
                 await center.calibrate(trials)
             assert (await center.match(SLANG)).candidates[0][0] == "weather"
-            digests.append((await center._parts.teacher.store.lessons()).digest)
+            digests.append((await center.runtime.teacher.store.lessons()).digest)
     assert digests[0] == digests[1] != digests[2]
 
 

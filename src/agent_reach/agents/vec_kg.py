@@ -46,7 +46,7 @@ async def answer(search: str, context: dict[str, Any], payload: dict[str, Any]) 
         reach.trace("warning", {"message": "the passages do not bear out the model's answer", "answer": text})
         return _quoted(found, said["unsupported"], said)
     cited = said["separator"].join(dict.fromkeys(_citation(one, said) for one in used))
-    return Reply.ok({"answer": f"{text}\n{said['sources'].format(sources=cited)}", "passages": used})
+    return _reply(f"{text}\n{said['sources'].format(sources=cited)}", used, said)
 
 
 def _asked(question: str, found: list[Found]) -> str:
@@ -74,7 +74,12 @@ def _quoted(found: list[Found], lead: str, said: dict[str, Any]) -> Reply:
     if not (used := [one for one in found if one["relevant"]]):
         return Reply.not_found(said["unknown"])
     quotes = [f"{_quote(one['text'])}\n{said['sources'].format(sources=_citation(one, said))}" for one in used]
-    return Reply.ok({"answer": "\n\n".join([lead, *quotes]), "passages": used})
+    return _reply("\n\n".join([lead, *quotes]), used, said)
+
+
+def _reply(text: str, used: list[Found], said: dict[str, Any]) -> Reply:
+    """A summary of this result repeats its `citations`."""
+    return Reply.ok({"answer": text, "passages": used, "citations": [_citation(one, said) for one in used]})
 
 
 def _quote(text: str) -> str:

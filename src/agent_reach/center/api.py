@@ -21,6 +21,7 @@ from agent_reach.contracts.plan import Plan
 from agent_reach.contracts.replay import Replay
 from agent_reach.contracts.result import Match, Result
 from agent_reach.contracts.run import Caller, InboxItem, RunSummary
+from agent_reach.contracts.server import ServerSettings
 from agent_reach.contracts.settings import Approval, CenterSettings, Limits, PolicySettings, RoutingSettings
 from agent_reach.contracts.user import User
 from agent_reach.errors import ConfigError, ReachError
@@ -57,6 +58,7 @@ class ReachCenter:
         retention_days: float | None = None,
         inbox: Sequence[str] | None = None,
         knowledge: KnowledgeSettings | Mapping[str, Any] | None = None,
+        self_approval: bool = True,
         recover: bool = True,
     ) -> None:
         if context_store_url is not None:
@@ -72,6 +74,7 @@ class ReachCenter:
             "masking": masking,
             "retention_days": retention_days,
             "inbox": inbox,
+            "self_approval": self_approval,
             "knowledge": knowledge,
         }
         self._settings, self._models = configured(given, llm)
@@ -108,13 +111,21 @@ class ReachCenter:
         return [*(self._project.notices if self._project else ()), *ailing]
 
     @property
+    def is_started(self) -> bool:
+        return self._runtime is not None
+
+    @property
+    def server_settings(self) -> ServerSettings:
+        return self._project.project.settings.server if self._project else ServerSettings()
+
+    @property
     def knowledge(self) -> "Knowledge":
         """The documents that `vec_kg` and search tools look in."""
-        return self._parts.knowledge
+        return self.runtime.knowledge
 
     def model(self, language: Language = "en") -> Counsel:
         """The model outside any run, with the budget and the deadline of one."""
-        return self._parts.counsel(language)
+        return self.runtime.counsel(language)
 
     async def start(self) -> None:
         if self._runtime is not None:
@@ -164,10 +175,17 @@ class ReachCenter:
             if replaced.handler is not agent.handler:
                 self._runtime.policy.forget(agent.agent_id)
 
+    async def unregister(self, agent_id: str) -> None:
+        """The next request is routed without it. A stored run that needs it waits for it, as after a restart."""
+        self._registry = self._registry.without(agent_id)
+        if self._runtime:
+            self._runtime.runner.services.dispatcher.caching.cache.clear()
+            self._runtime.policy.forget(agent_id)
+
     async def match(self, text: str) -> Match:
         """The skill for a request, taken whole. Runs nothing."""
-        await self._parts.health.ready()
-        return await self._parts.desk.match(text, self._registry)
+        await self.runtime.health.ready()
+        return await self.runtime.desk.match(text, self._registry)
 
     async def plan(self, text: str, now: datetime | None = None) -> Plan:
         """The best plan for a request, even when it is not `certain`. Runs nothing."""
@@ -175,8 +193,8 @@ class ReachCenter:
 
     async def explain(self, text: str, now: datetime | None = None) -> Explanation:
         """The plan, with the scores behind it. Runs nothing."""
-        await self._parts.health.ready()
-        return await self._parts.desk.explain(text, now, self._registry)
+        await self.runtime.health.ready()
+        return await self.runtime.desk.explain(text, now, self._registry)
 
     async def route(
         self,
@@ -193,8 +211,8 @@ class ReachCenter:
         comes as soon as the run is stored; `result` gives its end.
         """
         caller = Caller(context_id=context_id, user=self._noted(user), key=idempotency_key, background=background)
-        await self._parts.health.ready()
-        return await self._after(await self._parts.desk.route(user_input, caller, self._registry))
+        await self.runtime.health.ready()
+        return await self._after(await self.runtime.desk.route(user_input, caller, self._registry))
 
     async def run(
         self,
@@ -207,12 +225,12 @@ class ReachCenter:
     ) -> Result:
         """Run a plan, skipping the router. One that is not valid raises `PlanError` before anything runs."""
         caller = Caller(context_id=context_id, user=self._noted(user), key=idempotency_key, background=background)
-        await self._parts.health.ready()
-        return await self._after(await self._parts.desk.run(plan, caller, self._registry))
+        await self.runtime.health.ready()
+        return await self._after(await self.runtime.desk.run(plan, caller, self._registry))
 
     async def inbox(self) -> list[InboxItem]:
         """Everything that waits for a person, oldest first."""
-        return await self._parts.decisions.inbox()
+        return await self.runtime.inbox()
 
     async def approve(
         self,
@@ -224,16 +242,16 @@ class ReachCenter:
         seen: str | None = None,
     ) -> Result:
         """Run a waiting plan. `edits` is `{step_id: {argument: value}}`, and `seen` the `proposal` that was shown."""
-        result = await self._after(await self._parts.decisions.approve(run_id, self._noted(by), edits, reason, seen))
-        await self._parts.teacher.learn_from(result, self._registry)
+        result = await self._after(await self.runtime.decisions.approve(run_id, self._noted(by), edits, reason, seen))
+        await self.runtime.teacher.learn_from(result, self._registry)
         return result
 
     async def reject(self, run_id: str, by: Person = None, reason: str | None = None) -> Result:
-        return await self._parts.decisions.reject(run_id, _user(by), reason)
+        return await self.runtime.decisions.reject(run_id, _user(by), reason)
 
     async def cancel(self, run_id: str, by: Person = None, reason: str | None = None) -> Result:
         """Start no more steps, wait for the writes in flight, and undo those that were made."""
-        return await self._parts.decisions.cancel(run_id, _user(by), reason)
+        return await self.runtime.decisions.cancel(run_id, _user(by), reason)
 
     async def settle(
         self,
@@ -250,7 +268,7 @@ class ReachCenter:
 
         One that has not happened fails its step, unless `retry` asks for it to be sent again.
         """
-        settling = self._parts.decisions.settle(
+        settling = self.runtime.decisions.settle(
             run_id, step_id, happened=happened, output=output, retry=retry, by=_user(by), reason=reason
         )
         return await self._after(await settling)
@@ -259,89 +277,90 @@ class ReachCenter:
         """Go on with a run that was held because it kept crashing its process, whose process has died, or that
         waits for its user to sign in again: `by` is then that user, with a new `token`.
         """
-        return await self._after(await self._parts.decisions.resume(run_id, self._noted(by)))
+        return await self._after(await self.runtime.decisions.resume(run_id, self._noted(by)))
 
     async def answer(self, run_id: str, text: str, by: Person = None) -> Result:
         """Answer, as a person, a failed or unrouted request that the `inbox` setting sent there."""
-        return await self._parts.decisions.answer(run_id, text, _user(by))
+        return await self.runtime.decisions.answer(run_id, text, _user(by))
 
     async def choose(self, run_id: str, choice: int | str, by: Person = None) -> Result:
         """Go on with an `ambiguous` run, and learn from the choice: a candidate's name, or its number from 1."""
-        run = (await self._parts.runs.get(run_id)).run
-        return await self._after(await self._parts.desk.choose(run, choice, _user(by), self._registry))
+        run = (await self.runtime.runs.get(run_id)).run
+        return await self._after(await self.runtime.desk.choose(run, choice, _user(by), self._registry))
 
     async def result(self, run_id: str) -> Result:
         """The run's result, once it ends or next needs a person."""
-        return await self._parts.runner.result(run_id)
+        return await self.runtime.runner.result(run_id)
 
     async def events(self, run_id: str) -> list[Event]:
         """The run's masked trace."""
-        return await self._parts.runs.events(run_id)
+        return await self.runtime.runs.events(run_id)
 
     async def file(self, file_id: str) -> bytes:
         """The content of one of a result's `files`."""
-        return (await self._parts.runner.services.files.get(file_id)).content
+        return (await self.runtime.runner.services.files.get(file_id)).content
 
     async def runs(self, limit: int = 20) -> list[RunSummary]:
         """The latest runs, newest first."""
-        return await self._parts.runs.latest(limit)
+        return await self.runtime.listing.runs(limit)
 
     async def context(self, context_id: str, user: Person = None) -> Context:
         """What the next request of this conversation would find."""
-        return (await self._parts.desk.contexts.recall((context_id, _id(user)), datetime.now(UTC))).context
+        return (await self.runtime.desk.contexts.recall((context_id, _id(user)), datetime.now(UTC))).context
 
     async def replay(self, run_id: str) -> Replay:
         """Step through a run's recorded outputs, calling nothing, and compare it with today's routing and plan."""
         from agent_reach.center.replaying import masked, replay
 
-        run = (await self._parts.runs.get(run_id)).run
-        found = await replay(run, await self.events(run_id), self._parts.desk.interpreter, self._registry)
-        return masked(found, run, self._parts.desk.contexts.masker)
+        run = (await self.runtime.runs.get(run_id)).run
+        found = await replay(run, await self.events(run_id), self.runtime.desk.interpreter, self._registry)
+        return masked(found, run, self.runtime.desk.contexts.masker)
 
     async def forget(self, *, context_id: str | None = None, user: Person = None) -> int:
         """Remove a context, or all of a user's, with their runs and traces. Gives the number of runs."""
-        self._parts.runner.services.tokens.forget(_id(user) or "")
-        return await self._parts.retention.forget(context_id, _id(user))
+        self.runtime.runner.services.tokens.forget(_id(user) or "")
+        return await self.runtime.retention.forget(context_id, _id(user))
 
     async def prune(self) -> int:
         """Remove the runs that ended more than `retention_days` ago, as a started center does every hour."""
-        return await self._parts.retention.prune()
+        return await self.runtime.retention.prune()
 
     async def teach(self, cases: "Cases") -> Teaching:
         """Learn from `{"text", "skill"}` cases, or a file of them. A `skill` of `None` means out of scope."""
-        return await self._parts.teacher.teach(cases, self._registry)
+        return await self.runtime.teacher.teach(cases, self._registry)
 
     async def calibrate(self, cases: "Cases", max_wrong: float = 0.05) -> Calibration:
         """Set the threshold so that, on traffic like `cases`, at most `max_wrong` of the routes taken are wrong."""
-        return await self._parts.teacher.calibrate(cases, max_wrong, self._registry)
+        return await self.runtime.teacher.calibrate(cases, max_wrong, self._registry)
 
     async def feedback(self, run_id: str, skill: str | bool | None, clause: int | None = None) -> Teaching:
         """Learn from a run: the skill that it needed, `None` for no skill, or `True` if it was routed rightly."""
-        return await self._parts.teacher.feedback(await self.events(run_id), skill, clause, self._registry)
+        return await self.runtime.teacher.feedback(await self.events(run_id), skill, clause, self._registry)
 
     async def cases(self) -> list[StoredCase]:
-        return await self._parts.teacher.store.all()
+        return await self.runtime.teacher.store.all()
 
     async def remove_cases(self, case_ids: Iterable[int]) -> None:
-        await self._parts.teacher.remove(list(case_ids))
+        await self.runtime.teacher.remove(list(case_ids))
 
     async def evaluate(self, cases: "Cases") -> Evaluation:
         """Measure routing on cases, learning nothing from them."""
-        return await self._parts.teacher.evaluate(cases, self._registry)
+        return await self.runtime.teacher.evaluate(cases, self._registry)
 
     async def examine(self) -> list[Finding]:
         """What `reach doctor` finds in the registered skills, their healthchecks and their tools' accounts."""
-        findings = [*await self._parts.health.examine(), *await self._parts.teacher.examine(self._registry)]
+        findings = [*await self.runtime.health.examine(), *await self.runtime.teacher.examine(self._registry)]
         return sorted(findings, key=lambda finding: finding.level)
 
     @property
-    def _parts(self) -> "Runtime":
+    def runtime(self) -> "Runtime":
+        """For the server. Its parts are not public."""
         if self._runtime is None:
             raise ReachError("The center is not started. Use `async with ReachCenter() as center`, or `start()`.")
         return self._runtime
 
     def _noted(self, person: Person) -> User | None:
-        self._parts.runner.services.tokens.note(user := _user(person))
+        self.runtime.runner.services.tokens.note(user := _user(person))
         return user
 
     async def _after(self, result: Result) -> Result:

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from time import monotonic
@@ -19,11 +20,12 @@ from agent_reach.center.teacher import Teacher
 from agent_reach.context.contexts import Contexts
 from agent_reach.contracts.chat import Counsel
 from agent_reach.contracts.model import Language
-from agent_reach.contracts.run import Caller
+from agent_reach.contracts.run import Caller, InboxItem
 from agent_reach.contracts.settings import CenterSettings
 from agent_reach.dispatch.dispatcher import Dispatcher
-from agent_reach.execution.decisions import Decisions
+from agent_reach.execution.decisions import Decisions, inbox_item
 from agent_reach.execution.engine import Engine
+from agent_reach.execution.feed import Feed
 from agent_reach.execution.owners import Owners
 from agent_reach.execution.retention import Retention
 from agent_reach.execution.runner import Runner
@@ -40,6 +42,7 @@ from agent_reach.store.cases import CaseStore
 from agent_reach.store.database import Database
 from agent_reach.store.effects import EffectStore
 from agent_reach.store.files import FileStore
+from agent_reach.store.listing import Listing
 from agent_reach.store.runs import RunStore
 
 
@@ -54,6 +57,12 @@ class Runtime:
     retention: Retention
     health: Health
     knowledge: Knowledge
+    listing: Listing
+    folder: Path
+
+    async def inbox(self) -> list[InboxItem]:
+        await self.decisions.expire(datetime.now(UTC))
+        return [inbox_item(run) for run in await self.listing.waiting()]
 
     def counsel(self, language: Language) -> Counsel:
         services = self.runner.services
@@ -105,6 +114,7 @@ class Runtime:
             models,
             policy,
             FileStore(database),
+            Feed(runs),
         )
         runner = Runner(services, owners)
         cleanup.push_async_callback(runner.close)
@@ -123,4 +133,6 @@ class Runtime:
             settings.policy.probe_after_s,
         )
         cleanup.callback(health.close)
-        return cls(desk, runner, decisions, runs, teacher, policy, retention, health, knowledge)
+        return cls(
+            desk, runner, decisions, runs, teacher, policy, retention, health, knowledge, Listing(database), folder
+        )

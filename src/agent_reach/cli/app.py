@@ -2,7 +2,7 @@
 
 import typer
 
-from agent_reach.cli import asking, deciding, graphs, ingesting, inspecting, records, setup, teaching
+from agent_reach.cli import asking, deciding, graphs, ingesting, inspecting, records, serving, setup, teaching
 
 app = typer.Typer(
     help="One front door for your agents, tools and data.",
@@ -16,6 +16,7 @@ for command in (
     setup.init,
     asking.ask,
     asking.chat,
+    serving.serve,
     inspecting.explain,
     asking.run,
     deciding.inbox,
@@ -46,5 +47,6 @@ app.command("eval")(teaching.evaluate)
 
 encoder = typer.Typer(help="The text encoder that routing uses.", no_args_is_help=True, rich_markup_mode=None)
 encoder.command()(setup.export)
+app.add_typer(serving.tokens, name="token")
 app.add_typer(encoder, name="encoder")
 app.add_typer(graphs.app, name="graph")

@@ -102,6 +102,8 @@ class Run(Model):
     """What each of its answers ends with."""
     hidden: dict[str, str] = {}
     """The texts of the values that schemas mark as sensitive, with their kinds."""
+    background: bool = False
+    """Someone may be following it, so its events are stored as they happen."""
     supervision: Supervision | None = None
     fixed: list[int] = []
     """The steps that had ended when the plan last gained one. They are never made or approved again."""
@@ -176,3 +178,4 @@ class RunSummary(Model):
     created_at: datetime
     status: Status
     request: str
+    user_id: str | None = None

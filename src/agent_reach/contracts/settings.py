@@ -63,6 +63,8 @@ class CenterSettings(Declared):
     knowledge: KnowledgeSettings = Field(default_factory=KnowledgeSettings)
     timezone: str | None = None
     approval: Approval = "risky"
+    self_approval: bool = True
+    """Whether a person may approve or settle a run of their own."""
     fallback_agent_id: str | None = None
     router_model: str | None = None
     retention_days: float | None = Field(default=None, gt=0)

@@ -16,6 +16,16 @@ def as_json(value: Any) -> Any:
         raise ValueError(str(error)) from None
 
 
+def is_deeper(value: Any, most: int) -> bool:
+    """Whether JSON is nested more than `most` deep."""
+    level = [value]
+    for _ in range(most):
+        inner = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
+        if not (level := [item for items in inner for item in items if isinstance(item, dict | list)]):
+            return False
+    return True
+
+
 def digest(*values: Any) -> str:
     return hashlib.sha256(_encode_sorted(values).encode()).hexdigest()
 

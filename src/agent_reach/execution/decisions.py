@@ -11,7 +11,7 @@ from agent_reach.contracts.result import Outcome, Result, Status
 from agent_reach.contracts.run import Consent, InboxItem, Run, Wait
 from agent_reach.contracts.user import User
 from agent_reach.contracts.values import as_json
-from agent_reach.errors import RunError
+from agent_reach.errors import NotAllowedError, RunError
 from agent_reach.events import Entry, Trace
 from agent_reach.execution import approval
 from agent_reach.execution.calls import key_of
@@ -30,22 +30,13 @@ class Decisions:
         self._runner = runner
         self._runs = runner.services.runs
 
-    async def inbox(self) -> list[InboxItem]:
-        await self.expire(datetime.now(UTC))
-        return [
-            InboxItem(
-                run_id=run.run_id,
-                kind=run.waits_for,
-                created_at=run.created_at,
-                expires_at=run.expires_at,
-                request=run.request,
-                requester=run.user.id if run.user else None,
-                summary=run.result.final_answer,
-                proposal=run.result.proposal,
-            )
-            for run in await self._runs.waiting()
-            if run.waits_for
-        ]
+    def may_decide(self, run: Run, by: User | None) -> bool:
+        with suppress(NotAllowedError):
+            if run.pins:
+                self._check_may_decide(run, by)
+                self._check_not_own(run, by)
+            return True
+        return False
 
     async def approve(
         self, run_id: str, by: User | None, edits: Mapping[Any, Any] | None, reason: str | None, seen: str | None
@@ -55,6 +46,7 @@ class Decisions:
             return await self._runner.result(held.run.run_id, wait_for_agents=False)
         run, known = _expecting(held.run, "approval"), pinned(held.run)
         self._check_may_decide(run, by)
+        self._check_not_own(run, by)
         if seen is not None and seen != run.result.proposal:
             return run.result
         if seen is None and run.warned is not None and (who := by.id if by else "") not in run.warned:
@@ -116,6 +108,7 @@ class Decisions:
             raise RunError("What has happened is not sent again. Leave out `retry`.")
         outcome = _in_doubt(run, step_id)
         self._check_may_decide(run, by, outcome.step_id)
+        self._check_not_own(run, by)
         decision = _decision("settled", by, reason) | {"step": outcome.step_id, "happened": happened, "retry": retry}
         key, ended, also = key_of(run.run_id, outcome.step_id), run.ended, None
         if run.waits_for == "failed_undo":
@@ -193,7 +186,27 @@ class Decisions:
         steps = [s for s in run.plan.steps if (s.step_id not in run.ended if step_id is None else s.step_id == step_id)]
         if roles := approval.lacking(run, steps, pinned(run), by):
             who = by.id if by else "A person who is not named"
-            raise RunError(f"{who} may not decide on run {run.run_id}: that takes the role {' or '.join(roles)}.")
+            raise NotAllowedError(
+                f"{who} may not decide on run {run.run_id}: that takes the role {' or '.join(roles)}."
+            )
+
+    def _check_not_own(self, run: Run, by: User | None) -> None:
+        if not self._runner.services.settings.self_approval and (by is None or (run.user and run.user.id == by.id)):
+            raise NotAllowedError(f"Run {run.run_id} must be decided by a named person other than the one who asked.")
+
+
+def inbox_item(run: Run) -> InboxItem:
+    assert run.waits_for is not None
+    return InboxItem(
+        run_id=run.run_id,
+        kind=run.waits_for,
+        created_at=run.created_at,
+        expires_at=run.expires_at,
+        request=run.request,
+        requester=run.user.id if run.user else None,
+        summary=run.result.final_answer,
+        proposal=run.result.proposal,
+    )
 
 
 def _decision(decision: str, by: User | None, reason: str | None) -> dict[str, Any]:

@@ -37,6 +37,7 @@ class Runner:
         self._chores: set[asyncio.Task[None]] = set()
         self._orphaned_since: dict[str, float] = {}
         self._closing = False
+        self.in_background = 0
 
     async def conclude(self, run: Run, trace: Trace, status: Status, answer: str, **fields: Any) -> Result:
         """Record a run that ends, or waits, before any step."""
@@ -51,7 +52,7 @@ class Runner:
 
     async def begin(self, run: Run, registry: Registry, trace: Trace, *, background: bool = False) -> Result:
         """Run a validated plan, as far as it may go unasked."""
-        work = self._work(run.but(approval=self.services.settings.approval), trace, registry)
+        work = self._work(run.but(approval=self.services.settings.approval, background=background), trace, registry)
         task = self._start(work, advance(work, stored=background or run.key is not None))
         try:
             if background:
@@ -117,6 +118,10 @@ class Runner:
         if active := self._active.get(run_id):
             active[0].cancelled.set()
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._active)
+
     def is_active(self, run_id: str) -> bool:
         return run_id in self._active
 
@@ -157,8 +162,12 @@ class Runner:
         """A task of its own: a caller who stops waiting must not cut a run off between a write and its record."""
 
         async def whole() -> None:
+            reporting = asyncio.create_task(work.keep_reporting()) if work.run.background else None
+            self.in_background += work.run.background
             try:
                 await leg
+                if reporting:
+                    reporting.cancel()
                 await self._record(work)
             except SupersededError:
                 work.run = (await self.services.runs.get(work.run.run_id)).run
@@ -167,6 +176,9 @@ class Runner:
                 work.run = work.run.but(status=Status.FAILED, final_answer=answer)
             finally:
                 del self._active[work.run.run_id]
+                if reporting:
+                    reporting.cancel()
+                    self.in_background -= 1
 
         task = asyncio.create_task(whole())
         self._active[work.run.run_id] = work, task

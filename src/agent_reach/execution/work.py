@@ -21,6 +21,7 @@ from agent_reach.errors import StoreError
 from agent_reach.events import Trace
 from agent_reach.execution.budget import Budget
 from agent_reach.execution.engine import Engine
+from agent_reach.execution.feed import Feed
 from agent_reach.execution.privacy import as_stored, with_marks
 from agent_reach.execution.tokens import Tokens
 from agent_reach.llm.counsel import Meter, RunCounsel
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _RETRY_S = 0.5
+_REPORT_S = 0.03
 _log = logging.getLogger("agent_reach")
 
 
@@ -57,6 +59,7 @@ class Services:
     models: Models
     policy: Policy
     files: FileStore
+    feed: Feed
 
     def counsel(
         self, meter: Meter, hidden: Callable[[], Mapping[str, str]], emit: Emit, deadline: float, language: Language
@@ -92,6 +95,27 @@ class Work:
     closing: bool = False
     launching: bool = False
     files: dict[int, list[File]] = field(default_factory=dict)
+    storing: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Keeps the events in their order."""
+
+    async def keep_reporting(self) -> None:
+        """Store the trace as it grows, for those who follow the run."""
+        grown = asyncio.Event()
+        self.trace.on_entry, self.trace.on_text = grown.set, partial(self.services.feed.say, self.run.run_id)
+        while await grown.wait():
+            await asyncio.sleep(_REPORT_S)
+            grown.clear()
+            await asyncio.shield(self._report())
+
+    async def _report(self) -> None:
+        async with self.storing:
+            if self.run.revision and (events := self.trace.drain()):
+                try:
+                    await self.services.runs.append(
+                        with_marks(self.run, self.registry), events, self.marked | self.unkept
+                    )
+                except StoreError:
+                    self.trace.put_back(events)
 
     @cached_property
     def meter(self) -> Meter:
@@ -126,6 +150,10 @@ class Work:
 
     async def save(self) -> None:
         """A run that was never stored fails at once: nothing of it can resume."""
+        async with self.storing:
+            await self._save()
+
+    async def _save(self) -> None:
         spent = vars(self.meter) if "meter" in self.__dict__ else {}
         run = self.run.but(worked_s=self.budget.spent_s, hidden=self.run.hidden | self.marked, **spent)
         run = with_marks(run, self.registry)

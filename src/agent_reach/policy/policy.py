@@ -14,6 +14,7 @@ from agent_reach.contracts.skill import Skill
 from agent_reach.policy.allowances import Pace, RetryBudget
 from agent_reach.policy.breaker import Breaker
 from agent_reach.policy.retries import pause_before_retry, verdict
+from agent_reach.policy.vitals import Tally, Vitals
 
 Attempt = Callable[[float], Awaitable[Reply]]
 """Makes the call once, given the seconds that it has. Its faults are replies, not exceptions."""
@@ -41,6 +42,7 @@ class _Lane:
         self.breaker = Breaker(settings)
         self.places = asyncio.Semaphore(settings.max_in_flight)
         self.calls = 0
+        self.tally = Tally()
 
 
 class Policy:
@@ -74,6 +76,10 @@ class Policy:
     def admits(self, agent_id: str, skill: str) -> bool:
         return agent_id not in self.down and not self._lanes[agent_id][skill].breaker.refuses(monotonic())
 
+    def vitals(self, agent_id: str, skill: str) -> Vitals:
+        lane = self._lanes.get(agent_id, {}).get(skill)
+        return lane.tally.vitals(breaker_open=lane.breaker.is_open) if lane else Vitals()
+
     def report(self, agent_id: str, cause: str | None) -> None:
         """What an agent's healthcheck found: why it failed, or `None`."""
         if cause:
@@ -103,7 +109,7 @@ class Policy:
             if not await _place(lane.places, target.deadline):
                 return Reply.failed("it is overloaded: the deadline passed while the call waited its turn")
             try:
-                return await self._pace(target, lane) or await self._once(target, lane.breaker, attempt)
+                return await self._pace(target, lane) or await self._once(target, lane, attempt)
             finally:
                 lane.places.release()
         finally:
@@ -131,8 +137,9 @@ class Policy:
             return Reply.failed("it keeps failing, and was not called")  # with no cause: that was another user's call
         return None
 
-    async def _once(self, target: Target, breaker: Breaker, attempt: Attempt) -> Reply:
-        timeout_s, probe = min(target.timeout_s, target.deadline - monotonic()), breaker.begin()
+    async def _once(self, target: Target, lane: _Lane, attempt: Attempt) -> Reply:
+        breaker, started = lane.breaker, monotonic()
+        timeout_s, probe = min(target.timeout_s, target.deadline - started), breaker.begin()
         # Not `asyncio.timeout`: that waits for the call to accept its cancellation, and it may never.
         call = asyncio.ensure_future(attempt(timeout_s))
         try:
@@ -149,7 +156,8 @@ class Policy:
             cause = _CLOSED if self.closed else f"timed out after {timeout_s:.3g} s"
             reply = Reply(status="unknown_outcome", message=cause, fault=None if self.closed else "timeout")
         was_open, failed = breaker.is_open, reply.status in ("failed", "unknown_outcome") and reply.fault != "request"
-        breaker.end(monotonic(), failed=failed, probe=probe)
+        breaker.end(now := monotonic(), failed=failed, probe=probe)
+        lane.tally.note(now - started, failed=failed)
         if breaker.is_open != was_open:
             state = "open" if breaker.is_open else "closed"
             target.emit("breaker", {"agent_id": target.agent_id, "skill": target.skill.name, "state": state})

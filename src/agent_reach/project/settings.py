@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import Field, model_validator
 
 from agent_reach.contracts.model import Declared
+from agent_reach.contracts.server import ServerSettings
 from agent_reach.contracts.settings import CenterSettings
 from agent_reach.gateway.http.credentials import Credential
 
@@ -27,6 +28,7 @@ class DatabaseSettings(Declared):
 class Settings(CenterSettings):
     databases: dict[str, DatabaseSettings] = {}
     credentials: dict[str, Credential] = {}
+    server: ServerSettings = Field(default_factory=ServerSettings)
 
 
 def locate_model(name: str | None, root: Path) -> str | None:

@@ -33,6 +33,12 @@ class Registry:
                 raise ConfigError(f"agent {agent.agent_id!r}, healthcheck: name a read: {suggest(check.skill, reads)}")
         return Registry(self._entries | {agent.agent_id: (agent, offers)}, self._fallback)
 
+    def without(self, agent_id: str) -> "Registry":
+        return Registry({key: entry for key, entry in self._entries.items() if key != agent_id}, self._fallback)
+
+    def offers_of(self, agent_id: str) -> Sequence[Offer]:
+        return self._entries[agent_id][1] if agent_id in self._entries else ()
+
     @property
     def agents(self) -> list[AgentNode]:
         return [agent for agent, _ in self._entries.values()]

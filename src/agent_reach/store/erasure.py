@@ -29,7 +29,9 @@ def unsettled(connection: Connection, context_id: str | None, user_id: str | Non
     """The open runs that are at work, or may have written."""
     records = connection.scalars(select(_RUNS.record).where(_of(tables.runs, context_id, user_id), _OPEN))
     runs = map(Run.model_validate_json, records)
-    return [r.run_id for r in runs if r.result.status is Status.RUNNING or (r.may_have_written and r.waits_for != "answer")]
+    return [
+        r.run_id for r in runs if r.result.status is Status.RUNNING or (r.may_have_written and r.waits_for != "answer")
+    ]
 
 
 def erase(connection: Connection, runs: Sequence[Run], notice: Callable[[Language], str]) -> None:

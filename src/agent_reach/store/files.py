@@ -6,7 +6,7 @@ from sqlalchemy import insert, select
 
 from agent_reach.contracts.file import File
 from agent_reach.contracts.plan import new_id
-from agent_reach.errors import RunError
+from agent_reach.errors import NoSuchRunError
 from agent_reach.store import tables
 from agent_reach.store.database import Database
 
@@ -35,5 +35,5 @@ class FileStore:
     async def get(self, file_id: str) -> StoredFile:
         query = select(tables.files).where(tables.files.c.file_id == file_id)
         if (row := await self._database.read(lambda connection: connection.execute(query).first())) is None:
-            raise RunError(f"There is no file {file_id!r}. A result's `files` lists those of its run.")
+            raise NoSuchRunError(f"There is no file {file_id!r}. A result's `files` lists those of its run.")
         return StoredFile(File(file_id=file_id, name=row.name, media_type=row.media_type), row.run_id, row.content)

@@ -1,5 +1,6 @@
 """Saving and finding runs."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -9,8 +10,8 @@ from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, selec
 
 from agent_reach.contracts.event import Event
 from agent_reach.contracts.result import Status
-from agent_reach.contracts.run import Run, RunSummary
-from agent_reach.errors import RunError
+from agent_reach.contracts.run import Run
+from agent_reach.errors import NoSuchRunError, RunError
 from agent_reach.events import Entry
 from agent_reach.masking import PRIVATE, Masker
 from agent_reach.store import tables
@@ -21,9 +22,10 @@ _RUNS, _EVENTS = tables.runs.c, tables.events.c
 _INSERT_RUN = insert(tables.runs)
 _UPDATE_RUN = update(tables.runs).where(_RUNS.run_id == bindparam("id"), _RUNS.revision == bindparam("was"))
 _INSERT_EVENT = insert(tables.events)
-_COUNT_EVENTS = select(func.count()).where(_EVENTS.run_id == bindparam("id"))
+_LAST_EVENT = select(func.max(_EVENTS.seq)).where(_EVENTS.run_id == bindparam("id"))
 _UNDER_WAY = select(_RUNS.run_id, _RUNS.owner, _RUNS.cancelling).where(_RUNS.status == Status.RUNNING.value)
 _SHORTEST_PREFIX = 6
+_log = logging.getLogger("agent_reach")
 
 Also = Callable[[Connection], None]
 """More work for the transaction that saves a run."""
@@ -51,6 +53,8 @@ class RunStore:
         self._masker = masker
         self.on_save: list[Callable[[Connection, Run], None]] = []
         """Called in the transaction of every save, so that what follows from a run commits with it."""
+        self.after_commit: list[Callable[[Run, Sequence[Entry]], None]] = []
+        """Called on the loop, with the masked entries that this process has just stored."""
 
     async def save(
         self,
@@ -89,6 +93,7 @@ class RunStore:
                 hook(connection, saved)
 
         await self._database.write(work)
+        self._committed(saved, rows)
         return saved
 
     async def get(self, run_id: str) -> Held:
@@ -106,9 +111,6 @@ class RunStore:
     async def under_way(self) -> list[tuple[str, str | None, bool]]:
         """The id, owner and `cancelling` of each running run."""
         return await self._database.read(lambda connection: [(a, b, c) for a, b, c in connection.execute(_UNDER_WAY)])
-
-    async def waiting(self) -> list[Run]:
-        return await self._where(_RUNS.waits_for.is_not(None))
 
     async def overdue(self, now: datetime) -> list[Run]:
         return await self._where(_RUNS.expires_at <= now)
@@ -128,22 +130,32 @@ class RunStore:
         change = update(tables.runs).where(_RUNS.status == Status.RUNNING.value, _RUNS.owner == owner)
         await self._database.write(lambda connection: connection.execute(change.values(owner=None)))
 
+    async def append(self, run: Run, events: Sequence[Entry], hidden: Mapping[str, str] | None = None) -> None:
+        """Add to a stored run's trace, and leave its record as it is."""
+        rows = _masked(events, self._masker.knowing({**run.hidden, **(hidden or {})}))
+        await self._database.write(lambda connection: _append(connection, rows, is_first=False))
+        self._committed(run, rows)
+
     async def events(self, run_id: str) -> list[Event]:
-        def work(connection: Connection) -> list[Event]:
-            query = select(tables.events).where(_EVENTS.run_id == _whole(connection, run_id))
-            rows = connection.execute(query.order_by(_EVENTS.seq)).mappings()
-            return [Event.model_validate({**row, "time": row["time"].replace(tzinfo=UTC)}) for row in rows]
+        return await self._database.read(lambda connection: _events(connection, _whole(connection, run_id), -1, None))
+
+    async def progress(self, run_id: str, after: int, limit: int) -> tuple[Status, list[Event]]:
+        """Its status, and its events after that `seq`, as of one moment."""
+
+        def work(connection: Connection) -> tuple[Status, list[Event]]:
+            if (status := connection.scalar(select(_RUNS.status).where(_RUNS.run_id == run_id))) is None:
+                raise NoSuchRunError(f"There is no run {run_id!r}.")
+            return Status(status), _events(connection, run_id, after, limit)
 
         return await self._database.read(work)
 
-    async def latest(self, limit: int) -> list[RunSummary]:
-        query = select(_RUNS.run_id, _RUNS.created_at, _RUNS.status, _RUNS.masked_request)
-        query = query.where(_RUNS.updated_at.is_not(None)).order_by(_RUNS.created_at.desc()).limit(limit)
-        rows = await self._database.read(lambda connection: connection.execute(query).all())
-        return [
-            RunSummary(run_id=run_id, created_at=created_at.replace(tzinfo=UTC), status=status, request=request)
-            for run_id, created_at, status, request in rows
-        ]
+    def _committed(self, run: Run, rows: Sequence[dict[str, Any]]) -> None:
+        entries = [Entry(**row) for row in rows] if self.after_commit else []
+        for hook in self.after_commit:
+            try:
+                hook(run, entries)
+            except Exception:  # what only watches a run must not fail it
+                _log.exception("A watcher of run %s failed", run.run_id)
 
     async def _where(self, condition: ColumnElement[bool]) -> list[Run]:
         def work(connection: Connection) -> list[Run]:
@@ -151,6 +163,12 @@ class RunStore:
             return sorted(map(Run.model_validate_json, records), key=lambda run: run.created_at)
 
         return await self._database.read(work)
+
+
+def _events(connection: Connection, run_id: str, after: int, limit: int | None) -> list[Event]:
+    query = select(tables.events).where(_EVENTS.run_id == run_id, _EVENTS.seq > after).order_by(_EVENTS.seq)
+    rows = connection.execute(query.limit(limit)).mappings()
+    return [Event.model_validate({**row, "time": row["time"].replace(tzinfo=UTC)}) for row in rows]
 
 
 def _without_answer(entry: Entry) -> Entry:
@@ -176,7 +194,8 @@ def _insert(connection: Connection, run: Run, state: dict[str, Any]) -> None:
 
 def _append(connection: Connection, rows: Sequence[dict[str, Any]], *, is_first: bool) -> None:
     if rows:
-        start = 0 if is_first else send(connection, _COUNT_EVENTS, {"id": rows[0]["run_id"]}).fetchall()[0][0]
+        last = None if is_first else send(connection, _LAST_EVENT, {"id": rows[0]["run_id"]}).fetchall()[0][0]
+        start = 0 if last is None else last + 1
         send(connection, _INSERT_EVENT, *(row | {"seq": seq} for seq, row in enumerate(rows, start)))
 
 
@@ -184,7 +203,7 @@ def _whole(connection: Connection, prefix: str) -> str:
     query = select(_RUNS.run_id).where(_RUNS.run_id >= prefix, _RUNS.run_id < prefix + "g")
     found = list(connection.scalars(query.limit(2)))
     if not found or len(prefix) < _SHORTEST_PREFIX:
-        raise RunError(f"There is no run {prefix!r}. `reach runs` lists them.")
+        raise NoSuchRunError(f"There is no run {prefix!r}. `reach runs` lists them.")
     if len(found) > 1:
-        raise RunError(f"Several runs start with {prefix!r}. Give more of the id.")
+        raise NoSuchRunError(f"Several runs start with {prefix!r}. Give more of the id.")
     return str(found[0])

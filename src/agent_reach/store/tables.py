@@ -1,6 +1,20 @@
 """The tables as they are today. A change here needs a migration; a test compares the two."""
 
-from sqlalchemy import JSON, Boolean, Column, DateTime, Float, ForeignKey, Integer, LargeBinary, MetaData, String, Table, Text
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    DateTime,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    Text,
+)
 
 metadata = MetaData()
 
@@ -21,6 +35,7 @@ runs = Table(
     Column("context_id", Text, index=True),
     Column("user_id", Text, index=True),
     Column("updated_at", DateTime(timezone=True), index=True),
+    Index("ix_runs_user_id_created_at", "user_id", "created_at"),
 )
 
 events = Table(
@@ -76,6 +91,17 @@ files = Table(
     Column("name", Text, nullable=False),
     Column("media_type", String(200), nullable=False),
     Column("content", LargeBinary, nullable=False),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("token_id", String(64), primary_key=True),
+    Column("digest", String(64), nullable=False, index=True, unique=True),
+    Column("user_id", Text, nullable=False, index=True),
+    Column("parent_id", String(64), index=True),
+    Column("expires_at", DateTime(timezone=True)),
+    Column("record", Text, nullable=False),
 )
 
 calibration = Table(

@@ -1,0 +1,133 @@
+"""The server as an ASGI app."""
+
+import asyncio
+import sys
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from importlib.metadata import version
+from importlib.util import find_spec
+from pkgutil import resolve_name
+from time import monotonic
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import Response
+from fastapi_offline import FastAPIOffline
+from pydantic import ValidationError
+from starlette.types import Receive, Scope, Send
+
+from agent_reach.center.api import ReachCenter
+from agent_reach.contracts.model import problems
+from agent_reach.contracts.server import ServerSettings
+from agent_reach.errors import ConfigError, ReachError
+from agent_reach.server.api import agents, contexts, documents, health, inbox, runs, sessions
+from agent_reach.server.door import Door, Part
+from agent_reach.server.gate import Gate
+from agent_reach.server.refusals import Problem, RefusalError, response_to
+
+_PARTS: dict[str, str | None] = {
+    "telemetry": None,
+    "nodes": None,
+    "notices": None,
+    "oidc": None,
+    "openai": None,
+    "mcp": "mcp",
+    "a2a": "a2a",
+    "console": None,
+}
+"""The modules here that have `part(door)`, each with the package without which it is left out."""
+_PROBLEMS: dict[int | str, dict[str, Any]] = {
+    key: {"model": Problem, "description": "`detail` says what is wrong."} for key in (422, "4XX", 503)
+}
+
+
+class ReachServer:
+    """Serve it with any ASGI server, or mount it. A mounted app gets no lifespan, so the host must enter this one's."""
+
+    def __init__(self, center: ReachCenter, settings: ServerSettings | Mapping[str, Any] | None = None) -> None:
+        try:
+            checked = center.server_settings if settings is None else ServerSettings.model_validate(settings)
+        except ValidationError as error:
+            raise ConfigError("; ".join(problems(error))) from None
+        self.door = Door(center, checked)
+        self.api = _api(self.door, self.lifespan)
+        names = (name for name, package in _PARTS.items() if package is None or find_spec(package))
+        self._parts: list[Part] = [resolve_name(f"{__package__}.{name}:part")(self.door) for name in names]
+        for part in self._parts:
+            if isinstance(part.routes, APIRouter):
+                self.api.include_router(part.routes)
+            else:
+                self.api.router.routes.extend(part.routes)
+        self._gate = Gate(self.api, self.door)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._gate(scope, receive, send)
+
+    @asynccontextmanager
+    async def lifespan(self, _app: object = None) -> AsyncIterator[None]:
+        """Starts the center, unless it is started already; only then does it close it too."""
+        door = self.door
+        async with AsyncExitStack() as stack:
+            if not door.center.is_started:
+                await stack.enter_async_context(door.center)
+            if not door.settings.oidc and (secret := await door.access.first_token()):
+                print(
+                    f"No token was configured, so this admin token was made. It is shown once:\n{secret}",
+                    file=sys.stderr,
+                )
+            if door.runtime.runner.services.registry().offers:
+                await door.center.match("warm up")
+            for part in self._parts:
+                if part.lifespan:
+                    await stack.enter_async_context(part.lifespan())
+            door.state = "serving"
+            try:
+                yield
+            finally:
+                await self.drain()
+                door.state = "stopped"
+
+    async def drain(self) -> None:
+        """Take no new run, and give those under way `drain_s` to end. Stored ones that do not go on at the next start."""
+        if self.door.state == "serving":
+            self.door.state, gives_up = "draining", monotonic() + self.door.settings.drain_s
+            while (self.door.load or self.door.runtime.runner.is_busy) and monotonic() < gives_up:  # noqa: ASYNC110
+                await asyncio.sleep(0.05)
+
+
+def _api(door: Door, lifespan: Any) -> FastAPI:
+    app: FastAPI = FastAPIOffline(
+        title="Agent-Reach",
+        version=version("agent-reach-runtime"),
+        redoc_url=None,
+        lifespan=lifespan,
+        responses=_PROBLEMS,
+        redirect_slashes=False,
+        swagger_ui_parameters={"validatorUrl": None},
+        exception_handlers={ReachError: _refused, RequestValidationError: _invalid},
+    )
+    app.state.door = door
+    for module in (runs, inbox, contexts, agents, documents, sessions, health):
+        app.include_router(module.router)
+    described = app.openapi
+
+    def with_security() -> dict[str, Any]:
+        document = described()
+        document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        return document | {"security": [{"token": []}]}
+
+    app.openapi = with_security  # type: ignore[method-assign]
+    return app
+
+
+async def _refused(_request: Request, error: ReachError) -> Response:
+    return response_to(error)
+
+
+async def _invalid(_request: Request, error: RequestValidationError) -> Response:
+    """FastAPI's own reply repeats the input, which may be large or personal."""
+    faults = [
+        f"{'.'.join(map(str, one['loc']))[:100]}: {one['msg'].removeprefix('Value error, ')}" for one in error.errors()
+    ]
+    return response_to(RefusalError(422, "; ".join(faults[:5])))

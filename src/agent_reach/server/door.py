@@ -1,0 +1,72 @@
+"""What the parts of a running server share."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from fastapi import APIRouter
+from starlette.requests import HTTPConnection
+from starlette.routing import BaseRoute
+
+from agent_reach.center.api import ReachCenter
+from agent_reach.center.runtime import Runtime
+from agent_reach.contracts.server import ServerSettings
+from agent_reach.server.access import Access
+from agent_reach.server.refusals import RefusalError
+from agent_reach.store.tokens import TokenStore
+
+
+@dataclass(frozen=True)
+class Part:
+    """One face of the server. Every route of it is behind the gate, unless `gate.py` lists it as public."""
+
+    routes: APIRouter | Sequence[BaseRoute] = ()
+    lifespan: Callable[[], AbstractAsyncContextManager[object]] | None = None
+    """Entered once the center has started, and left before it closes."""
+
+
+@dataclass
+class Door:
+    center: ReachCenter
+    settings: ServerSettings
+    state: str = "starting"
+    """Then `serving`, `draining` and `stopped`."""
+    url: str | None = None
+    """Where `reach serve` listens."""
+    replicas: dict[str, int] = field(default_factory=dict)
+    """How many nodes are connected for each remote agent."""
+    _submitting: int = 0
+
+    @property
+    def runtime(self) -> Runtime:
+        return self.center.runtime
+
+    @cached_property
+    def access(self) -> Access:
+        return Access(TokenStore(self.runtime.listing.database), self.settings.session_s)
+
+    @property
+    def load(self) -> int:
+        """The requests that are being served, and the runs that go on with nobody waiting for them."""
+        return self._submitting + self.runtime.runner.in_background
+
+    @contextmanager
+    def admitted(self) -> Iterator[None]:
+        """For work that starts or resumes a run. Past the capacity it is refused, and never queued."""
+        if self.state != "serving":
+            raise RefusalError(503, "The server is shutting down. Try again shortly.", 5)
+        if self.load >= self.settings.limits.runs:
+            raise RefusalError(503, f"The server is at its capacity of {self.settings.limits.runs} runs. Try again.")
+        self._submitting += 1
+        try:
+            yield
+        finally:
+            self._submitting -= 1
+
+    def base_url(self, connection: HTTPConnection | None = None) -> str | None:
+        """With no slash at its end. Where the server is mounted, that is part of it."""
+        seen = (
+            connection and f"{connection.url.scheme}://{connection.url.netloc}{connection.scope.get('root_path', '')}"
+        )
+        return (self.settings.public_url or seen or self.url or "").rstrip("/") or None

@@ -1,0 +1,120 @@
+"""Stands before every route, HTTP or WebSocket: it finds the caller, and holds them to the limits."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import monotonic
+from urllib.parse import unquote, urlsplit
+
+from cachetools import TTLCache
+from pydantic import SecretStr
+from starlette.requests import HTTPConnection
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from agent_reach.contracts.token import ADMIN
+from agent_reach.errors import ReachError
+from agent_reach.server import bodies
+from agent_reach.server.access import Principal
+from agent_reach.server.door import Door
+from agent_reach.server.refusals import RefusalError, response_to
+
+COOKIE = "reach_session"
+PUBLIC = re.compile(r"/(healthz|readyz|console/.*|auth/(options|login|callback))?")
+"""The health checks, the console's static files, and the way to sign in."""
+_UPLOADS = re.compile(r"/v1/documents/.+")
+_MOST_TOKENS = 100_000
+
+
+def principal_of(connection: HTTPConnection) -> Principal:
+    principal: Principal = connection.scope["reach.principal"]
+    return principal
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, door: Door) -> None:
+        self._app, self._door, self._limits = app, door, door.settings.limits
+        self._open: Counter[str] = Counter()
+        self._connections = 0
+        self._due: TTLCache[str, float] = TTLCache(_MOST_TOKENS, 120)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self._app(scope, receive, send)
+        path, connection, passed = _path_of(scope), HTTPConnection(scope), False
+        if scope["type"] == "http" and scope["method"] in ("GET", "HEAD") and PUBLIC.fullmatch(path):
+            return await self._app(scope, receive, send)
+        try:
+            principal = scope["reach.principal"] = await self._principal(connection)
+            with self._counted(_account(principal)):
+                if scope["type"] == "http":
+                    is_upload = scope["method"] == "PUT" and _UPLOADS.fullmatch(path) is not None
+                    is_upload = is_upload and principal.has(ADMIN)
+                    receive = await bodies.checked(receive, connection.headers, self._limits, is_upload=is_upload)
+                passed = True
+                return await self._app(scope, receive, send)
+        except ReachError as error:
+            if passed:
+                raise
+            return await response_to(error)(scope, receive, send)
+
+    async def _principal(self, connection: HTTPConnection) -> Principal:
+        if self._door.state in ("starting", "stopped"):
+            raise RefusalError(503, "The server has not started. Where it is mounted, enter its `lifespan`.")
+        headers, access = connection.headers, self._door.access
+        scheme, _, secret = headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer":
+            secret = connection.cookies.get(COOKIE, "")
+            if secret and not self._is_our_page(connection):
+                raise RefusalError(403, "A browser's session works only from the console's own pages.")
+        principal = await access.principal(secret.strip())
+        if (name := headers.get("x-reach-user")) is not None:
+            principal = await access.named(principal, unquote(name))
+        return principal.with_own_token(SecretStr(own) if (own := headers.get("x-reach-user-token")) else None)
+
+    def _is_our_page(self, connection: HTTPConnection) -> bool:
+        """SameSite lets a cookie go with requests from another port or subdomain."""
+        if site := connection.headers.get("sec-fetch-site"):
+            return site in ("same-origin", "none")
+        origin, ours = (
+            connection.headers.get("origin"),
+            (connection.headers.get("host"), self._door.settings.public_url),
+        )
+        return origin is None or origin.partition("://")[2] in (ours[0], urlsplit(ours[1] or "//-").netloc)
+
+    @contextmanager
+    def _counted(self, key: str) -> Iterator[None]:
+        limits, now = self._limits, monotonic()
+        if self._connections >= limits.connections:
+            raise RefusalError(503, f"The server has its limit of {limits.connections} connections. Try again.")
+        if self._open[key] >= limits.connections_per_token:
+            raise RefusalError(429, f"This token has its limit of {limits.connections_per_token} open connections.")
+        # Each request moves the token's clock on by its share of a minute, and that clock may run a little ahead.
+        share_s = 60 / limits.requests_per_minute
+        due = max(self._due.get(key, now), now) + share_s
+        if (early_s := due - now - max(6, share_s)) > 1e-6:
+            message = f"This token has made more than {limits.requests_per_minute} requests a minute."
+            raise RefusalError(429, message, math.ceil(early_s))
+        self._due[key] = due
+        self._open[key] += 1
+        self._connections += 1
+        try:
+            yield
+        finally:
+            self._connections -= 1
+            self._open[key] -= 1
+            if not self._open[key]:
+                del self._open[key]
+
+
+def _account(principal: Principal) -> str:
+    """Sessions count with the token that opened them, or a caller could open one for each request."""
+    token = principal.token
+    return f"oidc/{token.user.id}" if token.parent_id == "oidc" else token.parent_id or token.token_id
+
+
+def _path_of(scope: Scope) -> str:
+    """As the routes see it, wherever the server is mounted."""
+    path, root = str(scope["path"]), scope.get("root_path", "")
+    return path[len(root) :] or "/" if path == root or path.startswith(f"{root}/") else path

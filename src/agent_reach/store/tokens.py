@@ -1,0 +1,68 @@
+"""The tokens that open the server."""
+
+import hashlib
+import secrets
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import ColumnElement, Connection, delete, insert, or_, select
+
+from agent_reach.contracts.token import Token
+from agent_reach.contracts.user import User
+from agent_reach.store import tables
+from agent_reach.store.database import Database
+
+_TOKENS = tables.tokens.c
+
+
+def digest_of(secret: str) -> str:
+    """A secret has 256 random bits, so a quick hash is enough."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+class TokenStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def issue(
+        self, user: User, lifetime_s: float | None = None, parent_id: str | None = None
+    ) -> tuple[str, Token]:
+        """The secret, which cannot be had again, and its record."""
+        now, secret = datetime.now(UTC), f"reach_{secrets.token_urlsafe(32)}"
+        expires_at = now + timedelta(seconds=lifetime_s) if lifetime_s else None
+        token = Token(
+            token_id=secrets.token_hex(6), user=user, created_at=now, expires_at=expires_at, parent_id=parent_id
+        )
+        row = {"token_id": token.token_id, "digest": digest_of(secret), "user_id": user.id, "parent_id": parent_id}
+
+        def work(connection: Connection) -> None:
+            connection.execute(delete(tables.tokens).where(_TOKENS.expires_at < now, _TOKENS.parent_id.is_not(None)))
+            connection.execute(
+                insert(tables.tokens).values(**row, expires_at=expires_at, record=token.model_dump_json())
+            )
+
+        await self._database.write(work)
+        return secret, token
+
+    async def find(self, digest: str) -> Token | None:
+        return next(iter(await self._valid(_TOKENS.digest == digest)), None)
+
+    async def issued(self, user_id: str | None = None) -> list[Token]:
+        """The valid ones, less browsers' sessions."""
+        return await self._valid(_TOKENS.parent_id.is_(None), *([_TOKENS.user_id == user_id] if user_id else []))
+
+    async def revoke(self, token_id: str) -> int:
+        """With the sessions that were opened with it."""
+        return await self._delete(or_(_TOKENS.token_id == token_id, _TOKENS.parent_id == token_id))
+
+    async def revoke_all(self, user_id: str) -> int:
+        return await self._delete(_TOKENS.user_id == user_id)
+
+    async def _delete(self, condition: ColumnElement[bool]) -> int:
+        statement = delete(tables.tokens).where(condition)
+        return await self._database.write(lambda connection: connection.execute(statement).rowcount)
+
+    async def _valid(self, *conditions: ColumnElement[bool]) -> list[Token]:
+        unexpired = or_(_TOKENS.expires_at.is_(None), _TOKENS.expires_at > datetime.now(UTC))
+        query = select(_TOKENS.record).where(unexpired, *conditions)
+        records = await self._database.read(lambda connection: connection.scalars(query).all())
+        return sorted(map(Token.model_validate_json, records), key=lambda token: token.created_at)
