@@ -2,7 +2,13 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
+from hashlib import blake2b
 from typing import Any, NamedTuple
+
+
+def span_id(run_id: str, part: int | str) -> str:
+    """Derived from the run and its step, so that every process gives the same one, before or after a restart."""
+    return blake2b(f"{run_id}/{part}".encode(), digest_size=8).hexdigest()
 
 
 class Entry(NamedTuple):
@@ -32,6 +38,10 @@ class Trace:
             return self.on_text(data | {"step_id": step_id}) if self.on_text else None
         self._entries.append(Entry(self.run_id, self.trace_id, datetime.now(UTC), kind, step_id, data))
         return self.on_entry() if self.on_entry else None
+
+    def parent(self, step_id: int) -> str:
+        """The `traceparent` of a step's calls."""
+        return f"00-{self.trace_id}-{span_id(self.run_id, step_id)}-01"
 
     def put_back(self, entries: list[Entry]) -> None:
         self._entries[:0] = entries

@@ -39,6 +39,8 @@ class Envelope(Model):
     message_id: str
     context_id: str
     trace_id: str
+    traceparent: str | None = None
+    """W3C Trace Context: the run's trace, and the span of the step that the call belongs to."""
     source_agent_id: str
     target_agent_id: str
     skill: str

@@ -32,6 +32,7 @@ class LocalAgent:
         context = {
             "context_id": envelope.context_id,
             "trace_id": envelope.trace_id,
+            "traceparent": envelope.traceparent,
             "skill": envelope.skill,
             "user": envelope.user,
             "idempotency_key": envelope.idempotency_key,

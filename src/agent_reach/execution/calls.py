@@ -149,6 +149,7 @@ class Call:
             message_id=f"{work.id}-{next(work.calls)}",
             context_id=work.run.result.context_id,
             trace_id=work.run.result.trace_id,
+            traceparent=work.trace.parent(self.step_id),
             source_agent_id=parent.target_agent_id if parent else "center",
             target_agent_id=offer.agent_id,
             skill=offer.name,

@@ -28,7 +28,15 @@ async def call_tool(tool: Tool, envelope: Envelope, policy: Policy, target: Targ
         reply = error.reply
     else:
         writes, key = tool.skill.effect == "write", envelope.idempotency_key
-        call = partial(Call, arguments, writes=writes, idempotency_key=key, user=envelope.user, whole=envelope.whole)
+        call = partial(
+            Call,
+            arguments,
+            writes=writes,
+            idempotency_key=key,
+            user=envelope.user,
+            whole=envelope.whole,
+            traceparent=envelope.traceparent,
+        )
         reply = await policy.apply(target, lambda timeout_s: _attempt(tool, call(timeout_s), target.emit))
     if reply.status in ("failed", "unknown_outcome"):
         return reply.model_copy(update={"message": f"{tool.skill.name}: {_presentable(reply.message, tool)}"})

@@ -36,6 +36,7 @@ class Call:
     user: User | None = None
     whole: bool = False
     """The output is to be analysed, so rows are cut at `limits.analysis_rows` only."""
+    traceparent: str | None = None
 
 
 class Connector(ABC):

@@ -123,6 +123,8 @@ class _Attempt:
             headers["Content-Type"] = tool.layout.media_type
         if call.writes and call.idempotency_key:
             headers["Idempotency-Key"] = call.idempotency_key
+        if call.traceparent and "traceparent" not in map(str.lower, headers):
+            headers["traceparent"] = call.traceparent
         response = await tool.service.client.request(
             tool.method,
             url,

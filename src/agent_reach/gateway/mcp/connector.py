@@ -42,12 +42,14 @@ class McpConnector(Connector):
         connection = await self.server.connected(by - monotonic())
         from mcp.types import CallToolResult
 
-        meta: Any = {_KEY: call.idempotency_key} if call.writes and call.idempotency_key else None
+        meta: Any = {_KEY: call.idempotency_key} if call.writes and call.idempotency_key else {}
+        if call.traceparent:
+            meta["traceparent"] = call.traceparent
         EXCHANGE.set(exchange := Exchange(by))
         try:
             # The session's method, since the client's sends some calls again.
             result = await connection.client.result().session.call_tool(
-                self.name, call.arguments, meta=meta, allow_input_required=True
+                self.name, call.arguments, meta=meta or None, allow_input_required=True
             )
         except asyncio.CancelledError:
             self.server.suspect(connection, call.timeout_s)
