@@ -158,9 +158,48 @@ async def test_a_write_that_follows_the_loop_is_approved_on_the_loops_final_answ
     after = {"step_id": 2, "skill": "refund", "params": {"order_id": "T10002", "reason": "{{step_1.answer}}"}}
     model.add(react=[refund(), "both were late"])
     result = await desk.run(TASK | {"steps": [*TASK["steps"], after]})
-    assert (result.status, refunds()) == ("needs_approval", [])
+    assert (result.status, refunds(), "T10002" in result.final_answer) == ("needs_approval", [], False)
+    result = await desk.approve(result.run_id)
+    assert (result.status, len(refunds())) == ("needs_approval", 1)
+    assert "reason: both were late" in result.final_answer
     result = await desk.approve(result.run_id)
     assert (result.status, refunds()) == ("done", [("T10001", "late"), ("T10002", "both were late")])
+
+
+async def test_a_second_loop_is_given_the_outcome_of_a_write_that_the_run_has_made(folder, model, refunds):
+    model.add(react=[refund(), "Done.", refund(), "It was done."])
+    steps = [*TASK["steps"], {"step_id": 2, "skill": "ask_desk", "uses": [1]}]
+    async with ReachCenter.from_project(folder, llm=model, approval="never") as center:
+        assert (await center.run(TASK | {"steps": steps})).status == "done"
+    assert refunds() == [("T10001", "late")]
+
+
+async def test_a_write_stands_although_an_earlier_proposal_was_declined(folder, model, refunds):
+    tool = folder / "config/tools/refund.yaml"
+    rules = """compensate: unrefund, precondition: {skill: order, when: "note == 'late'"}, database:"""
+    tool.write_text(tool.read_text().replace("database:", rules))
+    undo = "{tool_id: unrefund, tool_type: sql, database: db, sql: DELETE FROM refunds}"
+    tool.with_name("unrefund.yaml").write_text(undo)
+    (folder / "agents/admin.yaml").write_text("agent_id: admin\ntools: [unrefund]")
+    model.add(react=[refund("T10002"), refund(), "One is refunded."])
+    async with ReachCenter.from_project(folder, llm=model) as center:
+        result = await center.approve((await center.run(TASK)).run_id)
+    assert (result.status, refunds()) == ("partial", [("T10001", "late")])
+
+
+async def test_a_sensitive_output_reaches_neither_the_model_nor_the_trace(folder, model):
+    tool = folder / "config/tools/order.yaml"
+    marked = "'SELECT ''张三'' AS who, note FROM"
+    tool.write_text(
+        tool.read_text()
+        .replace("'SELECT note FROM", marked)
+        .replace("database:", "output_schema: {who: {sensitive: name}}, database:")
+    )
+    model.add(react=[READ, "It is late."])
+    async with ReachCenter.from_project(folder, llm=model) as center:
+        events = await center.events((await center.run(TASK)).run_id)
+    assert "[name_A]" in last_told(model)
+    assert "张三" not in f"{events}{model.prompts}"
 
 
 async def test_with_approval_off_the_loop_goes_straight_on(folder, model, refunds):

@@ -1,6 +1,6 @@
 """The tools that a loop may use, and the checks that a model's call passes before any of them is reached."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 from weakref import finalize
 
@@ -16,10 +16,11 @@ _PREPARED: dict[int, tuple[ToolSpec, Checker]] = {}
 
 
 class Actions:
-    def __init__(self, skills: Sequence[Skill], task: str, known: Mapping[str, Any]) -> None:
+    def __init__(self, skills: Sequence[Skill], said: Sequence[Any]) -> None:
+        """`said` is where an id may come from. The task is not among it, since a model may have written that."""
         # An output that is not to be kept would be in the loop's history, which is stored while it waits.
         self._skills = {skill.name: skill for skill in skills if skill.keep and not skill.open_ended}
-        self._said = task, known
+        self._said = said
         self.specs = [_prepared(skill)[0] for skill in self._skills.values()]
 
     def fault(self, call: ToolCall, observed: Sequence[Any]) -> str | None:

@@ -14,7 +14,7 @@ from agent_reach.llm.briefs import shown
 
 _MOST_SKILLS = 40
 _RESULTS_CHARS = 6000
-_WORKINGS = ("sql", "code", "cypher", "found")
+_WORKINGS = ("sql", "code", "cypher")
 """How an agent got its result, which is no part of the result."""
 
 

@@ -16,6 +16,7 @@ from agent_reach.dispatch.reach import Reach
 from agent_reach.errors import CallError, ModelError
 from agent_reach.language.words import words
 from agent_reach.llm.briefs import shown
+from agent_reach.masking import redacted
 from agent_reach.threads import detached
 
 _OBSERVATION_CHARS = 4000
@@ -68,7 +69,7 @@ class _Loop:
         earlier = self._results[:-1] if memo else self._results
         known = {"earlier_results": [one["output"] for one in earlier], "conversation": context["history"]["turns"]}
         known = {name: value for name, value in (known | {"known_values": context["slots"]}).items() if value}
-        self._actions = Actions(self._reach.skills(own=True), task, known)
+        self._actions = Actions(self._reach.skills(own=True), [self._reach.request, known, role])
         self._seen, self._waiting = (dict(memo.seen), list(memo.waiting)) if memo else ({}, [])
         self._turns, self._idle_turns = memo.turns if memo else 0, 0
         opening = f"{shown(known, _OBSERVATION_CHARS)}\n\n{task}" if known else task
@@ -97,7 +98,7 @@ class _Loop:
                     raise
                 return self._what_was_found("model_lost", reason=error)
             if not message.calls and message.content.strip():
-                return Reply.ok({"answer": message.content.strip(), "found": self._found})
+                return Reply.ok({"answer": message.content.strip()})
 
     async def _think(self) -> Message:
         started = monotonic()
@@ -146,6 +147,9 @@ class _Loop:
     def _tell(self, call: ToolCall, told: dict[str, Any], duration_ms: float) -> None:
         text = shown(told, _OBSERVATION_CHARS)
         self._messages.append(Message(role="tool", content=text, call_id=call.id))
+        if schema := self._actions.output_schema(call.name):
+            fields = {"result": schema, "choices": {"items": schema}}
+            text = shown(redacted(told, {"properties": fields}), _OBSERVATION_CHARS)
         self._reach.trace("observation", {"tool": call.name, "text": text, "duration_ms": duration_ms})
 
     def _trace(self, kind: str, started: float, **data: Any) -> None:
@@ -164,7 +168,7 @@ class _Loop:
             laid_out(one["output"], self._actions.output_schema(one["skill"]), self._language) for one in self._found
         ]
         answer = "\n\n".join([opening + sentences["so_far"], *found])
-        return Reply.ok({"answer": answer, "found": self._found, "unfinished": True})
+        return Reply.ok({"answer": answer, "unfinished": True})
 
 
 def _told(observed: Observed) -> dict[str, Any]:

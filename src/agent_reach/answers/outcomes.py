@@ -1,6 +1,7 @@
 """The reply to a run whose steps have ended, or wait for approval."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from agent_reach.answers.layout import inline, labelled, laid_out, table
@@ -25,11 +26,11 @@ def final_answer(run: Run, registry: Registry) -> tuple[str, dict[int, str]]:
     return "\n\n".join([*opening, *writer.paragraphs()]), writer.faults
 
 
-def proposal(run: Run, registry: Registry) -> str:
+def proposal(run: Run, registry: Registry, due: Sequence[Step]) -> str:
     """What would run on approval, with every value that is known by now."""
     writer = _Writer(run, registry)
     troubles = [writer.trouble(writer.steps[o.step_id], o) for o in run.counted if o.status != "ok"]
-    steps = (step for step in writer.steps.values() if writer.can_still_run(step) and step.step_id not in run.memos)
+    steps = (step for step in due if writer.can_still_run(step) and step.step_id not in run.memos)
     opening = "needs_more_approval" if any(outcome.wrote for outcome in run.result.outcomes) else "needs_approval"
     opening = say(run.language, "changed" if run.consent else opening)
     return "\n".join([*filter(None, troubles), opening, *map(writer.proposed, steps)])

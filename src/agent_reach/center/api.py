@@ -243,7 +243,8 @@ class ReachCenter:
     ) -> Result:
         """Run a waiting plan. `edits` is `{step_id: {argument: value}}`, and `seen` the `proposal` that was shown."""
         result = await self._after(await self.runtime.decisions.approve(run_id, self._noted(by), edits, reason, seen))
-        await self.runtime.teacher.learn_from(result, self._registry)
+        if result.plan and any(step.by_model for step in result.plan.steps):
+            await self.runtime.teacher.learn_from((await self.runtime.runs.get(result.run_id)).run, self._registry)
         return result
 
     async def reject(self, run_id: str, by: Person = None, reason: str | None = None) -> Result:

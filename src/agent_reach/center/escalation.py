@@ -1,10 +1,12 @@
 """Takes to the model what the schemas could not settle. A certain plan never comes here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from time import monotonic
+from typing import Any
 
-from agent_reach.answers.replies import say
+from agent_reach.answers.replies import listed, say
 from agent_reach.center.interpreter import Interpreter
 from agent_reach.context.contexts import Recalled
 from agent_reach.contracts.agent import Offer
@@ -13,6 +15,7 @@ from agent_reach.contracts.plan import Plan, Step
 from agent_reach.contracts.run import Run, Supervision
 from agent_reach.errors import ModelError, PlanError
 from agent_reach.events import Trace
+from agent_reach.execution.privacy import with_marks
 from agent_reach.execution.work import Services
 from agent_reach.gateway.permissions import denial
 from agent_reach.llm.counsel import Meter, RunCounsel
@@ -20,6 +23,7 @@ from agent_reach.planning.dialogue import recall
 from agent_reach.planning.dialogue.turn import Meaning
 from agent_reach.planning.model.briefing import Briefing
 from agent_reach.planning.model.candidates import candidates
+from agent_reach.planning.model.drafts import Draft
 from agent_reach.planning.model.planner import break_tie, write_plan
 from agent_reach.registry.registry import Registry
 
@@ -46,7 +50,7 @@ class Escalation:
     async def settle(self, meaning: Meaning) -> tuple[Run, Meaning]:
         """Where the model fails or declines, the meaning stays as it was."""
         started, meter, run = monotonic(), Meter.of(self.run.result), self.run
-        hidden = run.hidden | {str(s.value): s.kind for s in self.recalled.context.slots.values() if s.kind}
+        hidden = self.recalled.context.marked | with_marks(run.but(plan=meaning.plan), self.registry).hidden
         deadline = started + self.services.settings.limits.run_deadline_s
         counsel = self.services.counsel(meter, lambda: hidden, self.trace.emit, deadline, run.language)
         try:
@@ -109,10 +113,29 @@ class Escalation:
             # The person's own words lose no condition, as the model's might.
             plan = plan.model_copy(update={"steps": [plan.steps[0].model_copy(update={"params": {}, "origins": {}})]})
         plan = recall.with_filters(plan, [one for one in context.filters if one not in meaning.withdrawn], registry)
-        supervision = Supervision(candidates=[(o.agent_id, o.name) for o in offers], complete=draft.complete)
-        notes = [say(run.language, "left_out", words=draft.left_out)] if draft.left_out else []
-        self.run = run.but(supervision=supervision, notes=notes)
+        return self._adopted(meaning, plan, draft, offers)
+
+    def _adopted(self, meaning: Meaning, plan: Plan, draft: Draft, offers: Sequence[Offer]) -> Meaning:
+        """Words that the schemas could not place, and that changed nothing in the model's plan, are named too."""
+        language, notes = self.run.language, []
+        unused = meaning.plan.unread if draft.complete and _calls(plan) == _calls(meaning.plan) else []
+        if draft.left_out:
+            notes = [say(language, "left_out", words=draft.left_out)]
+        elif unused:
+            notes = [say(language, "unused", words=listed(language, [say(language, "quoted", text=t) for t in unused]))]
+        left_out = draft.left_out or " ".join(words for words in unused if any(map(str.isnumeric, words)))
+        writes = any(self.registry.offer_for(step).skill.effect != "read" for step in plan.steps)
+        if notes and writes and self.services.settings.approval == "never":  # nobody would see the note in time
+            plan, notes = plan.model_copy(update={"certain": False, "unread": unused or [draft.left_out]}), []
+        shown = [(offer.agent_id, offer.name) for offer in offers]
+        self.run = self.run.but(
+            supervision=Supervision(candidates=shown, complete=draft.complete, left_out=left_out), notes=notes
+        )
         return replace(meaning, verdict="routed", plan=plan, refused={}, filters=[])
 
     def _allows(self, offer: Offer) -> bool:
         return not denial(offer, self.run.user) and offer.agent_id not in self.interpreter.policy.down
+
+
+def _calls(plan: Plan) -> list[tuple[str, dict[str, Any]]]:
+    return [(step.skill, step.params) for step in plan.steps]

@@ -28,7 +28,9 @@ async def replay(run: Run, events: Sequence[Event], interpreter: Interpreter, re
     if routes := list({e.data["text"]: Route.model_validate(e.data) for e in events if e.kind == "route"}.values()):
         today = await interpreter.alone(run.request, run.created_at, registry, run.choices)
         differences += _compared("route", list(map(_route, routes)), list(map(_route, today.routes())))
-        if today.verdict == "routed" or all(route.verdict == "routed" for route in routes):
+        if run.result.model_calls and recorded and (run.supervision or _was_escalated(recorded, registry)):
+            pass  # replay calls no model, so the plan stands as it was
+        elif today.verdict == "routed" or all(route.verdict == "routed" for route in routes):
             plan = _with_outside_values(today.plan, recorded) if today.verdict == "routed" else None
             differences += _compared("step", _steps(recorded), _steps(plan))
         if recorded and plan and recorded.certain != plan.certain:
@@ -53,6 +55,11 @@ async def replay(run: Run, events: Sequence[Event], interpreter: Interpreter, re
         answer=answer,
         differences=differences,
     )
+
+
+def _was_escalated(plan: Plan, registry: Registry) -> bool:
+    offers = filter(None, map(registry.find, plan.steps))
+    return any(step.by_model for step in plan.steps) or any(not offer.skill.routed for offer in offers)
 
 
 def masked(found: Replay, run: Run, masker: Masker) -> Replay:

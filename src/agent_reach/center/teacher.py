@@ -10,7 +10,7 @@ from agent_reach.center.planners import Planners
 from agent_reach.contracts.case import Calibration, Case, Evaluation, Finding, Source, Teaching
 from agent_reach.contracts.event import Event
 from agent_reach.contracts.explanation import Route
-from agent_reach.contracts.result import Result
+from agent_reach.contracts.run import Run
 from agent_reach.contracts.settings import CenterSettings
 from agent_reach.errors import CaseError, ReachError
 from agent_reach.learning.cases import Cases, load
@@ -51,11 +51,11 @@ class Teacher:
             self._planners.adopt(registry, fitted)
         return Teaching(cases=len(new), adopted=True, message=f"Learned {len(new)} case(s).")
 
-    async def learn_from(self, result: Result, registry: Registry) -> None:
+    async def learn_from(self, run: Run, registry: Registry) -> None:
         """Of a run that a person has just approved."""
         from agent_reach.learning.plans import case_of
 
-        if case := case_of(result, registry):
+        if case := case_of(run, registry):
             with suppress(ReachError):  # the run is done, whatever becomes of its lesson
                 await self.teach([case], registry, "plan")
 

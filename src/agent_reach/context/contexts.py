@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from cachetools import TTLCache
 from sqlalchemy import Connection
 
 from agent_reach.context import views
@@ -21,6 +22,7 @@ from agent_reach.store import contexts as rows
 from agent_reach.store.database import Database
 
 _HISTORY_TURNS = 50
+_MOST_RUNS = 10_000
 _REMEMBERED_CHARS = 64_000
 
 
@@ -39,6 +41,8 @@ class Contexts:
         self.masker = masker
         self.database = database
         self._lifetime = timedelta(seconds=limits.context_ttl_s)
+        self.with_rows: TTLCache[str, bool] = TTLCache(_MOST_RUNS, 3600)
+        """The runs that opened a context, and gave it a row by remembering. Only the store's thread uses it."""
 
     async def recall(self, key: rows.Key, at: datetime) -> Recalled:
         def work(connection: Connection) -> Recalled:
@@ -51,7 +55,7 @@ class Contexts:
 
     def record(self, connection: Connection, run: Run) -> None:
         """Called as a run is saved. Most new contexts are never used again, so their first turn is left in its run."""
-        if not (run.opens_context and run.revision == 1):
+        if not (run.opens_context and run.revision == 1) or run.run_id in self.with_rows:
             rows.put(connection, after(self.current(connection, run), run, datetime.now(UTC), self.masker))
 
     def current(self, connection: Connection, run: Run) -> Context:
@@ -94,6 +98,9 @@ class Conversation:
     async def snapshot(self) -> Context:
         return await self._loaded()
 
+    def marked(self) -> dict[str, str]:
+        return self._context.marked if self._context else {}
+
     async def standing(self, agent_id: str) -> object:
         context = await self._loaded()
         filters = {repr(one) for one in (*context.filters, *self._run.filters) if one not in self._run.withdrawn}
@@ -109,6 +116,7 @@ class Conversation:
                 raise ValueError(f"an agent may remember {_REMEMBERED_CHARS:,} characters in a context; store less")
             changes = {"remembered": context.remembered | {agent_id: own}, "updated_at": datetime.now(UTC)}
             if self._run.opens_context and not context.turns:  # from now on there is a row, which must have this turn
+                self._contexts.with_rows[self._run.run_id] = True
                 context = after(context, self._run, datetime.now(UTC), self._contexts.masker)
             return rows.put(connection, context.model_copy(update=changes)), displaced
 

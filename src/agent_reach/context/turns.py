@@ -24,7 +24,7 @@ def after(context: Context, run: Run, now: datetime, masker: Masker) -> Context:
     own = turn_of(run, 0, masker)
     item = Item(run_id=run.run_id, text=own.request, agents=agents)
     known = next((turn.number for turn in context.turns if turn.run_id == run.run_id), None)
-    number = context.turn + 1 if run.revision <= 1 else known
+    number = known or (context.turn + 1 if run.revision <= 1 else None)
     changes: dict[str, Any] = {"updated_at": now}
     if number:
         turns = {turn.number: turn for turn in context.turns} | {number: own.model_copy(update={"number": number})}

@@ -67,5 +67,10 @@ class Context(Model):
     open_question: Item | None = None
 
     @property
+    def marked(self) -> dict[str, str]:
+        """The text and kind of each slot that a schema marked as sensitive."""
+        return {str(slot.value): slot.kind for slot in self.slots.values() if slot.kind}
+
+    @property
     def turn(self) -> int:
         return self.turns[-1].number if self.turns else 0

@@ -54,8 +54,8 @@ class Outcome(Model):
     """What became of the write when its run was unwound: `standing` if it was left, `failed` if its undo failed."""
     undo_message: str = ""
     pause: Pause | None = None
-    replanned: bool = False
-    """It gave nothing, and the supervisor tried another way."""
+    replanned: list[int] = []
+    """It gave nothing, and these are the steps that the supervisor added in its place."""
     files: list[File] = []
 
 

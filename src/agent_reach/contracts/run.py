@@ -47,6 +47,9 @@ class Supervision(Model):
     """The agent and name of each skill that the model was shown."""
     complete: bool = True
     """False if the model wanted to see the results before planning the rest."""
+    left_out: str = ""
+    """Words of the request that the plan is known not to serve."""
+    unfinished: bool = False
     replans: int = 0
     reviewed: int = 0
     """How many steps the plan had when it was last reviewed."""
@@ -136,8 +139,16 @@ class Run(Model):
     @property
     def counted(self) -> list[Outcome]:
         """Less the misses that the supervisor has made good."""
-        good = max((o.step_id for o in self.result.outcomes if o.status == "ok"), default=-1)
-        return [o for o in self.result.outcomes if not (o.replanned and o.step_id < good)]
+        good: set[int] = set()
+        for outcome in sorted(self.result.outcomes, key=lambda one: -one.step_id) if self.supervision else ():
+            good |= {outcome.step_id} if outcome.status == "ok" or good.intersection(outcome.replanned) else set()
+        return [o for o in self.result.outcomes if not (o.replanned and o.step_id in good)]
+
+    @property
+    def absorbed(self) -> set[int]:
+        """The proposed calls whose outcomes went back to a step that then reached its end."""
+        steps = (step for step in self.plan.steps if step.step_id in self.memos) if self.memos else ()
+        return {proposed for step in steps if step.step_id in self.result.outputs for proposed in step.after}
 
     @property
     def kept_outputs(self) -> dict[int, dict[str, Any]]:

@@ -22,6 +22,9 @@ class Conversation(Protocol):
 
     async def snapshot(self) -> Context: ...
 
+    def marked(self) -> dict[str, str]:
+        """Its sensitive values, once it has been read."""
+
     async def standing(self, agent_id: str) -> object:
         """The filters and remembered values, on which a handler's reply may depend."""
 
@@ -33,6 +36,9 @@ class Conversation(Protocol):
 
 class Facilities(Protocol):
     """What else a step's handler may use."""
+
+    @property
+    def request(self) -> str: ...
 
     def counsel(self, deadline: float) -> Counsel: ...
 

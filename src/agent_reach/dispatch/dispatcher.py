@@ -15,6 +15,8 @@ from agent_reach.contracts.scope import Conversation, Scope
 from agent_reach.contracts.settings import Limits, RetryPolicy
 from agent_reach.dispatch.caching import Caching
 from agent_reach.dispatch.local import LocalAgent
+from agent_reach.dispatch.remote import Delivery
+from agent_reach.dispatch.transport import Remote
 from agent_reach.gateway.normalisers import conformed
 from agent_reach.gateway.permissions import bound, denial
 from agent_reach.gateway.pipeline import call_tool
@@ -114,12 +116,15 @@ class Dispatcher:
             timeout_s = offer.skill.own_deadline_s or min(tool.timeout_s, timeout_s)
             target = replace(target, timeout_s=timeout_s, retry=retry or tool.retry)
             return await call_tool(tool, envelope, self._policy, target)
-        agent = self._local(node)
+        agent = self._remote(node.handler, offer) if isinstance(node.handler, Remote) else self._local(node)
 
         async def attempt(ttl: float) -> Reply:
             return _checked(await agent(envelope, scope, ttl), offer, envelope, scope)
 
         return await self._policy.apply(target, attempt)
+
+    def _remote(self, handler: Remote, offer: Offer) -> Delivery:
+        return Delivery(handler.transport, offer, self._registry)
 
     def _local(self, node: AgentNode) -> LocalAgent:
         handler = node.handler.own if isinstance(node.handler, Toolbox) else node.handler

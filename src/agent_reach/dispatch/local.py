@@ -29,6 +29,13 @@ class LocalAgent:
         except StoreError as error:
             return Reply(status="failed", message=f"its context cannot be read: {error}", fault="request")
         reach = Reach(envelope, scope, view["slots"], timeout_s)
+        try:
+            return await self.run(envelope, view, reach)
+        finally:
+            reach.end()
+
+    async def run(self, envelope: Envelope, view: dict[str, Any], reach: object) -> Reply:
+        """A remote node runs its handler through this too, with a `reach` that crosses the wire."""
         context = {
             "context_id": envelope.context_id,
             "trace_id": envelope.trace_id,
@@ -54,8 +61,6 @@ class LocalAgent:
             return Reply(status="failed", message=str(error), fault="request")
         except (Exception, SystemExit) as error:
             return of_exception(error)
-        finally:
-            reach.end()
         return _as_reply(returned)
 
     def _in(self, call: "partial[Any]") -> Any:

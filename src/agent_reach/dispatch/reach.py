@@ -45,6 +45,11 @@ class Reach:
         return self._facilities.counsel(self._deadline - min(_TIME_TO_ANSWER_S, (self._deadline - monotonic()) / 10))
 
     @property
+    def request(self) -> str:
+        """The person's own words. `user_input` may be a task that the planner wrote."""
+        return self._facilities.request
+
+    @property
     def _facilities(self) -> Facilities:
         if self._scope.facilities is None:
             raise CallError("a healthcheck is part of no run", Reply.failed("it is a healthcheck"))

@@ -21,12 +21,22 @@ def gated(run: Run, registry: Registry) -> set[int]:
     """A model's plan of several steps stops as a whole, unless a write stops it: the reads then run first."""
     if run.approval == "never":
         return set()
-    steps = [step for step in run.plan.steps if step.step_id not in run.fixed]
+    steps = [step for step in due(run, registry) if step.step_id not in run.fixed]
     effects = ((step, registry.offer_for(step).skill.effect) for step in steps)
     risky = {step.step_id for step, effect in effects if effect == "write" or (effect is None and step.by_model)}
     if run.approval == "always" or (not risky and len(run.plan.steps) > 1 and any(step.by_model for step in steps)):
         return {step.step_id for step in steps}
     return risky
+
+
+def due(run: Run, registry: Registry) -> list[Step]:
+    """The steps of this round. A write that needs a paused step's output waits for the next, to be shown with it."""
+    if not (resuming := run.memos.keys() - set(run.fixed)):
+        return run.plan.steps
+    ancestors = ancestry(run.plan, awaited)
+    later = [step for step in run.plan.steps if ancestors[step.step_id] & resuming]
+    writes = {step.step_id for step in later if registry.offer_for(step).skill.effect != "read"}
+    return [step for step in run.plan.steps if not (ancestors[step.step_id] | {step.step_id}) & writes]
 
 
 def preparatory(plan: Plan, gates: set[int]) -> list[Step]:

@@ -23,13 +23,14 @@ def arguments_of(step: Step, skill: Skill, earlier: Mapping[int, Outcome]) -> di
     return with_defaults(arguments, skill.input_schema)
 
 
-def results_for(step: Step, plan: Plan, earlier: Mapping[int, Outcome]) -> list[Earlier]:
+def results_for(step: Step, plan: Plan, earlier: Mapping[int, Outcome], *, resumes: bool) -> list[Earlier]:
     """Those that it uses, and then the call that it last paused for."""
     if unkept := [step_id for step_id in step.uses if earlier[step_id].transient]:
         raise UnresolvedError(f"the output of step {unkept[0]} is not to be kept, so no model may work on it")
     steps = {one.step_id: one for one in plan.steps} if step.uses or step.after else {}
     return [
-        as_earlier(steps[step_id], outcome_as_stored(earlier[step_id])) for step_id in (*step.uses, *step.after[-1:])
+        as_earlier(steps[step_id], outcome_as_stored(earlier[step_id]))
+        for step_id in (*step.uses, *(step.after[-1:] if resumes else ()))
     ]
 
 

@@ -46,10 +46,13 @@ async def needs_approval(work: Work) -> bool:
         # Only a read is made again: another step, such as a draft, might never give the same output twice.
         skills = {step.step_id: registry.offer_for(step).skill for step in run.plan.steps}
         once = {n for n, skill in skills.items() if skill.effect is None or skill.open_ended} - gates
+        first = approval.preparatory(run.plan, gates)
+        again = {step.step_id for step in first if skills[step.step_id].effect == "read"} - once
+        stays = {n for n, o in run.ended.items() if n in run.fixed and not (n in again and o.status == "ok")}
         work.run = run.with_outcomes(
-            {n: o for n, o in run.ended.items() if n in run.fixed or (n in once and o.status == "ok")}
+            {n: o for n, o in run.ended.items() if n in stays or (n in once and o.status == "ok")}
         )
-        await in_memory(work, approval.preparatory(run.plan, gates))
+        await in_memory(work, first)
         if is_paused(work.run):
             return True
         await _rule_out(work, [step for step in run.plan.steps if step.step_id in gates])
@@ -69,7 +72,9 @@ async def needs_approval(work: Work) -> bool:
     context = await work.conversation.snapshot()
     work.run = run.but(
         status=Status.NEEDS_APPROVAL,
-        final_answer="\n".join([answers.proposal(run, registry), *await _slots_in_use(work, steps)]),
+        final_answer="\n".join(
+            [answers.proposal(run, registry, approval.due(run, registry)), *await _slots_in_use(work, steps)]
+        ),
         proposal=digest(bindings)[:12],
         warned=[consent.by.id if consent.by else ""] if consent and still_may else None,
         context=context if context.turns else None,

@@ -15,6 +15,12 @@ class StepFacilities:
     work: Work
     step_id: int
 
+    @property
+    def request(self) -> str:
+        """With whatever task a person's own plan gave this step."""
+        own = (step for step in self.work.run.plan.steps if step.step_id == self.step_id and not step.by_model)
+        return "\n".join([self.work.run.request, *(str(step.params.get("user_input", "")) for step in own)])
+
     def counsel(self, deadline: float) -> Counsel:
         return self.work.counsel(deadline, self.step_id)
 

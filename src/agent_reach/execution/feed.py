@@ -1,4 +1,4 @@
-"""Following a run as it goes. Listeners read the store, so that a slow one holds nothing up and a late one misses nothing."""
+"""Following a run. Listeners read the store, so a slow one holds nothing up and a late one misses nothing."""
 
 import asyncio
 from collections import defaultdict, deque
@@ -36,7 +36,7 @@ class Feed:
             listener.woken.set()
 
     async def follow(self, run_id: str, after: int = -1) -> AsyncGenerator[Event | dict[str, Any]]:
-        """Its events after that `seq`, until it ends or needs a person; and, as dicts, a model's answer as it is written."""
+        """Its events after that `seq`, until it ends or needs a person. A dict is a piece of a model's answer."""
         self._listeners[run_id].add(listener := _Listener())
         try:
             while True:

@@ -1,13 +1,17 @@
 """A running plan gains steps: the call that a handler paused for, or what the supervisor adds."""
 
+from typing import Any
+
+from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.plan import Origin, Plan, Step
 from agent_reach.contracts.references import ancestry, awaited
 from agent_reach.contracts.result import Outcome
 from agent_reach.contracts.run import Run
+from agent_reach.contracts.schema import with_defaults
 from agent_reach.errors import PlanError
 from agent_reach.execution.steps import CANCELLED, trace_step
 from agent_reach.execution.work import Work
-from agent_reach.gateway.permissions import denial, nested_denial
+from agent_reach.gateway.permissions import bound, denial, nested_denial
 from agent_reach.planning.validation import validate
 
 
@@ -53,6 +57,13 @@ def take_up_pauses(work: Work) -> None:
         grow(work, plan)
 
 
+def _made_before(run: Run, offer: Offer, arguments: dict[str, Any]) -> int | None:
+    """The step of this run that made this very call. Its outcome is given again, and the call is not."""
+    same = {step.step_id for step in run.plan.steps if (step.agent_id, step.skill) == (offer.agent_id, offer.name)}
+    made = (o for o in run.result.outcomes if o.step_id in same and o.status == "ok" and o.undo is None)
+    return next((o.step_id for o in made if o.arguments == bound(arguments, offer, run.user)), None)
+
+
 def _with_proposal(plan: Plan, step: Step, outcome: Outcome, work: Work) -> Plan:
     assert outcome.pause is not None
     registry, arguments = work.registry, outcome.pause.arguments
@@ -62,6 +73,12 @@ def _with_proposal(plan: Plan, step: Step, outcome: Outcome, work: Work) -> Plan
         raise PlanError(refusal)
     if step.for_each or outcome.fallback or denial(offer, work.run.user):
         raise PlanError(f"{step.skill} may not propose {offer.name} here")
+    place, given = plan.steps.index(step), with_defaults(arguments, offer.skill.input_schema)
+    if (made := _made_before(work.run, offer, given)) is not None:
+        if len(step.after) >= work.services.settings.limits.max_plan_steps:
+            raise PlanError(f"{step.skill} keeps proposing a call that has been made")
+        again = step.model_copy(update={"after": [*step.after, made]})
+        return plan.model_copy(update={"steps": [*plan.steps[:place], again, *plan.steps[place + 1 :]]})
     proposed = Step(
         step_id=max(one.step_id for one in plan.steps) + 1,
         skill=offer.name,
@@ -70,6 +87,6 @@ def _with_proposal(plan: Plan, step: Step, outcome: Outcome, work: Work) -> Plan
         origins=dict.fromkeys(arguments, Origin(kind="model", detail=step.skill)),
         by_model=True,
     )
-    again, place = step.model_copy(update={"after": [*step.after, proposed.step_id]}), plan.steps.index(step)
+    again = step.model_copy(update={"after": [*step.after, proposed.step_id]})
     steps = [*plan.steps[:place], proposed, again, *plan.steps[place + 1 :]]
     return validate(plan.model_copy(update={"steps": steps}), registry, work.services.settings.limits)

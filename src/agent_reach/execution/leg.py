@@ -5,17 +5,17 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from agent_reach.answers import outcomes as answers
+from agent_reach.contracts.plan import Step
 from agent_reach.contracts.references import ancestry, awaited
 from agent_reach.contracts.result import Outcome, Status
 from agent_reach.contracts.run import Run, Wait
 from agent_reach.execution import approval
 from agent_reach.execution.clearance import is_denied, needs_approval
 from agent_reach.execution.compensation import unwind
-from agent_reach.execution.growth import is_paused, take_up_pauses
+from agent_reach.execution.growth import grow, is_paused, take_up_pauses
 from agent_reach.execution.pins import can_run, pinned, pins_of
 from agent_reach.execution.scheduler import schedule
 from agent_reach.execution.steps import in_memory, perform
-from agent_reach.execution.supervisor import replanned
 from agent_reach.execution.work import Work
 from agent_reach.registry.registry import Registry
 
@@ -47,9 +47,18 @@ async def advance(work: Work, *, stored: bool) -> None:
             continue
         if waits:
             return
-        if not (work.run.supervision and await replanned(work)):
+        if len(approval.due(work.run, known)) == len(work.run.ended) < len(work.run.plan.steps) and not (
+            _is_in_doubt(work.run) or any(outcome.sign_in for outcome in work.run.result.outcomes)
+        ):
+            grow(work, work.run.plan)
+            continue
+        if not work.run.supervision:
             break
-    seen = {outcome.status for outcome in work.run.counted}
+        from agent_reach.execution.supervisor import replanned  # it loads the planner, which a plan file never needs
+
+        if not await replanned(work):
+            break
+    seen = {outcome.status for outcome in work.run.counted if outcome.step_id not in work.run.absorbed}
     if work.cancelled.is_set() and not work.run.ending:
         work.run = work.run.but(ending=Status.CANCELLED)
     if "unknown_outcome" not in seen and (work.run.ending or seen & {"failed", "declined"}):
@@ -77,9 +86,9 @@ async def _make_steps(work: Work, known: Registry, *, stored: bool) -> bool:
     if not run.cleared and any(outcome.sign_in for outcome in work.run.result.outcomes):
         pass  # a read that the approval rests on could not be made, so nothing is cleared to run
     elif stored or run.revision or any(skill.effect == "write" or skill.durable for skill in skills):
-        await _journalled(work, repin=known is work.registry)
+        await _journalled(work, approval.due(run, known), repin=known is work.registry)
     else:
-        await in_memory(work, run.plan.steps)
+        await in_memory(work, approval.due(run, known))
     return False
 
 
@@ -91,6 +100,11 @@ def _is_in_doubt(run: Run) -> bool:
 def concluded(run: Run, known: Registry, inbox: Sequence[str]) -> tuple[Run, dict[int, str]]:
     outcomes = run.result.outcomes
     status = _status(run.counted, run.ending)
+    stands = run.absorbed and any(outcome.wrote and not outcome.undo for outcome in outcomes)
+    if (status is Status.DECLINED and stands) or (
+        status is Status.DONE and run.supervision and run.supervision.unfinished
+    ):
+        status = Status.PARTIAL
     waits_for: Wait | None = None
     if status is Status.UNKNOWN_OUTCOME:
         waits_for = "unknown_outcome"
@@ -104,14 +118,14 @@ def concluded(run: Run, known: Registry, inbox: Sequence[str]) -> tuple[Run, dic
     return run.but(status=status, final_answer=answer, waits_for=waits_for), faults
 
 
-async def _journalled(work: Work, *, repin: bool) -> None:
+async def _journalled(work: Work, steps: Sequence[Step], *, repin: bool) -> None:
     run = work.run
     pins = pins_of(run.plan, work.registry) if repin and not run.cleared else run.pins
     work.run = run.but(pins=pins, cleared=True, underway=True, leg=max(run.leg, 1))
     if work.run != run:
         await work.save()
     async with work.engine() as workflows:
-        steps, ended = work.run.plan.steps, work.run.ended
+        ended = work.run.ended
         outcomes = await workflows.run(
             workflow_id(work.run), lambda journal: schedule(steps, ended, journal, partial(perform, work))
         )

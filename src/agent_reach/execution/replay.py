@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from agent_reach.contracts.plan import Plan, Step
-from agent_reach.contracts.references import UnresolvedError
+from agent_reach.contracts.references import UnresolvedError, dependencies
 from agent_reach.contracts.result import Outcome
 from agent_reach.contracts.user import User
 from agent_reach.execution.arguments import arguments_of, is_due
@@ -20,7 +20,7 @@ async def step_through(plan: Plan, recorded: Sequence[Outcome], registry: Regist
 
     async def perform(step: Step, earlier: Mapping[int, Outcome]) -> Outcome:
         try:
-            runs = all(outcome.status == "ok" for outcome in earlier.values()) and is_due(step, earlier)
+            runs = all(earlier[need].status == "ok" for need in dependencies(step)) and is_due(step, earlier)
             offer = registry.offer_for(step)
             arguments = bound(arguments_of(step, offer.skill, earlier), offer, user) if runs else {}
         except (UnresolvedError, ValueError):

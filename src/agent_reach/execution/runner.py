@@ -10,6 +10,7 @@ from typing import Any
 from agent_reach.answers.replies import say
 from agent_reach.contracts.result import Result, Status
 from agent_reach.contracts.run import Run
+from agent_reach.dispatch.transport import any_away
 from agent_reach.errors import RunError, StoreError
 from agent_reach.events import Trace
 from agent_reach.execution.budget import Budget
@@ -103,7 +104,9 @@ class Runner:
             return None
         if run.result.plan is None:  # it is being planned again after a choice, or was when its process died
             return None if held.owner == self._owners.me else self._chore(self._interrupted(run))
-        if not can_run(run, self.services.registry()):
+        registry = self.services.registry()
+        agents = (registry.agent(registry.offer_for(step).agent_id) for step in run.plan.steps)
+        if not can_run(run, registry) or any_away(agents):
             since = self._orphaned_since.setdefault(run.run_id, time.monotonic())
             if not self._recovers or time.monotonic() - since < self._deadline_s(run):
                 return None

@@ -50,8 +50,8 @@ async def prepared(work: Work, step: Step, earlier: Mapping[int, Outcome]) -> Ca
     try:
         if not is_due(step, earlier):
             return _without_call(step, "skipped", f"{step.when} does not hold")
-        arguments, results = arguments_of(step, offer.skill, earlier), results_for(step, work.run.plan, earlier)
-        return Call(work, step.step_id, offer, arguments, key, results=results)
+        results = results_for(step, work.run.plan, earlier, resumes=step.step_id in work.run.memos)
+        return Call(work, step.step_id, offer, arguments_of(step, offer.skill, earlier), key, results=results)
     except NoRowsError:
         return _without_call(step, "not_found", "")
     except (UnresolvedError, ValueError) as error:

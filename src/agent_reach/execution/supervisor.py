@@ -11,6 +11,7 @@ from agent_reach.execution.arguments import as_earlier
 from agent_reach.execution.growth import grow
 from agent_reach.execution.privacy import outcome_as_stored
 from agent_reach.execution.work import Work
+from agent_reach.planning.dialogue.recall import with_filters
 from agent_reach.planning.model.briefing import Briefing
 from agent_reach.planning.model.planner import review
 
@@ -24,7 +25,7 @@ async def replanned(work: Work) -> bool:
     missed = any(outcome.status != "ok" or outcome.output.get("rows") == [] for outcome in run.counted)
     if state.complete and not missed and settings.review == "doubt":
         return False
-    work.run = run.but(supervision=state.model_copy(update={"reviewed": len(run.plan.steps)}))
+    _note(work, reviewed=len(run.plan.steps))
     if state.replans and not _has_progressed(run):
         return _stop(work, "no_progress")
     if state.replans >= settings.max_replans:
@@ -32,7 +33,7 @@ async def replanned(work: Work) -> bool:
     try:
         with work.budget:
             counsel = work.counsel(monotonic() + work.budget.left_s)
-            draft = await review(counsel, await _briefing(work, state))
+            draft = await review(counsel, briefing := await _briefing(work, state))
     except (ModelError, PlanError) as error:
         return _stop(work, "not_reviewed", reason=" ".join(str(error).split()))
     if draft.repeats or draft.plan.missing:
@@ -43,11 +44,25 @@ async def replanned(work: Work) -> bool:
         work.trace.emit("supervisor", {"verdict": "finished"})
         return False
     work.trace.emit("supervisor", {"verdict": "replanned"})
-    ended = {n: o if o.status == "ok" else o.model_copy(update={"replanned": True}) for n, o in run.ended.items()}
-    changes = {"replans": state.replans + 1, "complete": draft.complete, "reviewed": len(run.plan.steps)}
-    work.run = work.run.with_outcomes(ended).but(supervision=state.model_copy(update=changes))
-    grow(work, draft.plan)
+    filters = [one for one in (*briefing.context.filters, *run.filters) if one not in run.withdrawn]
+    added = draft.plan.model_copy(update={"steps": draft.plan.steps[len(run.plan.steps) :]})
+    new, ended = with_filters(added, filters, work.registry).steps, run.ended
+    for step in run.plan.steps:
+        if (outcome := ended.get(step.step_id)) and outcome.status != "ok" and not outcome.replanned:
+            # Any read may make up for a read. Only the same skill makes up for a write that was not made.
+            writes = work.registry.offer_for(step).writes
+            instead = [other.step_id for other in new if not writes or other.skill == step.skill]
+            ended[step.step_id] = outcome.model_copy(update={"replanned": instead})
+            _note(work, **({} if instead else {"unfinished": True}))
+    work.run = work.run.with_outcomes(ended)
+    _note(work, replans=state.replans + 1, complete=draft.complete)
+    grow(work, draft.plan.model_copy(update={"steps": [*run.plan.steps, *new]}))
     return True
+
+
+def _note(work: Work, **changes: object) -> None:
+    assert work.run.supervision is not None
+    work.run = work.run.but(supervision=work.run.supervision.model_copy(update=changes))
 
 
 def _needs_a_person(work: Work) -> bool:
@@ -69,6 +84,8 @@ def _has_progressed(run: Run) -> bool:
 
 def _stop(work: Work, why: str, **values: str) -> bool:
     work.trace.emit("supervisor", {"verdict": why, **values})
+    if why != "no_progress" and work.run.supervision and not work.run.supervision.complete:
+        _note(work, unfinished=True)
     work.run = work.run.but(notes=[*work.run.notes, say(work.run.language, why, **values)])
     return False
 

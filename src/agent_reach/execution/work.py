@@ -65,7 +65,9 @@ class Services:
         self, meter: Meter, hidden: Callable[[], Mapping[str, str]], emit: Emit, deadline: float, language: Language
     ) -> RunCounsel:
         def masker() -> Masker:
-            return Masker(self.settings.masking, hidden())
+            return Masker(
+                self.settings.masking, hidden(), shortest=2
+            )  # a stand-in is put back, so a chance match is harmless
 
         today = self.settings.local(None).date()
         return RunCounsel(self.models, self.policy, meter, masker, emit, deadline, today, language)
@@ -123,7 +125,7 @@ class Work:
 
     def counsel(self, deadline: float, step_id: int | None = None) -> RunCounsel:
         def hidden() -> dict[str, str]:
-            return with_marks(self.run, self.registry).hidden | self.marked | self.unkept
+            return self.conversation.marked() | with_marks(self.run, self.registry).hidden | self.marked | self.unkept
 
         emit = partial(self.trace.emit, step_id=step_id)
         return self.services.counsel(self.meter, hidden, emit, deadline, self.run.language)

@@ -7,16 +7,19 @@ from typing import Any
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.case import Case
 from agent_reach.contracts.references import dependencies
-from agent_reach.contracts.result import Result, Status
+from agent_reach.contracts.result import Status
+from agent_reach.contracts.run import Run
 from agent_reach.contracts.schema import fields_of
 from agent_reach.contracts.skill import Example, Skill
 from agent_reach.llm.grounding import Ground
 from agent_reach.registry.registry import Registry
 
 
-def case_of(result: Result, registry: Registry) -> Case | None:
+def case_of(run: Run, registry: Registry) -> Case | None:
     """Only a chain to one goal, with every value in the request, is one that the schemas could find again."""
-    plan = result.plan
+    result, plan, state = run.result, run.result.plan, run.supervision
+    if run.hidden or (state and (state.left_out or state.replans)):
+        return None
     if result.status is not Status.DONE or plan is None or not any(step.by_model for step in plan.steps):
         return None
     offers = [registry.find(step) for step in plan.steps]

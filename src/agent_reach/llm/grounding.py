@@ -10,10 +10,16 @@ from agent_reach.language.words import in_every_language
 
 _CONVERTED = ("date", "time", "date-time", "duration")
 _DATE = re.compile(r"\d{4}-\d\d(-\d\d([ T][\d:.+Z-]+)?)?|\d\d:\d\d(:\d\d)?")
-_TOKEN = re.compile(r"[\w.+-]+@[\w.-]+\w|(?<![A-Za-z\d])(?:[A-Za-z]+[-_]?\d{3,}[A-Za-z\d]*|\d{7,})", re.ASCII)
+_TOKEN = re.compile(
+    r"[\w.+-]+@[\w.-]+\w|(?<![A-Za-z\d])(?:(?!RMB|CNY|USD|EUR)[A-Za-z]+[-_]?\d{3,}(?:[-_]?[A-Za-z\d])*|\d{6,}[1-9]\d*)",
+    re.ASCII,
+)
 """What looks like an id, an address or an account, inside prose."""
 _WORD = re.compile(f"[{HAN}]{{1,2}}|[^\\W{HAN}]+")
 _PROSE_WORDS = 7
+_LONG_NUMBER = 7
+_SENTENCE = re.compile(r"[\s，。！？；,.!?;]")
+_PARTIES = ("customer", "user", "employee", "contact", "company", "product")
 
 
 class Ground:
@@ -24,9 +30,12 @@ class Ground:
 
     def holds(self, value: str) -> bool:
         """T1008 is not in "T10086", nor 12 in "12.5"."""
-        wanted = r"\s+".join(map(re.escape, fold(value).split()))
-        before = r"(?<![a-z\d])(?<!\d\.)" if re.match(r"[a-z\d]", fold(value)) else ""
-        after = r"(?![a-z\d]|\.\d)" if re.search(r"[a-z\d]\Z", fold(value)) else ""
+        folded = fold(value)
+        # A long number may have been written in groups.
+        is_long_number = folded.isdecimal() and len(folded) >= _LONG_NUMBER
+        wanted = "[ ,-]?".join(folded) if is_long_number else r"\s+".join(map(re.escape, folded.split()))
+        before = r"(?<![a-z\d])(?<!\d[._-])" if re.match(r"[a-z\d]", folded) else ""
+        after = r"(?![a-z\d]|[._-]\d)" if re.search(r"[a-z\d]\Z", folded) else ""
         return re.search(before + wanted + after, self._text) is not None
 
     def inventions(self, arguments: Mapping[str, Any], schema: Schema | None) -> Iterator[tuple[str, str]]:
@@ -44,11 +53,12 @@ class Ground:
         elif value is None or isinstance(value, bool) or value == field.get("default") or "enum" in field:
             return
         elif not isinstance(value, str):
-            if _means(name, "id") and not self._names(value, field):
+            is_code = type(value) is int and len(str(value).rstrip("0")) >= _LONG_NUMBER
+            if (_means(name, "id") or is_code) and not self._names(value, field):
                 yield name, str(value)
         elif is_prose(name, value, field):
             yield from ((name, token) for token in _TOKEN.findall(value) if not self.holds(token))
-        elif not (field.get("format") in _CONVERTED or _DATE.fullmatch(value) or self._names(value, field)):
+        elif not (self._names(value, field) or _is_converted(name, value, field)):
             yield name, value
 
     def _names(self, value: Any, field: Schema) -> bool:
@@ -56,11 +66,28 @@ class Ground:
         return any(self.holds(text) for text in (str(value).removesuffix(".0"), *labels))
 
 
+def _is_converted(name: str, value: str, field: Schema) -> bool:
+    """A date, or a setting such as a currency or an order of sorting, is rightly spelt otherwise than it was said."""
+    if field.get("format") in _CONVERTED:
+        return True
+    if _means(name, "id", "name", "account", "address", "email", "phone", *_PARTIES):
+        return False
+    return bool(_DATE.fullmatch(value)) or _means(name, "currency") or any(map(_is_setting, split_name(name)))
+
+
+def _is_setting(word: str) -> bool:
+    return word in in_every_language("react", "settings")
+
+
 def is_prose(name: str, value: str, field: Schema) -> bool:
     """Text that a model is expected to write itself."""
     if field.keys() & {"pattern", "examples", "labels", "format"} or _means(name, "id", "name", "address", "email"):
         return False
-    return _means(name, "reason", "title", "note", "query") or len(_WORD.findall(value)) >= _PROSE_WORDS
+    if _means(name, "reason", "title", "note", "query") or set(split_name(name)) & set(
+        in_every_language("react", "prose")
+    ):
+        return True
+    return not _means(name, *_PARTIES) and bool(_SENTENCE.search(value)) and len(_WORD.findall(value)) >= _PROSE_WORDS
 
 
 def _means(name: str, *keys: str) -> bool:

@@ -1,5 +1,6 @@
 """The built-in detectors, with a project's own rules and the values that a schema has marked."""
 
+import json
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
@@ -18,9 +19,11 @@ _RULE_TIMEOUT_S = 0.25
 class Masker:
     """`rules` maps a kind to a pattern, and `known` a value's text to its kind."""
 
-    def __init__(self, rules: Mapping[str, str] | None = None, known: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, rules: Mapping[str, str] | None = None, known: Mapping[str, str] | None = None, shortest: int = _SHORTEST
+    ) -> None:
         self._rules = rules or {}
-        self._known = {text: kind for text, kind in (known or {}).items() if len(text) >= _SHORTEST}
+        self._known = {text: kind for text, kind in (known or {}).items() if len(text) >= shortest}
 
     def knowing(self, known: Mapping[str, str]) -> "Masker":
         return Masker(self._rules, {**self._known, **known}) if known else self
@@ -81,8 +84,9 @@ def marked(value: Any, schema: Schema | None, kind: str | None = None) -> Iterat
         for item in value:
             yield from marked(item, flattened((schema or {}).get("items")), kind)
     elif kind and value is not None:
-        text = text_of(value)  # a target may repeat it as it stood in the URL
-        yield from ((spelling, kind) for spelling in {text, quote(text, safe="", errors="replace")})
+        text = text_of(value)  # a target may repeat it as it stood in the URL, and a prompt as JSON
+        spellings = {text, quote(text, safe="", errors="replace"), json.dumps(text, ensure_ascii=False)[1:-1]}
+        yield from ((spelling, kind) for spelling in spellings)
 
 
 def redacted(value: Any, schema: Schema | None) -> Any:

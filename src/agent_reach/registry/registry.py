@@ -18,10 +18,14 @@ class Registry:
     """An immutable set of agents. A change makes a new one, so a request sees the same skills from start to end."""
 
     def __init__(
-        self, entries: dict[str, tuple[AgentNode, tuple[Offer, ...]]] | None = None, fallback: str | None = None
+        self,
+        entries: dict[str, tuple[AgentNode, tuple[Offer, ...]]] | None = None,
+        fallback: str | None = None,
+        departed: dict[str, AgentNode] | None = None,
     ) -> None:
         self._entries = entries or {}
         self._fallback = fallback
+        self._departed = departed or {}
 
     def with_agent(self, agent: AgentNode) -> "Registry":
         """Add the agent, or replace the one with its id."""
@@ -31,10 +35,12 @@ class Registry:
             reads = {*(offer.name for offer in offers), *getattr(agent.handler, "tools", ())} - writing
             if check.skill not in reads:
                 raise ConfigError(f"agent {agent.agent_id!r}, healthcheck: name a read: {suggest(check.skill, reads)}")
-        return Registry(self._entries | {agent.agent_id: (agent, offers)}, self._fallback)
+        return Registry(self._entries | {agent.agent_id: (agent, offers)}, self._fallback, self._departed)
 
     def without(self, agent_id: str) -> "Registry":
-        return Registry({key: entry for key, entry in self._entries.items() if key != agent_id}, self._fallback)
+        entries = dict(self._entries)
+        departed = {agent_id: entries.pop(agent_id)[0]} if agent_id in entries else {}
+        return Registry(entries, self._fallback, self._departed | departed)
 
     def offers_of(self, agent_id: str) -> Sequence[Offer]:
         return self._entries[agent_id][1] if agent_id in self._entries else ()
@@ -57,7 +63,8 @@ class Registry:
         return [offer for offer in self.every_offer if offer.skill.open_ended]
 
     def agent(self, agent_id: str) -> AgentNode:
-        return self._entries[agent_id][0]
+        """Also one that has been removed, for the runs that were planned with it."""
+        return self._entries[agent_id][0] if agent_id in self._entries else self._departed[agent_id]
 
     def named(self, skill: str) -> list[Offer]:
         return self._by_name.get(skill, [])

@@ -89,7 +89,7 @@ class ReachServer:
                 door.state = "stopped"
 
     async def drain(self) -> None:
-        """Take no new run, and give those under way `drain_s` to end. Stored ones that do not go on at the next start."""
+        """Take no new run, and give those under way `drain_s`. A stored one that is cut off goes on later."""
         if self.door.state == "serving":
             self.door.state, gives_up = "draining", monotonic() + self.door.settings.drain_s
             while (self.door.load or self.door.runtime.runner.is_busy) and monotonic() < gives_up:  # noqa: ASYNC110

@@ -1,4 +1,4 @@
-"""Pages of runs and contexts. A page starts after a place in the order, so that it costs the same however deep it is."""
+"""Pages of runs and contexts. One starts after a place in the order, so a deep page costs no more."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime

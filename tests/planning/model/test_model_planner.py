@@ -24,6 +24,7 @@ async def test_an_uncertain_request_is_planned_by_the_model_with_its_tokens_and_
     model.add(planner=plan(STATUS))
     result = await center.route(ODD)
     assert (result.status, result.model_calls, orders.calls) == ("done", 1, [STATUS])
+    assert "not used" in result.final_answer
     call = next(event.data for event in await center.events(result.run_id) if event.kind == "model")
     assert result.tokens == call["input_tokens"] + call["output_tokens"] > 0
     assert result.cost == call["cost"] == pytest.approx((2 * call["input_tokens"] + 10 * call["output_tokens"]) / 1e6)
@@ -111,8 +112,10 @@ async def test_an_approved_plan_that_succeeded_is_taught_so_the_next_such_reques
     assert result.plan.steps[0].params == {"order_id": "T10099"}
 
 
-async def test_a_rejected_or_edited_plan_teaches_nothing(desk, model):
+async def test_a_plan_that_was_rejected_or_edited_or_left_words_out_teaches_nothing(desk, model):
     center = await desk()
+    model.add(planner=plan(("refund", {"order_id": "T10086"}), left_out="half"))
+    await center.approve((await center.route("Refund half of order T10086")).run_id)
     model.add(planner=[plan(("refund", {"order_id": "T10086"}))] * 2)
     await center.reject((await center.route("Refund as a goodwill gesture the second-hand order T10086")).run_id)
     await center.approve(

@@ -45,7 +45,21 @@ async def test_a_finished_write_is_never_planned_again_even_in_other_words(desk,
     again = {"steps": [{"skill": "refund", "args": {"order_id": "T10086", "reason": "to be sure"}}]}
     model.add(planner=plan(("refund", "T10086"), more=True), supervisor=[again, again])
     result = await center.route("Refund order T10086 unless it weighs over 3 kg")
-    assert (result.status, orders.calls) == ("done", [("refund", {"order_id": "T10086"})])
+    assert (result.status, orders.calls) == ("partial", [("refund", {"order_id": "T10086"})])
+
+
+async def test_a_write_that_the_new_steps_do_not_make_up_for_is_named(desk, model):
+    center = await desk(options={"approval": "never"})
+    first = {
+        "steps": [
+            *plan(("order_status", "T99999"))["steps"],
+            {"skill": "refund", "args": {"order_id": "{{step_1.status}}"}},
+        ]
+    }
+    model.add(planner=first, supervisor=[plan(("order_status", "T10086")), plan()])
+    result = await center.route(ODD + " Refund it.")
+    assert result.status == "partial"
+    assert "was not run" in result.final_answer
 
 
 async def test_with_review_always_the_model_confirms_or_names_what_is_left_out(desk, model):

@@ -14,7 +14,8 @@ MOST_LIKELY = 5
 MOST_SUPPLIERS = 3
 MOST_OPEN_ENDED = 6
 _MOST_PIECES = 8
-_WORTH_SHOWING = 0.02
+_WORTH_SHOWING = 0.03
+_WRITE_WORTH_SHOWING = 0.1
 
 
 def candidates(
@@ -25,8 +26,8 @@ def candidates(
     rankings = [
         [
             one.offer
-            for one in planner.router.route(part, lambda o: allowed(o) and not o.skill.open_ended).candidates
-            if one.probability >= _WORTH_SHOWING
+            for one in planner.router.route(part, allowed).candidates
+            if one.probability >= (_WRITE_WORTH_SHOWING if one.offer.writes else _WORTH_SHOWING)
         ]
         for part in dict.fromkeys([text, *parts])
     ]

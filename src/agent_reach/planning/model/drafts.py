@@ -11,10 +11,13 @@ from agent_reach.contracts.references import dependencies, known_so_far, referen
 from agent_reach.contracts.schema import fields_of, types_of, with_defaults
 from agent_reach.contracts.values import digest
 from agent_reach.errors import PlanError
+from agent_reach.language.text import fold
+from agent_reach.language.words import in_every_language
 from agent_reach.planning.model.briefing import MOST_STEPS, Briefing, takes_a_task
 from agent_reach.planning.validation import refusal, validate
 
 _NUMBER = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,10})?")
+_LEFT_OUT_CHARS = 200
 _BY_MODEL = Origin(kind="model")
 
 
@@ -47,7 +50,8 @@ def read_draft(written: Mapping[str, Any] | None, briefing: Briefing) -> Draft:
     plan = before.model_copy(update={"steps": [*before.steps, *new], "missing": missing})
     if new:
         plan = validate(plan, briefing.registry, briefing.limits, whole=not missing)
-    left_out = words if isinstance(words := written.get("left_out"), str) and briefing.ground.holds(words) else ""
+    left_out = words[:_LEFT_OUT_CHARS] if isinstance(words := written.get("left_out"), str) else ""
+    left_out = "" if fold(left_out).strip(" .。") in in_every_language("replies", "nothing") else left_out
     return Draft(plan, written.get("more") is not True, left_out.strip(), repeats=bool(steps) and not new)
 
 
@@ -83,7 +87,8 @@ def _with_task(step: Step, entry: Mapping[str, Any], offer: Offer, briefing: Bri
     earlier = [n for n in range(1, step.step_id) if n not in failed]
     # A weak model miscounts. What it must have meant is then every step before this one.
     numbers = [int(str(one).removeprefix("step_")) for one in uses]
-    numbers = sorted(set(numbers)) if numbers and set(numbers) <= set(earlier) else earlier
+    forgot = not numbers and (offer.skill.open_ended.results == "required" or "uses" not in entry)
+    numbers = earlier if forgot or not set(numbers) <= set(earlier) else sorted(set(numbers))
     changes: dict[str, Any] = {"uses": [] if offer.skill.open_ended.results == "none" else numbers}
     if task:
         changes |= {"params": {"user_input": task}, "origins": {"user_input": _BY_MODEL}}
@@ -132,7 +137,11 @@ def _without_repeats(steps: list[Step], briefing: Briefing) -> list[Step]:
     skipped = {result.step_id for result in briefing.results if result.status == "skipped"}
     seen = {identity(step): step.step_id for step in before if step.step_id not in skipped}
     # Other words for the same write would be the same write, so its skill is spent.
-    written = {(s.agent_id, s.skill) for s in before if s.step_id in outputs and briefing.registry.offer_for(s).writes}
+    written = {
+        (s.agent_id, s.skill)
+        for s in before
+        if s.step_id in outputs and briefing.registry.offer_for(s).skill.effect != "read"
+    }
     new = []
     for step in steps:
         if (first := seen.setdefault(identity(step), step.step_id)) == step.step_id:

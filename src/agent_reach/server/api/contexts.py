@@ -38,7 +38,7 @@ async def get_context(context_id: Id, ops: Ops) -> Context:
 
 @router.delete("/{context_id:path}")
 async def forget(context_id: Id, ops: Ops, user: Id | None = None) -> Forgotten:
-    """Removes it with its runs and their traces. Those are the audit trail, so it takes an admin, who names the `user`."""
+    """With its runs and their traces. Those are the audit trail, so it takes an admin, who names the `user`."""
     ops.principal.require(ADMIN)
     await _check_exists(context_id, ops, user)
     return Forgotten(runs=await ops.door.center.forget(context_id=context_id, user=user or ops.user))

@@ -7,7 +7,6 @@ examples:
   - 查一下订单T10079的退款记录
   - Has the refund for T10082 gone through?
   - What is the status of my refund?
-not_for: [退款政策是什么, What is the refund policy?]
 database: shop
 sql: SELECT refund_id, amount, reason, status FROM refunds WHERE order_id = :order_id ORDER BY refund_id
 input_schema:
