@@ -1,7 +1,7 @@
 """The example shop as LangGraph's supervisor over ReAct agents: the same agents, on the very same connectors.
 
-The supervisor has its default settings, so it hands off to one agent at a time. Every other doubt goes its way: it makes
-no mistake, calls tools in parallel, knows the schemas without asking, adds up amounts in its head, finds the last
+The supervisor has its default settings, so it hands off to one agent at a time. Every other doubt goes its way: it
+makes no mistake, calls tools in parallel, knows the schemas without asking, adds up amounts in its head, finds the last
 query's rows in the sandbox, and has no checkpoints, traces or approvals.
 """
 
