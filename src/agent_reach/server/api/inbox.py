@@ -11,6 +11,7 @@ from agent_reach.contracts.result import Result
 from agent_reach.contracts.run import InboxItem, Run
 from agent_reach.contracts.schema import Schema, with_defaults
 from agent_reach.contracts.token import ADMIN, APPROVER
+from agent_reach.errors import NoSuchRunError
 from agent_reach.execution.decisions import inbox_item
 from agent_reach.execution.pins import pinned
 from agent_reach.server.api.shapes import Id, Ops, Page, Paging, Words
@@ -66,6 +67,14 @@ async def inbox(ops: Ops, paging: Paging) -> Page[Waiting]:
     page = paging.page(runs, lambda run: (run.created_at, run.run_id))
     visible = (run for run in page.items if run.waits_for != "choice" or ops.owns(run) or ops.principal.has(ADMIN))
     return Page(items=[_waiting(run, ops) for run in visible], next=page.next)
+
+
+@router.get("/inbox/{run_id}")
+async def get_waiting(run_id: Id, ops: Ops) -> Waiting:
+    """One run's item, however long the inbox is."""
+    if (run := await ops.record(run_id)).waits_for is None:
+        raise NoSuchRunError(f"Run {run_id} is not in the inbox: its status is {run.result.status}.")
+    return _waiting(run, ops)
 
 
 @router.post("/runs/{run_id}/approve")
