@@ -19,7 +19,7 @@ from agent_reach.contracts.run import Caller, Run
 from agent_reach.contracts.settings import CenterSettings
 from agent_reach.contracts.user import User
 from agent_reach.errors import EncoderError, PlanError, RequestError, RunError, StoreError
-from agent_reach.events import Trace
+from agent_reach.events import Trace, serving
 from agent_reach.execution.decisions import Decisions
 from agent_reach.execution.runner import Runner
 from agent_reach.planning.tasks import with_tasks
@@ -61,7 +61,8 @@ class Desk:
             return run.but(status=Status.FAILED, final_answer=say(run.language, "not_stored", reason=error)).result
         if recalled.topic and (choice := self.interpreter.choice(text, recalled.topic)):
             return await self.choose(recalled.topic, choice, caller.user, registry)
-        return await self._handle(run, trace, recalled, registry, background=caller.background)
+        with serving(trace.run_id, trace.trace_id):
+            return await self._handle(run, trace, recalled, registry, background=caller.background)
 
     async def choose(self, run: Run, choice: int | str, by: User | None, registry: Registry) -> Result:
         """Go on with an ambiguous run, and learn from the choice."""
@@ -76,7 +77,8 @@ class Desk:
         trace = Trace(run.result.run_id, run.result.trace_id)
         trace.emit("decision", {"decision": "chosen", "by": by and by.id, "skill": case.skill})
         run = await self.decisions.reopen(run.but(unsettled=None, notes=[], choices=[*run.choices, case]), trace)
-        result = await self._handle(run, trace, await self._recall(run), registry)
+        with serving(trace.run_id, trace.trace_id):
+            result = await self._handle(run, trace, await self._recall(run), registry)
         await self.teacher.teach([case], registry, "choice")
         return result
 
@@ -95,8 +97,9 @@ class Desk:
     async def _handle(
         self, run: Run, trace: Trace, recalled: Recalled, registry: Registry, *, background: bool = False
     ) -> Result:
+        interpreter = self.interpreter.for_one_request() if registry.open_ended else self.interpreter
         try:
-            meaning = await self.interpreter.in_context(run, recalled, registry)
+            meaning = await interpreter.in_context(run, recalled, registry)
         except EncoderError as error:
             answer = say(run.language, "unplannable", reason=error)
             return await self.runner.conclude(run, trace, Status.FAILED, answer)
@@ -113,7 +116,7 @@ class Desk:
             from agent_reach.center.escalation import Escalation, is_settled
 
             if not is_settled(meaning, registry):
-                escalation = Escalation(services, self.interpreter, run, trace, recalled, registry)
+                escalation = Escalation(services, interpreter, run, trace, recalled, registry)
                 run, meaning = await escalation.settle(meaning)
         run = self.interpreter.annotated(run, meaning, recalled, registry)
         return await self._act_on(meaning, run, trace, registry, background=background)

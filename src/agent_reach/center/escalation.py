@@ -13,7 +13,7 @@ from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.case import Case
 from agent_reach.contracts.plan import Plan, Step
 from agent_reach.contracts.run import Run, Supervision
-from agent_reach.errors import ModelError, PlanError
+from agent_reach.errors import EncoderError, ModelError, PlanError
 from agent_reach.events import Trace
 from agent_reach.execution.privacy import with_marks
 from agent_reach.execution.work import Services
@@ -56,7 +56,7 @@ class Escalation:
         try:
             tie_broken = await self._without_tie(counsel, meaning)
             meaning = tie_broken or self._for_a_loop(meaning) or await self._planned(counsel, meaning)
-        except (ModelError, PlanError) as error:
+        except (EncoderError, ModelError, PlanError) as error:
             reason = " ".join(str(error).split())
             self.trace.emit("warning", {"message": reason})
             self.run = run.but(notes=[say(run.language, "model_failed", reason=reason)])

@@ -1,9 +1,10 @@
 """Asks the planner what a request means, given its context and which agents are well."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from agent_reach.answers import notes
 from agent_reach.answers.replies import say
@@ -20,7 +21,7 @@ from agent_reach.registry.registry import Registry
 if TYPE_CHECKING:
     from agent_reach.planning.dialogue.turn import Meaning
     from agent_reach.planning.planner import Planner, Understanding
-    from agent_reach.routing.router import Routing
+    from agent_reach.routing.router import Router, Routing
 
 T = TypeVar("T")
 
@@ -30,6 +31,11 @@ class Interpreter:
     settings: CenterSettings
     planners: Planners
     policy: Policy
+    scored: "dict[Router, dict[str, Any]] | None" = None
+
+    def for_one_request(self) -> "Interpreter":
+        """It scores no text twice."""
+        return replace(self, scored={})
 
     async def match(self, text: str, registry: Registry) -> "Routing":
         now = self.settings.local(None)
@@ -86,4 +92,11 @@ class Interpreter:
         from agent_reach.learning.choices import steered
 
         out, down = passed_over(registry, self.policy), out_of_service(registry, self.policy)
-        return await self.planners.use(registry, lambda planner: work(steered(planner, choices, out, down)))
+
+        def with_planner(planner: "Planner") -> T:
+            if self.scored is not None:
+                planner = copy(planner)
+                planner.router = planner.router.remembering(self.scored.setdefault(planner.router, {}))
+            return work(steered(planner, choices, out, down))
+
+        return await self.planners.use(registry, with_planner)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,7 @@ class Router:
     _english_scorer: Scorer | None
     _class_of: NDArray[np.intp]
     _threshold: float = DEFAULT_CONFIDENCE
+    _scored: dict[str, NDArray[np.float64]] | None = None
 
     @classmethod
     def fit(
@@ -50,9 +51,16 @@ class Router:
         """The same fit with another default threshold. `min_confidence_threshold` in the settings still wins."""
         return replace(self, _threshold=threshold)
 
+    def remembering(self, scored: dict[str, Any]) -> Self:
+        """For one request, whose texts are routed several times. `scored` is shared by all who work on it."""
+        return replace(self, _scored=scored)
+
     def route(self, text: str, admits: Callable[[Offer], bool] = lambda offer: True) -> Routing:
         """`admits` drops the skills that the request contradicts. It is asked best first, and as seldom as can be."""
         if self._scorer is None:
             return Routing("no_route", (), (), ())
-        scorer = self._english_scorer if self._english_scorer and is_english(text) else self._scorer
-        return self._catalogue.decide(scorer.log_odds(text)[self._class_of], admits, self._threshold)
+        scored = {} if self._scored is None else self._scored
+        if text not in scored:
+            scorer = self._english_scorer if self._english_scorer and is_english(text) else self._scorer
+            scored[text] = scorer.log_odds(text)[self._class_of]
+        return self._catalogue.decide(scored[text], admits, self._threshold)
