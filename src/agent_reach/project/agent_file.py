@@ -6,6 +6,7 @@ from pydantic import Field
 
 from agent_reach.contracts.agent import Healthcheck, Rate
 from agent_reach.contracts.skill import Name, Skill
+from agent_reach.project.adapted import A2aFile
 from agent_reach.project.mcp import McpFile
 from agent_reach.project.web_api import WebApi
 
@@ -19,6 +20,8 @@ class AgentFile(WebApi):
     openapi: str | None = None
     base_url: str | None = None
     mcp: McpFile | None = None
+    a2a: A2aFile | None = None
+    runnable: str | None = None
     allowed_actions: list[str] | None = None
     handler: str | None = None
     skills: list[Skill] = []

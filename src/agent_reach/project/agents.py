@@ -5,12 +5,14 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+from agent_reach.adapters.runnables import TIMEOUT_MS
 from agent_reach.agents.react import looping
 from agent_reach.contracts.agent import AgentNode, Handler, Healthcheck
 from agent_reach.contracts.schema import Checker, with_defaults
 from agent_reach.contracts.skill import Skill
 from agent_reach.errors import suggest
 from agent_reach.gateway.toolbox import Toolbox
+from agent_reach.project.adapted import DeclaredCard, depend_on_card, import_runnable, load_card
 from agent_reach.project.agent_file import AgentFile
 from agent_reach.project.builtins import BUILTINS, builtin_model
 from agent_reach.project.builtins.base import Builtin, BuiltinFile
@@ -34,6 +36,8 @@ class DeclaredAgent:
     skills: list[DeclaredSkill]
     mcp: DeclaredServer | None = None
     """A server whose tools are still to be listed."""
+    a2a: DeclaredCard | None = None
+    """An agent whose card is still to be read."""
 
 
 def load_agent(
@@ -71,6 +75,7 @@ def _depend(document: dict[str, Any], place: Place, resources: Resources, tools:
         resources.credentials.depend(auth.get("credential"), place)
     resources.databases.depend(document.get("database"), place)
     depend_on_mcp(document.get("mcp"), place, resources)
+    depend_on_card(document.get("a2a"), place, resources)
     for skill in skills if isinstance(skills := document.get("skills"), list) else ():
         if isinstance(skill, dict):
             depend_on_sources(skill, place, resources)
@@ -88,6 +93,11 @@ def _build(
     skipped = file.optional and place.lacks
     handler = import_handler(file.handler, modules, place) if file.handler and not skipped else None
     site = Site(place, resources, modules, short=False)
+    is_adapted = _check_adapted(file, place)
+    if file.runnable and not skipped:
+        handler = import_runnable(file.runnable, site)
+        only = Skill(name=file.agent_id, description=file.description or "", cache_s=0)
+        skills += [] if file.skills else [DeclaredSkill(only, [])]
     if reasoner := _reasoner(file, handler, site):
         handler = reasoner.handler
         skills += [DeclaredSkill(reasoner.skill, []), *(DeclaredSkill(one.skill, [], one) for one in reasoner.tools)]
@@ -103,6 +113,7 @@ def _build(
     waits += [math.ceil(resources.settings.limits.run_deadline_s * 1000)] if reasoner else []
     mcp = load_server(file.mcp, site, actions=file.allowed_actions, optional=file.optional) if file.mcp else None
     waits += mcp.waits_ms if mcp else []
+    waits += [TIMEOUT_MS] if is_adapted else []
     if handler or not waits:
         waits.append(AgentNode.model_fields["timeout_ms"].default)
     node = AgentNode(
@@ -115,11 +126,21 @@ def _build(
         timeout_ms=file.timeout_ms or max(waits),
         fallback_agent_id=file.fallback_agent_id,
         rate_limit=file.rate_limit,
-        history=file.history,
+        history="all" if is_adapted else file.history,
         healthcheck=file.healthcheck,
         version=file.version,
     )
-    return DeclaredAgent(node, skills, mcp)
+    return DeclaredAgent(node, skills, mcp, file.a2a and load_card(file.a2a, site, optional=file.optional))
+
+
+def _check_adapted(file: AgentFile, place: Place) -> bool:
+    """Whether it is another framework's agent."""
+    given = [key for key in ("a2a", "runnable", "handler", "prompt_template", "builtin") if getattr(file, key, None)]
+    if (is_adapted := bool(file.a2a or file.runnable)) and len(given) > 1:
+        place.fault(given[0], f"does not go with `{given[1]}`; give each an agent of its own")
+    if file.runnable and not (file.skills or file.description):
+        place.fault("description", "is required with `runnable`; say what it does, so that requests find it")
+    return is_adapted
 
 
 def _reasoner(file: AgentFile, handler: Handler | None, site: Site) -> Builtin | None:
@@ -154,7 +175,7 @@ def _operations(file: AgentFile, place: Place, resources: Resources) -> list[Dec
 
 
 def _check_offers(file: AgentFile, skills: list[DeclaredSkill], place: Place) -> None:
-    if file.skills and not file.handler:
+    if file.skills and not (file.handler or file.runnable):
         place.fault("handler", "is required with `skills`; add it as module:function, or list tools under `tools`")
     names = [entry.skill.name for entry in skills]
     for name, count in Counter(names).items():

@@ -26,7 +26,9 @@ def import_handler(reference: str, modules: ProjectModules, place: Place) -> Han
     return function
 
 
-def import_function(reference: str, modules: ProjectModules, place: Place, key: str) -> Callable[..., Any] | None:
+def import_function(
+    reference: str, modules: ProjectModules, place: Place, key: str, fits: Callable[[Any], bool] = callable
+) -> Callable[..., Any] | None:
     """What `module:function` names. `None` once a fault or a lack of `key` is recorded."""
     name, _, attribute = reference.partition(":")
     if not all(part.isidentifier() for part in (*name.split("."), *attribute.split("."))):
@@ -43,9 +45,9 @@ def import_function(reference: str, modules: ProjectModules, place: Place, key: 
         functions = [each for each, value in vars(module).items() if inspect.isfunction(value)]
         place.fault(key, f"{name} has no {attribute!r}: {suggest(attribute, functions)}")
         return None
-    if callable(function):
+    if fits(function):
         return function
-    place.fault(key, f"{attribute} is not a function; name one")
+    place.fault(key, f"{attribute} is not a {'function' if fits is callable else key}; name one")
     return None
 
 

@@ -1,10 +1,11 @@
-"""Completes the agents that have an MCP server, at the start."""
+"""Completes the agents that have an MCP server or an A2A card, at the start."""
 
 import asyncio
 from collections import Counter
 from dataclasses import replace
 from typing import cast
 
+from agent_reach.errors import ConfigError
 from agent_reach.gateway.tool import ToolError
 from agent_reach.gateway.toolbox import Toolbox
 from agent_reach.project.agents import DeclaredAgent
@@ -13,9 +14,25 @@ from agent_reach.project.findings import Findings, Place
 
 async def with_listed_tools(agents: list[DeclaredAgent], findings: Findings) -> list[DeclaredAgent]:
     """The servers start together. Raises `ConfigError`; an optional agent whose server is down is left out."""
-    completed = await asyncio.gather(*(_completed(agent, findings) for agent in agents))
+    completed = await asyncio.gather(*(_with_card(agent, findings) for agent in agents))
     findings.raise_faults()
     return [agent for agent in completed if agent]
+
+
+async def _with_card(agent: DeclaredAgent, findings: Findings) -> DeclaredAgent | None:
+    if declared := agent.a2a:
+        place = Place(findings, declared.site.place.file)
+        try:
+            own, skills = await declared.read(place)
+        except ConfigError as error:
+            if declared.optional:
+                place.notice("a2a", f"agent {agent.node.agent_id!r} is skipped: {error}")
+            else:
+                place.fault("a2a", f"{error}; mend that, or mark the agent `optional: true`")
+            return None
+        node = agent.node.model_copy(update={"handler": replace(cast(Toolbox, agent.node.handler), own=own)})
+        agent = replace(agent, node=node, skills=[*agent.skills, *skills], a2a=None)
+    return await _completed(agent, findings)
 
 
 async def _completed(agent: DeclaredAgent, findings: Findings) -> DeclaredAgent | None:

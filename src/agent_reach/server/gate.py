@@ -24,6 +24,7 @@ COOKIE = "reach_session"
 PUBLIC = re.compile(r"/(healthz|readyz|console/.*|auth/(options|login|callback))?")
 """The health checks, the console's static files, and the way to sign in."""
 _UPLOADS = re.compile(r"/v1/documents/.+")
+_OPENAI = ("/v1/chat/", "/v1/models")
 _MOST_TOKENS = 100_000
 
 
@@ -57,7 +58,7 @@ class Gate:
         except ReachError as error:
             if passed:
                 raise
-            return await response_to(error)(scope, receive, send)
+            return await response_to(error, as_openai=path.startswith(_OPENAI))(scope, receive, send)
 
     async def _principal(self, connection: HTTPConnection) -> Principal:
         if self._door.state in ("starting", "stopped"):

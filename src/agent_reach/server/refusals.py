@@ -39,10 +39,20 @@ def status_of(error: ReachError) -> int:
     return next((status for kind, status in _BY_ERROR.items() if isinstance(error, kind)), 422)
 
 
-def response_to(error: ReachError) -> JSONResponse:
+def openai_error(error: ReachError) -> dict[str, str | None]:
+    status = HTTPStatus(status_of(error))
+    kind = "server_error" if status >= HTTPStatus.INTERNAL_SERVER_ERROR else "invalid_request_error"
+    code = {401: "invalid_api_key", 429: "rate_limit_exceeded"}.get(status, status.name.lower())
+    return {"message": str(error).encode(errors="replace").decode(), "type": kind, "param": None, "code": code}
+
+
+def response_to(error: ReachError, *, as_openai: bool = False) -> JSONResponse:
     status, headers = status_of(error), {}
     if status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
         headers["Retry-After"] = str(getattr(error, "retry_after_s", None) or 1)
     if status == HTTPStatus.UNAUTHORIZED:
         headers["WWW-Authenticate"] = "Bearer"
-    return JSONResponse({"detail": str(error).encode(errors="replace").decode()}, status, headers)
+    if as_openai and status == HTTPStatus.CONFLICT:
+        headers["X-Should-Retry"] = "false"
+    body = {"detail": str(error).encode(errors="replace").decode()}
+    return JSONResponse({**body, "error": openai_error(error)} if as_openai else body, status, headers)

@@ -44,6 +44,12 @@ class Listing:
         rows = await self.database.read(lambda connection: connection.execute(query).mappings().all())
         return [RunSummary.model_validate({**row, "created_at": row["created_at"].replace(tzinfo=UTC)}) for row in rows]
 
+    async def under_key(self, key: str) -> Run | None:
+        """The run with that `Run.key`."""
+        query = select(_RUNS.record).where(_RUNS.request_key == key)
+        record = await self.database.read(lambda connection: connection.scalar(query))
+        return Run.model_validate_json(record) if record else None
+
     async def waiting(
         self, limit: int | None = None, after: Place | None = None, user_id: str | None = None
     ) -> list[Run]:
