@@ -1,0 +1,67 @@
+// Everything that waits for a person. A card outlives the polls, so that a half-made edit does too.
+
+import { announce, h, slot } from "../dom.js";
+import { moment, shortId } from "../format.js";
+import { answer } from "../run/answer.js";
+import { decision, decisionKey } from "../run/decision.js";
+import { inbox } from "../waiting.js";
+import { badge, button, empty, failure, heading, loading, runLink } from "../widgets.js";
+import { t } from "../words.js";
+
+export function inboxView({ signal }) {
+  const [list, top, end] = [h("ol.stack"), slot(), slot()];
+  const cards = new Map();
+  const more = () => {
+    inbox.pages++;
+    inbox.refresh();
+  };
+  const update = () => {
+    const { items, error, hasMore } = inbox;
+    const byId = new Map((items ?? []).map((item) => [item.run_id, item]));
+    for (const [id, item] of byId) if (!cards.has(id)) list.append(cards.set(id, card(item)).get(id).element);
+    for (const [id, one] of cards) if (!one.update(byId.get(id))) cards.delete(id);
+    top.show(error?.message, () => error && failure(error, () => inbox.refresh()));
+    end.show([!items, !error, cards.size > 0, hasMore], () => {
+      if (!items) return !error && loading();
+      return hasMore ? button(".more", t("more"), more) : !cards.size && empty("inbox", t("inbox.empty"), t("inbox.empty_hint"));
+    });
+  };
+  inbox.addEventListener("change", update, { signal });
+  signal.addEventListener("abort", () => (inbox.pages = 1));
+  inbox.refresh();
+  update();
+  return h("div.page", heading(t("nav.inbox"), t("inbox.hint")), top.element, list, end.element);
+}
+
+function card({ run_id: runId, request, requester, created_at: time }) {
+  const body = slot("div.stack");
+  const about = h("p.row.muted.fine", requester && h("span", requester), moment(time), runLink(runId, [t("run.trace"), " ", h("code", shortId(runId))], ".trace"));
+  const element = h("li.card.stack.item", { tabindex: -1 }, h("header", h("h2.text", request || t("runs.a_plan")), about), body.element);
+  let [isDeciding, isTouched, result] = [false, false, null];
+  element.addEventListener("input", () => (isTouched = true));
+
+  async function onDecision(deciding) {
+    isDeciding = true;
+    try {
+      result = await deciding;
+      announce(`${t(`status.${result.status}`)}: ${result.final_answer}`);
+      update(null);
+    } finally {
+      isDeciding = false;
+    }
+  }
+
+  /** False once the card has gone. One that the person has worked on stays, and says what became of it. */
+  function update(item) {
+    if (item) {
+      if (!isDeciding) body.show(decisionKey(item), () => [answer(item.summary), decision(item, onDecision)]);
+    } else if (result) {
+      body.show(result, () => [h("p", badge(result.status)), answer(result.final_answer, result.outcomes)]);
+    } else if (!isDeciding) {
+      if (!isTouched && !element.contains(document.activeElement)) return Boolean(element.remove());
+      body.show("gone", () => h("p.notice", { role: "status" }, t("inbox.gone")));
+    }
+    return true;
+  }
+  return { element, update };
+}
