@@ -15,7 +15,7 @@ settings.load_profile("seeded")
 for name in [name for name in os.environ if name.startswith("REACH_LLM_")]:
     del os.environ[name]  # no test reaches a real model by accident
 
-pytest_plugins = ["tests.servers"]
+pytest_plugins = ["tests.servers", "tests.node.fixtures"]
 
 
 def _refuse_skip(report):

@@ -2,7 +2,7 @@
 
 import typer
 
-from agent_reach.cli import asking, deciding, graphs, ingesting, inspecting, records, serving, setup, teaching
+from agent_reach.cli import asking, deciding, graphs, ingesting, inspecting, nodes, records, serving, setup, teaching
 
 app = typer.Typer(
     help="One front door for your agents, tools and data.",
@@ -17,6 +17,7 @@ for command in (
     asking.ask,
     asking.chat,
     serving.serve,
+    nodes.node,
     inspecting.explain,
     asking.run,
     deciding.inbox,

@@ -165,6 +165,7 @@ class Runner:
         """A task of its own: a caller who stops waiting must not cut a run off between a write and its record."""
 
         async def whole() -> None:
+            work.claim_task()
             reporting = asyncio.create_task(work.keep_reporting()) if work.run.background else None
             self.in_background += work.run.background
             try:

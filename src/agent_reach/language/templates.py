@@ -6,7 +6,9 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from jinja2 import Environment, Template
+    from jinja2 import Environment, Template, nodes
+
+_MOST_CHARS = 4_000_000
 
 
 def check_template(source: str) -> None:
@@ -19,7 +21,17 @@ def check_template(source: str) -> None:
 
 
 def render(source: str, values: Mapping[str, Any]) -> str:
-    return _compiled(source).render(values).strip()
+    parts, length = [], 0
+    for part in _compiled(source).generate(values):
+        parts.append(part)
+        if (length := length + len(part)) > _MOST_CHARS:
+            raise ValueError(f"it gives more than {_MOST_CHARS:,} characters")
+    return "".join(parts).strip()
+
+
+def parse_condition(source: str) -> "nodes.Template":
+    """Unlike compiling, this works nothing out."""
+    return sandbox().parse("{{" + _bare(source) + "}}")
 
 
 def check_condition(source: str) -> set[str]:
@@ -28,7 +40,7 @@ def check_condition(source: str) -> set[str]:
 
     try:
         _condition(source)
-        return meta.find_undeclared_variables(sandbox().parse("{{" + _bare(source) + "}}"))
+        return meta.find_undeclared_variables(parse_condition(source))
     except TemplateSyntaxError as error:
         raise ValueError(f"the condition {source!r} does not compile: {error.message}") from None
 

@@ -1,0 +1,52 @@
+"""An agent, served to a server."""
+
+import asyncio
+import logging
+
+from pydantic import ValidationError
+
+from agent_reach.contracts.agent import AgentNode
+from agent_reach.contracts.frames import Manifest
+from agent_reach.contracts.model import problems
+from agent_reach.errors import ConfigError
+from agent_reach.node.calls import Calls
+from agent_reach.node.dialler import Dialler
+from agent_reach.threads import detached
+
+_log = logging.getLogger("agent_reach")
+
+
+class Node:
+    """Handlers run on the caller's loop. The connection has its own thread, so that they cannot stop a heartbeat."""
+
+    def __init__(self, agent: AgentNode, url: str, token: str) -> None:
+        self._calls = Calls(agent.handler)
+        self._dialler = Dialler(url, token, _manifest_of(agent), self._calls)
+
+    async def run(self) -> None:
+        """Until `stop`. Raises `ConfigError` if the server refuses the token or the manifest."""
+        self._calls.open()
+        try:
+            await detached(lambda: asyncio.run(self._dialler.run()))
+        finally:
+            self._dialler.stop(within_s=0)
+            self._calls.close()
+
+    def stop(self, within_s: float = 25) -> None:
+        """Take no new call, and give those under way this long to end."""
+        self._dialler.stop(within_s)
+
+    def update(self, agent: AgentNode) -> None:
+        """Serve a changed agent of the same id, on the same connection."""
+        manifest = _manifest_of(agent)
+        self._calls.use(agent.handler)
+        self._dialler.announce(manifest)
+
+
+def _manifest_of(agent: AgentNode) -> Manifest:
+    if agent.healthcheck:
+        _log.warning("The healthcheck of %s is not used: a node's heartbeats stand for it.", agent.agent_id)
+    try:
+        return Manifest(**{name: getattr(agent, name) for name in Manifest.model_fields})
+    except ValidationError as error:
+        raise ConfigError(f"agent {agent.agent_id!r}, {'; '.join(problems(error))}") from None

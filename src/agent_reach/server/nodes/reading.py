@@ -1,0 +1,54 @@
+"""A node's frame, read within the limits."""
+
+from functools import cache
+from typing import Annotated, Any
+
+from pydantic import Field, TypeAdapter, ValidationError
+from pydantic_core import from_json
+
+from agent_reach.contracts.frames import ErrorCode, NodeFrame, is_larger
+from agent_reach.contracts.model import problems
+from agent_reach.contracts.values import as_json, is_deeper
+
+
+class BreachError(Exception):
+    """A node has broken the protocol, and is told how."""
+
+    def __init__(self, code: ErrorCode, message: str) -> None:
+        super().__init__(message[:1000])
+        self.code: ErrorCode = code
+
+
+def decoded(text: str | None, most_bytes: int) -> dict[str, Any]:
+    if text is None:
+        raise BreachError("bad_frame", "Send each frame as text, not as binary data.")
+    if is_larger(text, most_bytes):  # a host that mounts the server may allow more
+        raise BreachError("over_limit", f"The frame is larger than the limit of {most_bytes:,} bytes.")
+    try:
+        data = from_json(text, allow_inf_nan=False)
+    except ValueError as error:
+        raise BreachError("bad_frame", f"The frame is not JSON: {error}.") from None
+    if not isinstance(data, dict):
+        raise BreachError("bad_frame", "A frame is one JSON object, with a `type`.")
+    return data
+
+
+def check_values(data: dict[str, Any], nesting: int) -> None:
+    if is_deeper(data, nesting):
+        raise BreachError("over_limit", f"The frame is nested more than {nesting} deep.")
+    try:
+        as_json(data)
+    except ValueError:  # 1e999 is JSON, and reads as infinity
+        raise BreachError("bad_frame", "The frame holds a number that is out of range.") from None
+
+
+def typed(data: dict[str, Any], code: ErrorCode = "bad_frame") -> NodeFrame:
+    try:
+        return _frames().validate_python(data)
+    except ValidationError as error:
+        raise BreachError(code, "; ".join(problems(error)[:5])) from None
+
+
+@cache
+def _frames() -> TypeAdapter[NodeFrame]:
+    return TypeAdapter(Annotated[NodeFrame, Field(discriminator="type")])
