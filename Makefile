@@ -15,7 +15,7 @@ services:
 	sh .ci/services
 
 # Many tests start a process, which would compile the package anew where Python is told to write no bytecode.
-test: install
+test: install .tools/bin/schemathesis
 	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
@@ -44,6 +44,10 @@ live: install
 $(UV):
 	$(PYTHON) -m venv .tools
 	.tools/bin/python -m pip install --quiet 'uv>=0.13,<0.14'
+
+# Apart from .venv, since it needs another jsonschema-rs than ours.
+.tools/bin/schemathesis: | $(UV)
+	$(UV) pip install --quiet --compile-bytecode --python .tools/bin/python 'schemathesis==4.32.5'
 
 .venv/.installed: $(UV) pyproject.toml uv.lock
 	$(UV) sync --locked --all-extras --inexact --compile-bytecode --python $(PYTHON)

@@ -19,7 +19,7 @@ from agent_reach.store.listing import Place
 
 T = TypeVar("T")
 
-Id = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"^[^\x00]*\S[^\x00]*$")]
+Id = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"\S")]
 Words = Annotated[str, StringConstraints(max_length=4000)]
 
 
