@@ -55,6 +55,7 @@ async def test_a_manifest_that_would_cost_or_reveal_too_much_is_refused_with_the
         (skill(answer="{{" + "(" * 900 + "1" + ")" * 900 + "}}"), "does not compile"),
         (skill(approvers=[{"roles": "boss", "when": "9 ** 9 ** 9 > 1"}]), "Pow"),
         (pattern("((a{999}){999}){999}"), "repeats"),
+        (skill(input_schema={"type": "object", "additionalProperties": {"anyOf": 5}}), "malformed"),
         (pattern("("), "invalid schema"),
         (skill(input_schema={"type": "object", "$ref": "#"}), "$ref"),
         (skill(input_schema={"type": "object", "$ref": "#/$defs/d0", "$defs": doubling}), "parts"),
@@ -155,6 +156,21 @@ async def test_a_node_whose_token_is_revoked_gets_no_further_call(open_depot):
     assert (await depot.run("look")).status == "failed"
     assert (await wire.expect("error"))["code"] == "forbidden"
     await until(lambda: not depot.center.agents)
+
+
+async def test_an_idle_node_whose_token_is_revoked_is_dropped(open_depot):
+    depot = await open_depot({"heartbeat_s": 1})
+    wire = await depot.join()
+    await depot.running.server.door.access.tokens.revoke_all("depot")
+
+    async def beat():
+        while True:
+            await wire.send("heartbeat", version="1")
+            await asyncio.sleep(0.1)
+
+    beating = asyncio.create_task(beat())
+    assert (await wire.expect("error"))["code"] == "forbidden"
+    beating.cancel()
 
 
 async def test_the_agents_list_counts_replicas_and_an_unchanged_return_costs_no_refit(depot, monkeypatch):

@@ -99,6 +99,8 @@ async def test_a_handler_sees_the_same_context_and_reach_on_a_node_as_in_the_ser
     await offer("double", lambda _, payload: {"n": payload["n"] * 2}, on=depot.center, effect="read", routed=False)
     await offer("pay", lambda *_: {}, on=depot.center, effect="write", routed=False)
     skills = [Skill(name="stock", description="查询仓库库存", examples=["查一下仓库库存"], effect="read", cache_s=0)]
+    takes_results = {"needs_model": False, "results": "required"}
+    skills += [Skill(name="sum_up", description="", effect="read", routed=False, open_ended=takes_results)]
     agent = AgentNode(agent_id="depot", skills=skills, handler=handle)
     await depot.center.register(agent)
     expected = await conversation("local")
@@ -109,6 +111,8 @@ async def test_a_handler_sees_the_same_context_and_reach_on_a_node_as_in_the_ser
     serving = asyncio.create_task(node.run())
     await until(lambda: depot.replicas)
     assert await conversation("remote") == expected
+    steps = [{"step_id": 1, "skill": "double", "params": {"n": 1}}, {"step_id": 2, "skill": "sum_up", "uses": [1]}]
+    assert (await depot.center.run({"steps": steps}, user="ann")).outputs[2]["results"][0]["output"] == {"n": 2}
     node.update(agent.model_copy(update={"handler": on_a_thread, "version": "2"}))
     await until(lambda: depot.center.agents[-1].version == "2")
     assert await conversation("thread") == expected

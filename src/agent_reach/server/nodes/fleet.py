@@ -3,7 +3,8 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from time import monotonic
 
 from pydantic import ValidationError
 
@@ -11,7 +12,7 @@ from agent_reach.contracts.agent import AgentNode
 from agent_reach.contracts.frames import Manifest
 from agent_reach.contracts.model import problems
 from agent_reach.dispatch.transport import Remote
-from agent_reach.errors import ConfigError
+from agent_reach.errors import ConfigError, StoreError
 from agent_reach.registry.registry import Registry
 from agent_reach.server.door import Door
 from agent_reach.server.nodes.reading import BreachError
@@ -37,6 +38,8 @@ class Fleet:
     def __init__(self, door: Door) -> None:
         self._door, self._settings = door, door.settings.nodes
         self._members: dict[str, _Member] = {}
+        self._issued: set[str] = set()
+        self._issued_until = 0.0
 
     @asynccontextmanager
     async def lifespan(self) -> AsyncIterator[None]:
@@ -78,6 +81,14 @@ class Fleet:
             after_s = 0 if for_good else self._settings.forget_s
             member.removal = asyncio.create_task(self._remove(agent_id, member, after_s))
         _log.info("A node of %s has left; %d remain.", agent_id, len(member.replicas))
+
+    async def was_issued(self, token_id: str) -> bool:
+        """As of a heartbeat ago. One query serves every idle node; one for each was most of their cost."""
+        if monotonic() >= self._issued_until:
+            self._issued_until = monotonic() + self._settings.heartbeat_s
+            with suppress(StoreError):
+                self._issued = {token.token_id for token in await self._door.access.tokens.issued()}
+        return token_id in self._issued
 
     async def _follow(self, agent_id: str, member: _Member) -> None:
         """The registry is left alone unless the manifest has changed, since a new one is fitted anew."""

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic_core import PydanticSerializationError
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from agent_reach.contracts.envelope import Reply
@@ -41,7 +42,11 @@ class Link:
         await self._write(frame.model_dump_json())
 
     async def exchange(self, call: Call, host: Host) -> Reply:
-        if is_larger(text := call.model_dump_json(), self._frame_bytes):
+        try:
+            text = call.model_dump_json()
+        except PydanticSerializationError as error:
+            return Reply(status="failed", message=f"the call is not JSON, and was not sent: {error}", fault="request")
+        if is_larger(text, self._frame_bytes):
             message = f"the call is larger than the {self._frame_bytes:,} bytes that a node takes, and was not sent"
             return Reply(status="failed", message=message, fault="request")
         message_id = call.envelope.message_id

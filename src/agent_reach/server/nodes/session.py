@@ -138,7 +138,8 @@ class Session:
                 async with asyncio.timeout(min(beat_s, left_s)):
                     await self._leaving.wait()
             self._announcements = 0
-            await self._is_allowed()
+            if not await self._fleet.was_issued(self._principal.token.token_id):
+                await self._is_allowed()
         if self._is_revoked:
             raise BreachError("forbidden", "Its token has expired or been revoked.")
 

@@ -39,6 +39,8 @@ def vetted(data: dict[str, Any], agent_id: str, settings: NodeSettings) -> Manif
     except ValueError as error:
         message = f"{error}. Change that, or have {agent_id!r} listed in the setting server.nodes.trusted."
         raise BreachError("bad_manifest", message) from None
+    except TypeError as error:  # a schema is searched for our own keywords before it is checked
+        raise BreachError("bad_manifest", f"A schema is malformed: {error}.") from None
     return frame.manifest
 
 
