@@ -70,7 +70,8 @@ const FORMS = { approval, choice, unknown_outcome: settlement, failed_undo: sett
 export function decision(item, onDecision) {
   const problem = h("div.slot");
   const act = (selector, label, verb, body = () => ({})) =>
-    button(selector, label, async () => {
+    button(selector, label, async (event) => {
+      if (event.detail > 1) return; // the second half of a double click may land on a form that has only just appeared
       const home = form.closest("[tabindex]");
       try {
         const deciding = post(runPath(item.run_id, `/${verb}`), body());

@@ -39,7 +39,8 @@ export function editor(steps) {
     const fields = Object.keys({ ...values, ...declared }).map((name) => {
       const { element, read } = control(name, values[name], declared[name] ?? {});
       controls.push({ step, name, read, element, before: element.value });
-      return field([h("code", name), " ", half(declared[name]?.title ?? declared[name]?.description)], element);
+      const label = half(declared[name]?.title ?? declared[name]?.description);
+      return field([h("code", name), label && label !== name && ` · ${label}`], element);
     });
     const legend = h("legend", h("code.strong", `${step}. ${skill}`), " ", writes && h("span.tag.held", t("effect.write")));
     return fields.length > 0 && h("fieldset", legend, h("div.fields", fields));

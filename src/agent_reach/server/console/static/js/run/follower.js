@@ -36,6 +36,11 @@ export class Follower extends EventTarget {
     return this.result?.status ?? "running";
   }
 
+  /** False until a run that was made earlier has been read. */
+  get isKnown() {
+    return Boolean(this.about || this.submission);
+  }
+
   refresh() {
     this.#pacer.wake();
   }

@@ -9,7 +9,7 @@ import { layOut } from "./layout.js";
 const [WIDTH, HEIGHT, MARGIN] = [188, 54, 3];
 const SIDEWAYS = { length: WIDTH, breadth: HEIGHT, gap: 96, spacing: 14 };
 const DOWNWARDS = { length: HEIGHT, breadth: WIDTH, gap: 40, spacing: 14 };
-const SMALLEST_SCALE = 0.8;
+const SMALLEST_SCALE = 0.74;
 
 export function graphPane(signal) {
   const { element, show } = slot("div.graph");

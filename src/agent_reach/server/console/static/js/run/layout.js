@@ -37,7 +37,9 @@ export function layOut(graph, { length, breadth, gap, spacing }) {
   const pull = ({ parents }) => parents.reduce((sum, parent) => sum + parent.across, 0) / (parents.length || 1);
   const across = Math.max(...layers.map(extent));
   for (const layer of layers) {
-    let next = (across - extent(layer)) / 2;
+    // A layer stands opposite what feeds it, as far as there is room.
+    const middle = layer === layers[0] ? across / 2 : layer.reduce((sum, box) => sum + pull(box), 0) / layer.length;
+    let next = Math.max(0, Math.min(middle - extent(layer) / 2, across - extent(layer)));
     for (const box of layer.sort((a, b) => pull(a) - pull(b))) {
       box.across = next + box.size / 2;
       next += box.size + spacing;

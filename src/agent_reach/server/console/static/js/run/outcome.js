@@ -22,14 +22,17 @@ export function outcomePane(run) {
     const files = result?.outcomes.flatMap((outcome) => outcome.files);
     said.show([result?.final_answer, files, drafts], () => (result ? answer(result.final_answer, result.outcomes) : drafts.map((text) => h("p.text.draft", text))));
     const isBusy = !result && !error;
-    busy.show([isBusy, Boolean(run.runId)], () => isBusy && h("div.row.spread", loading(t("run.working")), run.runId && button(".quiet.small", t("run.stop"), stop)));
-    asked.show(decisionKey(waiting), () => waiting && decision(waiting, (deciding) => run.during(deciding)));
+    const mayStop = Boolean(run.runId) && run.isKnown;
+    const working = () => h("div.row.spread", loading(t(run.isKnown ? "run.working" : "loading")), mayStop && button(".quiet.small", t("run.stop"), stop));
+    busy.show([isBusy, mayStop], () => isBusy && working());
+    const round = events.findLast(({ kind, data }) => kind === "decision" && data.decision !== "shown")?.seq;
+    asked.show([decisionKey(waiting), round], () => waiting && decision(waiting, (deciding) => run.during(deciding)));
     const fault = error ?? (result ? null : stopError);
     trouble.show(fault?.message, () => fault && (error?.mayPass ? h("p.notice", { role: "status" }, fault.message, " ", t("error.retrying")) : failure(fault, () => run.refresh())));
     // Only news is read out, not a run that had already ended when it was opened.
     const news = result ? `${t(`status.${result.status}`)}: ${result.final_answer}` : "";
     if (told !== null && news && news !== told) announce(news);
-    if (run.about || run.submission) told = news;
+    if (run.isKnown) told = news;
   };
   return { element, update };
 }

@@ -29,7 +29,7 @@ const KINDS = {
     const gist = [badge(data.verdict), data.verdict === "routed" && best && h("code", `${best.skill} ${best.probability.toFixed(2)}`)];
     return [gist, h("details", h("summary", t("routing.scores")), scores(data))];
   },
-  plan: (data) => [h("code", data.steps.map((step) => `${step.step_id}. ${step.skill}`).join("  ")), gaps(data)],
+  plan: (data) => [data.steps.map((step) => h("code", `${step.step_id}. ${step.skill}`)), gaps(data)],
   follow_up: (data) => [runLink(data.run_id, h("code", shortId(data.run_id)))],
   approval_requested: (data) => [h("span.muted", t("run.steps", { steps: data.steps.join(", ") }), data.changed && ` · ${t("run.changed")}`)],
   decision: ({ decision, by, reason, edits, ...rest }) => [

@@ -19,8 +19,8 @@ export function turn(run, text, reply) {
     const { result, runId, about } = run;
     const status = run.error && !run.error.mayPass && !result ? "failed" : run.status;
     request.show(about?.request, () => about?.request || text || t("runs.a_plan"));
-    head.show([status, runId, result?.model_calls], () => [
-      badge(status),
+    head.show([status, runId, run.isKnown, result?.model_calls], () => [
+      run.isKnown && badge(status),
       result && h("span.muted.fine", result.model_calls ? t("run.model_calls_n", { count: result.model_calls }) : t("run.no_model")),
       runId && runLink(runId, [t("run.trace"), " ", h("code", shortId(runId))], ".trace"),
     ]);
@@ -28,7 +28,7 @@ export function turn(run, text, reply) {
     moves.append(...run.events.filter(isMove).slice(moves.children.length).map(move));
     outcome.update();
     const rows = result?.outcomes.find((one) => one.status === "needs_input")?.choices ?? [];
-    const label = (row, n) => `${n + 1}. ${cut(Object.values(row).map((value) => shown(value)).join(" · "), 48)}`;
+    const label = (row, n) => `${n + 1}. ${cut(Object.values(row).slice(0, 2).map((value) => shown(value)).join(" · "), 30)}`;
     picks.show(rows, () => rows.map((row, n) => button("", label(row, n), () => reply(String(n + 1)))));
   });
   return h("li.turn", request.element, h("article.card.stack", head.element, graph.element, moves, outcome.element, picks.element));

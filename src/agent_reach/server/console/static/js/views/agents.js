@@ -27,7 +27,7 @@ const card = (agent) =>
     h(
       "header.row",
       h("h2", half(agent.name) || agent.agent_id),
-      h("code.muted", `${agent.agent_id} · v${agent.version}`),
+      h("code.muted", agent.name && `${agent.agent_id} · `, `v${agent.version}`),
       agent.replicas != null && h("span.tag", t("agents.replicas", { count: agent.replicas })),
       badge(healthOf(agent)),
     ),

@@ -10,7 +10,7 @@ import { turn } from "../run/turn.js";
 import { button, empty, heading, load } from "../widgets.js";
 import { isInLanguage, t } from "../words.js";
 
-const [TURNS_SHOWN, SUGGESTIONS, NEAR_END_PX] = [10, 6, 120];
+const [TURNS_SHOWN, SUGGESTIONS, NEAR_END_PX] = [10, 4, 120];
 let draft = "";
 
 export const conversationHref = (contextId) => `#/ask/${encodeURIComponent(contextId)}`;
@@ -72,10 +72,11 @@ function composer(input, ask) {
   return h("form.composer", { onsubmit }, h("div", input, h("button.primary", t("ask.send"))));
 }
 
-/** Requests to try are the project's own examples, one from each agent. */
+/** Requests to try are the project's own examples of reads, one from each agent. Those with a number come first, as they stand alone. */
 async function welcome(write, signal) {
   const { items } = await paged("v1/agents", { pages: 1, signal });
-  const examples = items.map((agent) => agent.skills.flatMap((skill) => skill.examples).find(isInLanguage)).filter(Boolean);
+  const example = (agent) => agent.skills.flatMap((skill) => (skill.effect === "read" ? skill.examples : [])).find(isInLanguage);
+  const examples = items.map(example).filter(Boolean).sort((a, b) => /\d/.test(b) - /\d/.test(a));
   const suggestions = examples.slice(0, SUGGESTIONS).map((text) => button("", text, () => write(text)));
   return h("div.welcome", empty("ask", t("ask.empty"), t("ask.empty_hint")), h("div.suggestions", suggestions));
 }

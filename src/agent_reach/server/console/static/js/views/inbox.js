@@ -19,7 +19,7 @@ export function inboxView({ signal }) {
     const { items, error, hasMore } = inbox;
     const byId = new Map((items ?? []).map((item) => [item.run_id, item]));
     for (const [id, item] of byId) if (!cards.has(id)) list.append(cards.set(id, card(item)).get(id).element);
-    for (const [id, one] of cards) if (!one.update(byId.get(id))) cards.delete(id);
+    for (const [id, one] of cards) one.update(byId.get(id));
     top.show(error?.message, () => error && failure(error, () => inbox.refresh()));
     end.show([!items, !error, cards.size > 0, hasMore], () => {
       if (!items) return !error && loading();
@@ -27,6 +27,12 @@ export function inboxView({ signal }) {
     });
   };
   inbox.addEventListener("change", update, { signal });
+  const tidy = () => {
+    for (const [id, one] of document.hidden ? cards : []) {
+      if (!inbox.items.some((item) => item.run_id === id) && cards.delete(id)) one.element.remove();
+    }
+  };
+  document.addEventListener("visibilitychange", tidy, { signal });
   signal.addEventListener("abort", () => (inbox.pages = 1));
   inbox.refresh();
   update();
@@ -37,8 +43,7 @@ function card({ run_id: runId, request, requester, created_at: time }) {
   const body = slot("div.stack");
   const about = h("p.row.muted.fine", requester && h("span", requester), moment(time), runLink(runId, [t("run.trace"), " ", h("code", shortId(runId))], ".trace"));
   const element = h("li.card.stack.item", { tabindex: -1 }, h("header", h("h2.text", request || t("runs.a_plan")), about), body.element);
-  let [isDeciding, isTouched, result] = [false, false, null];
-  element.addEventListener("input", () => (isTouched = true));
+  let [isDeciding, result] = [false, null];
 
   async function onDecision(deciding) {
     isDeciding = true;
@@ -51,17 +56,18 @@ function card({ run_id: runId, request, requester, created_at: time }) {
     }
   }
 
-  /** False once the card has gone. One that the person has worked on stays, and says what became of it. */
   function update(item) {
     if (item) {
-      if (!isDeciding) body.show(decisionKey(item), () => [answer(item.summary), decision(item, onDecision)]);
+      if (isDeciding) return;
+      if (result?.final_answer === item.summary) result = null; // it waits again, and that is for the inbox to tell
+      body.show(decisionKey(item), () => [answer(item.summary), decision(item, onDecision)]);
     } else if (result) {
       body.show(result, () => [h("p", badge(result.status)), answer(result.final_answer, result.outcomes)]);
     } else if (!isDeciding) {
-      if (!isTouched && !element.contains(document.activeElement)) return Boolean(element.remove());
-      body.show("gone", () => h("p.notice", { role: "status" }, t("inbox.gone")));
+      // It keeps its height, or another card's Approve could slide under the pointer.
+      element.style.minHeight = `${element.offsetHeight}px`;
+      body.show("gone", () => h("p.notice", t("inbox.gone")));
     }
-    return true;
   }
   return { element, update };
 }

@@ -52,7 +52,7 @@ export default {
     resumed: "Resumed", answered: "Answered", expired: "Expired", chosen: "Route chosen", shown: "Change shown",
   },
   runs: {
-    hint: "Your runs, newest first.", hint_all: "Everyone's runs, newest first.", search: "Search by words or id",
+    hint: "Your runs, newest first.", hint_all: "Everyone's runs, newest first.", search: "Words or an id",
     status: "Status", any_status: "Any status", a_plan: "(a plan)", no_match: "No run matches",
     empty: "No runs yet", empty_hint: "Every request leaves its trace here.",
   },
@@ -72,7 +72,7 @@ export default {
   },
   event: {
     request: "Request", route: "Route", follow_up: "Follows", fallback: "Fallback", retry: "Retry", breaker: "Breaker",
-    plan: "Plan", approval_requested: "Approval requested", decision: "Decision", step_started: "Step {step} began",
+    plan: "Plan", approval_requested: "Approval requested", decision: "Decision", step_started: "Step {step} calls",
     step: "Step {step}", precondition: "Precondition", call: "Nested call", undo: "Undo", model: "Model",
     repair: "Plan repair", supervisor: "Supervisor", thought: "Thought", action: "Action", observation: "Observation",
     note: "Note", recovered: "Recovered", cache: "Cache", normalised: "Normalised", warning: "Warning", alert: "Alert",

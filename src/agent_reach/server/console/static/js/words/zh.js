@@ -52,7 +52,7 @@ export default {
     resumed: "已继续", answered: "已答复", expired: "已过期", chosen: "已选择路由", shown: "已告知变更",
   },
   runs: {
-    hint: "您的运行记录，最新的排在前面。", hint_all: "所有人的运行记录，最新的排在前面。", search: "按关键词或编号搜索",
+    hint: "您的运行记录，最新的排在前面。", hint_all: "所有人的运行记录，最新的排在前面。", search: "关键词或编号",
     status: "状态", any_status: "全部状态", a_plan: "（直接提交的计划）", no_match: "没有符合条件的记录",
     empty: "暂无运行记录", empty_hint: "每个请求都会在这里留下记录。",
   },
@@ -72,7 +72,7 @@ export default {
   },
   event: {
     request: "请求", route: "路由", follow_up: "承接", fallback: "兜底", retry: "重试", breaker: "熔断器",
-    plan: "计划", approval_requested: "提请审批", decision: "处理", step_started: "步骤 {step} 开始",
+    plan: "计划", approval_requested: "提请审批", decision: "处理", step_started: "步骤 {step} 调用",
     step: "步骤 {step}", precondition: "前置条件", call: "嵌套调用", undo: "撤销", model: "模型",
     repair: "修正计划", supervisor: "复核", thought: "思考", action: "行动", observation: "观察",
     note: "备注", recovered: "恢复运行", cache: "缓存", normalised: "规范化", warning: "警告", alert: "告警",
