@@ -1,6 +1,8 @@
 """The trace. Its entries leave a run only through the store, which masks each one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from hashlib import blake2b
 from typing import Any, NamedTuple
@@ -9,6 +11,29 @@ from typing import Any, NamedTuple
 def span_id(run_id: str, part: int | str) -> str:
     """Derived from the run and its step, so that every process gives the same one, before or after a restart."""
     return blake2b(f"{run_id}/{part}".encode(), digest_size=8).hexdigest()
+
+
+class Serving(NamedTuple):
+    """The run that a task or thread is working for, so that what it logs can name the run."""
+
+    run_id: str
+    trace_id: str
+    step_id: int | None = None
+    hidden: Callable[[], Mapping[str, str]] = dict
+    """The run's own values that must be masked, with their kinds."""
+
+
+SERVING: ContextVar[Serving | None] = ContextVar("serving", default=None)
+
+
+@contextmanager
+def serving(run_id: str, trace_id: str) -> Iterator[None]:
+    """For a task that goes on to other work afterwards."""
+    mark = SERVING.set(Serving(run_id, trace_id))
+    try:
+        yield
+    finally:
+        SERVING.reset(mark)
 
 
 class Entry(NamedTuple):

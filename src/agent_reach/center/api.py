@@ -115,6 +115,10 @@ class ReachCenter:
         return self._runtime is not None
 
     @property
+    def settings(self) -> CenterSettings:
+        return self._settings
+
+    @property
     def server_settings(self) -> ServerSettings:
         return self._project.project.settings.server if self._project else ServerSettings()
 

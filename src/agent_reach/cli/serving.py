@@ -38,7 +38,7 @@ def serve(
 
     server = ReachServer(ReachCenter.from_project(project))
     with listening(host, port) as listener:
-        log_as_json()
+        log_as_json(server.door)
         loop = asyncio.new_event_loop()  # not `asyncio.run`, which would wait for a hung handler
         loop.run_until_complete(serve_until_signalled(server, listener))
 

@@ -27,6 +27,7 @@ async def in_memory(work: Work, steps: Sequence[Step]) -> None:
 
 
 async def perform(work: Work, step: Step, earlier: Mapping[int, Outcome]) -> Outcome:
+    work.claim_task(step.step_id)
     started = time.monotonic()
     call = await prepared(work, step, earlier)
     outcome = call if isinstance(call, Outcome) else await _attempt(step, call, started)

@@ -18,7 +18,7 @@ from agent_reach.contracts.scope import Conversation, Emit
 from agent_reach.contracts.settings import CenterSettings
 from agent_reach.dispatch.dispatcher import Dispatcher
 from agent_reach.errors import StoreError
-from agent_reach.events import Trace
+from agent_reach.events import SERVING, Serving, Trace
 from agent_reach.execution.budget import Budget
 from agent_reach.execution.engine import Engine
 from agent_reach.execution.feed import Feed
@@ -123,12 +123,19 @@ class Work:
     def meter(self) -> Meter:
         return Meter.of(self.run.result)
 
-    def counsel(self, deadline: float, step_id: int | None = None) -> RunCounsel:
-        def hidden() -> dict[str, str]:
-            return self.conversation.marked() | with_marks(self.run, self.registry).hidden | self.marked | self.unkept
+    def hidden(self) -> dict[str, str]:
+        user = self.run.user and self.services.tokens.user_of(self.run)
+        token = {user.token.get_secret_value(): "key"} if user and user.token else {}
+        of_run = self.conversation.marked() | with_marks(self.run, self.registry).hidden
+        return of_run | self.marked | self.unkept | token
 
+    def claim_task(self, step_id: int | None = None) -> None:
+        """From here on, what the current task logs is of this run."""
+        SERVING.set(Serving(self.trace.run_id, self.trace.trace_id, step_id, self.hidden))
+
+    def counsel(self, deadline: float, step_id: int | None = None) -> RunCounsel:
         emit = partial(self.trace.emit, step_id=step_id)
-        return self.services.counsel(self.meter, hidden, emit, deadline, self.run.language)
+        return self.services.counsel(self.meter, self.hidden, emit, deadline, self.run.language)
 
     @cached_property
     def analysed(self) -> set[int]:

@@ -13,7 +13,7 @@ _SURELY_NO_WORD_CHARS = 20
 HINTS = (
     *("-----begin", "eyj", "bearer", "basic ", "://", "key=", "sig=", "sign=", "signature=", "hook", "sec"),
     *("sk-", "k_live_", "k_test_", "whsec_", "xox", "xapp-", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
-    *("glpat-", "hf_", "npm_", "pypi-", "akia", "asia", "akid", "ltai", "aiza", "ya29.", "sg."),
+    *("glpat-", "hf_", "npm_", "pypi-", "akia", "asia", "akid", "ltai", "aiza", "ya29.", "sg.", "reach_"),
 )
 """In lower case. A text with none of these, and no label, holds no key."""
 
@@ -25,6 +25,7 @@ _FORMED = r"""
       | eyJ[\w-]{8,}+ \.eyJ[\w-]++
       | sk-(?=[\w-]{0,60}[0-9A-Z])[\w-]{16,}+
       | (?:[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|pypi-Ag|AIza|ya29\.)[\w-]{16,}+
+      | reach_[\w-]{43}(?![\w-])
       | whsec_[\w+/=]{16,}+
       | (?:hf|npm)_[A-Za-z0-9]{30,}+
       | (?:AKIA|ASIA)[A-Z0-9]{16}\b

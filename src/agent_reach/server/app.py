@@ -76,11 +76,11 @@ class ReachServer:
                     f"No token was configured, so this admin token was made. It is shown once:\n{secret}",
                     file=sys.stderr,
                 )
-            if door.runtime.runner.services.registry().offers:
-                await door.center.match("warm up")
             for part in self._parts:
                 if part.lifespan:
                     await stack.enter_async_context(part.lifespan())
+            if door.runtime.runner.services.registry().offers:
+                await door.center.match("warm up")
             door.state = "serving"
             try:
                 yield

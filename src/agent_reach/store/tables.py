@@ -14,6 +14,7 @@ from sqlalchemy import (
     String,
     Table,
     Text,
+    text,
 )
 
 metadata = MetaData()
@@ -48,6 +49,7 @@ events = Table(
     Column("kind", String(32), nullable=False),
     Column("step_id", Integer),
     Column("data", JSON, nullable=False),
+    Index("ix_events_decisions", "time", sqlite_where=text("kind = 'decision'")),
 )
 
 effects = Table(
@@ -102,6 +104,22 @@ tokens = Table(
     Column("parent_id", String(64), index=True),
     Column("expires_at", DateTime(timezone=True)),
     Column("record", Text, nullable=False),
+)
+
+notices = Table(
+    "notices",
+    metadata,
+    Column("key", String(100), primary_key=True),
+    Column("run_id", String(64), ForeignKey("runs.run_id", ondelete="CASCADE"), index=True),
+    Column("created_at", DateTime(timezone=True), nullable=False),
+)
+
+exports = Table(
+    "exports",
+    metadata,
+    Column("run_id", String(64), ForeignKey("runs.run_id", ondelete="CASCADE"), primary_key=True),
+    Column("stretches", Integer, nullable=False),
+    Column("open_revision", Integer, index=True),
 )
 
 calibration = Table(
