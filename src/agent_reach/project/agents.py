@@ -130,7 +130,8 @@ def _build(
         healthcheck=file.healthcheck,
         version=file.version,
     )
-    return DeclaredAgent(node, skills, mcp, file.a2a and load_card(file.a2a, site, optional=file.optional))
+    card = load_card(file.a2a, site, optional=file.optional) if file.a2a else None
+    return DeclaredAgent(node, skills, mcp, card)
 
 
 def _check_adapted(file: AgentFile, place: Place) -> bool:

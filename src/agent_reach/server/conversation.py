@@ -74,7 +74,7 @@ async def obey(ops: Operations, run: Run, command: Command) -> Result:
 
 def is_pending(run: Run) -> bool:
     """Whether its end is still to come, from something other than the requester's answer to a question."""
-    return run.result.status is Status.RUNNING or run.waits_for not in (None, "choice")
+    return run.result.status in (Status.RUNNING, Status.STALLED) or run.waits_for not in (None, "choice")
 
 
 def page_of(run: Run, base_url: str) -> str:
