@@ -11,7 +11,7 @@ from importlib.metadata import version
 from typing import Any
 
 from agent_reach.contracts.run import Run
-from agent_reach.events import SERVING, Entry
+from agent_reach.events import SERVING, Entry, Serving
 from agent_reach.gateway.http.credentials import revealed
 from agent_reach.masking import Masker
 from agent_reach.server.access import VARIABLE
@@ -23,7 +23,6 @@ _SHORTEST_SECRET = 8
 _CHATTY = ("httpx", "httpx2", "httpcore", "httpcore2", "urllib3", "uvicorn", "websockets", "mcp", "a2a", "alembic")
 """Below `warning` they log each request, with its URL, headers or frames."""
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
-_ENTRY = "reach_entry"
 _as_json = json.JSONEncoder(ensure_ascii=False, default=str, skipkeys=True).encode
 _events, _log = logging.getLogger("agent_reach.events"), logging.getLogger("agent_reach.server")
 
@@ -33,7 +32,7 @@ def log_as_json(door: Door | None = None) -> None:
     secrets = [os.environ.get(name, "").strip() for name in (VARIABLE, "REACH_LLM_API_KEY")]
     if door:
         oidc, llm = door.settings.oidc, door.center.settings.llm
-        secrets += map(revealed, [oidc and oidc.client_secret, llm and llm.api_key])
+        secrets += [revealed(oidc.client_secret if oidc else None), revealed(llm.api_key if llm else None)]
         secrets += map(revealed, door.settings.telemetry.otlp_headers.values())
     masker = Masker(door.center.settings.masking if door else None)
     handler = _JsonHandler(masker, [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET])
@@ -50,13 +49,15 @@ def log_as_json(door: Door | None = None) -> None:
 
 
 def log_events(_run: Run, entries: Sequence[Entry]) -> None:
+    """Our own handler takes them directly: a `LogRecord` for each would cost more than its line."""
+    ours = next((handler for handler in logging.root.handlers if isinstance(handler, _JsonHandler)), None)
     for entry in entries:
         is_trouble = entry.kind in ("warning", "alert") or entry.data.get("status") in ("failed", "unknown_outcome")
-        if _events.isEnabledFor(level := logging.WARNING if is_trouble else logging.INFO):
-            told = (entry.kind, entry.trace_id, entry.data)
-            record = logging.LogRecord(_events.name, level, __file__, 0, "%s in trace %s: %s", told, None)
-            record.created, record.__dict__[_ENTRY] = entry.time.timestamp(), entry
-            _events.handle(record)
+        level = logging.WARNING if is_trouble else logging.INFO
+        if ours is None:
+            _events.log(level, "%s in trace %s: %s", entry.kind, entry.trace_id, entry.data)
+        elif _events.isEnabledFor(level):
+            ours.emit_event(entry, "warning" if is_trouble else "info")
 
 
 class _JsonHandler(logging.Handler):
@@ -66,18 +67,22 @@ class _JsonHandler(logging.Handler):
         self._outlet = Outlet(sys.stdout.fileno(), self._loss)
 
     def emit(self, record: logging.LogRecord) -> None:
-        entry = record.__dict__.get(_ENTRY)
+        head = _head(datetime.fromtimestamp(record.created, UTC), record.levelname.lower(), record.name, SERVING.get())
         try:
-            line = self._line(record, *(_of_event(entry) if entry else self._of_record(record)))
+            said = {name: value for name, value in self._masked(record).items() if name not in head}
         except Exception as error:  # `handleError` would print the arguments unmasked
-            fault = f"The line logged at {record.pathname}:{record.lineno} cannot be written: {type(error).__name__}"
-            line = self._line(record, _ids(), {"message": fault})
-        self._outlet.put(line)
+            place = f"{record.pathname}:{record.lineno}"
+            said = {"message": f"The line logged at {place} cannot be written: {type(error).__name__}"}
+        self._outlet.put(self._line(head | said))
+
+    def emit_event(self, entry: Entry, level: str) -> None:
+        said = {"message": entry.kind, "event": entry.kind, "data": entry.data}
+        self._outlet.put(self._line(_head(entry.time, level, _events.name, entry) | said))
 
     def flush(self) -> None:
         self._outlet.flush()
 
-    def _of_record(self, record: logging.LogRecord) -> tuple[dict[str, Any], dict[str, Any]]:
+    def _masked(self, record: logging.LogRecord) -> Any:
         extras = {name: value for name, value in vars(record).items() if name not in _STANDARD}
         said = json.loads(_as_json(extras)) | {"message": record.getMessage()}
         if record.exc_info:
@@ -85,36 +90,24 @@ class _JsonHandler(logging.Handler):
         if record.stack_info:
             said["stack"] = record.stack_info
         run = SERVING.get()
-        return _ids(), (self._masker.knowing(run.hidden()) if run else self._masker)(said)
+        return (self._masker.knowing(run.hidden()) if run else self._masker)(said)
 
-    def _line(self, record: logging.LogRecord, ids: dict[str, Any], said: dict[str, Any]) -> bytes:
-        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
-        head = {"time": time, "level": record.levelname.lower(), "logger": record.name, **ids}
-        said = {name: value for name, value in said.items() if name not in head}
-        text = self._without_secrets(head | said)
+    def _line(self, fields: dict[str, Any]) -> bytes:
+        text = _as_json(fields)
+        for secret in self._secrets:
+            text = text.replace(secret, "[key]")
         if len(text) > _LONGEST:  # only now, or half of a secret could stay
             text = _as_json({name: _cut(value) for name, value in json.loads(text).items()})
         return f"{text}\n".encode(errors="replace")
 
-    def _without_secrets(self, line: dict[str, Any]) -> str:
-        text = _as_json(line)
-        for secret in self._secrets:
-            text = text.replace(secret, "[key]")
-        return text
-
     def _loss(self, count: int) -> bytes:
-        record = logging.LogRecord(_log.name, logging.WARNING, __file__, 0, "", None, None)
-        return self._line(record, {}, {"message": f"{count} lines were dropped: the log was not read", "lost": count})
+        said = {"message": f"{count} lines were dropped: the log was not read", "lost": count}
+        return self._line(_head(datetime.now(UTC), "warning", _log.name, None) | said)
 
 
-def _of_event(entry: Entry) -> tuple[dict[str, Any], dict[str, Any]]:
-    ids = {"trace_id": entry.trace_id, "run_id": entry.run_id, "step_id": entry.step_id}
-    return ids, {"message": entry.kind, "event": entry.kind, "data": entry.data}
-
-
-def _ids() -> dict[str, Any]:
-    run = SERVING.get()
-    return {"trace_id": run.trace_id, "run_id": run.run_id, "step_id": run.step_id} if run else {}
+def _head(time: datetime, level: str, logger: str, run: Serving | Entry | None) -> dict[str, Any]:
+    head = {"time": time.isoformat(timespec="microseconds"), "level": level, "logger": logger}
+    return {**head, "trace_id": run.trace_id, "run_id": run.run_id, "step_id": run.step_id} if run else head
 
 
 def _cut(value: Any, *, inner: bool = False) -> Any:

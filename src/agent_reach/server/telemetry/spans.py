@@ -78,8 +78,8 @@ class _Reader:
         if self._outlook.content:
             attributes["gen_ai.input.messages"] = _message("user", self._request.get("text", ""))
             attributes["gen_ai.output.messages"] = _message("assistant", result.data["answer"], finish_reason="stop")
-        ids = (self._next_id(), self._root) if before else (self._root, None)
-        whole = Span(*ids, f"invoke_workflow {_WORKFLOW}", start, result.time, attributes)
+        own_id, parent_id = (self._next_id(), self._root) if before else (self._root, None)
+        whole = Span(own_id, parent_id, f"invoke_workflow {_WORKFLOW}", start, result.time, attributes)
         spans, self._last_result = [whole], result
         if before:
             waited = {"agent_reach.run.id": self._run_id, "agent_reach.status": before.data["status"]}
