@@ -124,7 +124,8 @@ async def list_tools(context, params):
 
 
 async def call_tool(context, params):
-    note("call", name=params.name, key=(params.meta or {}).get("agent-reach/idempotency-key"))
+    meta = params.meta or {}
+    note("call", name=params.name, key=meta.get("agent-reach/idempotency-key"), parent=meta.get("traceparent"))
     if params.name in ("crash", "invalid"):
         raise MCPError(types.INTERNAL_ERROR if params.name == "crash" else types.INVALID_PARAMS, "no luck")
     try:

@@ -111,6 +111,7 @@ async def test_every_page_of_tools_becomes_skills_that_write_whatever_the_server
     done = await library.center.approve(waiting.run_id)
     assert list(done.outputs.values()) == [{"shelf": "main-7", "author": {"name": "Lu Xun"}}]
     assert [bool(call["key"]) for call in library.events("call")] == [True]
+    assert library.events("call")[0]["parent"].startswith(f"00-{done.trace_id}-")
 
 
 async def test_a_servers_schema_cannot_read_the_projects_files(library):
