@@ -10,7 +10,7 @@ demo: install
 
 install: .venv/.installed
 
-# MariaDB, PostgreSQL and Chromium. Without them, `make test` skips the tests that need them, and names those.
+# The servers and programs in .ci/services. Without them, `make test` skips the tests that need them, and names those.
 services:
 	sh .ci/services
 

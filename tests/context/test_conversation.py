@@ -174,3 +174,24 @@ async def test_a_number_chooses_among_ambiguous_candidates(center):
         await center.register(AgentNode(agent_id=name, skills=skills, handler=lambda c, _: {"by": c["skill"]}))
     asked = await center.route("What is the weather forecast?", "c1")
     assert (await center.route("2", "c1")).outputs[1] == {"by": asked.candidates[1][0]}
+
+
+async def test_a_skill_with_no_schema_that_asked_gets_a_reply_that_nothing_else_takes(center, offer):
+    def trips(context, payload):
+        return {"answer": payload["user_input"]} if context["history"]["turns"] else Reply.ask("Where to?")
+
+    await offer("plan_trip", trips, description="Plan a business trip", effect="read")
+    assert (await center.route("Plan a business trip", "c1")).status == "needs_input"
+    assert (await center.route("not Paris", "c1")).final_answer == "not Paris"
+
+
+async def test_a_first_turn_that_remembers_is_stored_as_it_ended(center, offer):
+    async def noting(context, _):
+        await context["reach"].remember({"seen": True})
+        return {"answer": "Noted."}
+
+    await offer("note", noting, effect="read")
+    result = await center.run({"steps": [{"step_id": 1, "skill": "note"}]})
+    assert [(turn.status, turn.answer) for turn in (await center.context(result.context_id)).turns] == [
+        ("done", "Noted.")
+    ]

@@ -21,7 +21,7 @@ from agent_reach.server.door import Door
 from agent_reach.server.refusals import RefusalError, response_to
 
 COOKIE = "reach_session"
-PUBLIC = re.compile(r"/(healthz|readyz|console/.*|auth/(options|login|callback))?")
+PUBLIC = re.compile(r"/(healthz|readyz|console(/.*)?|auth/(options|login|callback))?")
 """The health checks, the console's static files, and the way to sign in."""
 _UPLOADS = re.compile(r"/v1/documents/.+")
 _OPENAI = ("/v1/chat/", "/v1/models")

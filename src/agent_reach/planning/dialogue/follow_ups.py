@@ -75,6 +75,12 @@ class FollowUp:
                 picked = with_argument(picked, name, row[name], _SAID)
             picked = picked if offer.writes else picked.model_copy(update={"pick": dict(row)})
             return self._plan([picked if other is step else other for other in steps]), {}
+        if self.registry.offer_for(step).skill.input_schema is None and not step.by_model:
+            # It takes the request whole, and that is now the reply; it gets any that no other skill would take.
+            asked = step.model_copy(update={"params": {n: v for n, v in step.params.items() if n != "user_input"}})
+            steps, step = [asked if other is step else other for other in steps], asked
+            if self.alone.verdict != "routed":
+                return self._plan(steps), {}
         if not (fragment := self._read(step)) or self._changes_topic(step, fragment) or cues.has("denials", self.text):
             return None
         return self._plan(spliced(steps, step.step_id, fragment, fragment.params), fragment.doubts), {}

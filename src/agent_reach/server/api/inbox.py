@@ -14,7 +14,7 @@ from agent_reach.contracts.token import ADMIN, APPROVER
 from agent_reach.errors import NoSuchRunError
 from agent_reach.execution.decisions import inbox_item
 from agent_reach.execution.pins import pinned
-from agent_reach.server.api.shapes import Id, Ops, Page, Paging, Words
+from agent_reach.server.api.shapes import Body, Id, Ops, Page, Paging, Words
 from agent_reach.server.operations import Operations
 
 router = APIRouter(prefix="/v1", tags=["inbox"])
@@ -35,7 +35,7 @@ class Waiting(InboxItem):
     candidates: list[str] = Field(description="What may be chosen, as `agent/skill`.")
 
 
-class Reason(Model):
+class Reason(Body):
     reason: Words | None = None
 
 
@@ -51,11 +51,11 @@ class Settlement(Reason):
     retry: bool = False
 
 
-class Choice(Model):
+class Choice(Body):
     choice: int | Id = Field(description="A candidate's name, or its number from 1.")
 
 
-class Answer(Model):
+class Answer(Body):
     text: Words
 
 

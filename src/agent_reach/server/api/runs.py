@@ -17,7 +17,7 @@ from agent_reach.contracts.token import ADMIN
 from agent_reach.errors import NoSuchRunError
 from agent_reach.events import Trace
 from agent_reach.gateway.permissions import denial
-from agent_reach.server.api.shapes import Id, Ops, Page, Paging, Words
+from agent_reach.server.api.shapes import Body, Id, Ops, Page, Paging, Words
 from agent_reach.server.api.streams import STREAM, streamed
 from agent_reach.server.refusals import RefusalError
 
@@ -25,7 +25,7 @@ router = APIRouter(prefix="/v1", tags=["runs"])
 _MOST_SEQ = 2**31 - 1
 
 
-class Submission(Model):
+class Submission(Body):
     input: str | None = Field(default=None, description="A request, in Chinese or English.")
     plan: dict[str, Any] | None = Field(default=None, description="A plan, in place of `input`.")
     context_id: Id | None = None
@@ -46,11 +46,11 @@ class RunView(Result):
     waits_for: Wait | None
 
 
-class Question(Model):
+class Question(Body):
     input: str
 
 
-class Feedback(Model):
+class Feedback(Body):
     route: Literal["right", "wrong"] | None = None
     skill: Id | None = Field(default=None, description="The skill that a wrong route should have taken.")
     clause: int | None = Field(default=None, ge=1, le=1000)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, Query, Request
-from pydantic import BaseModel, StringConstraints
+from pydantic import BaseModel, ConfigDict, StringConstraints
 
 from agent_reach.contracts.token import ADMIN
 from agent_reach.server.access import Principal
@@ -45,6 +45,10 @@ TheDoor = Annotated[Door, Depends(_door)]
 Caller = Annotated[Principal, Depends(_principal)]
 Ops = Annotated[Operations, Depends(_operations)]
 ADMIN_ONLY: list[Any] = [Depends(_admin)]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
 
 class Page(BaseModel, Generic[T]):

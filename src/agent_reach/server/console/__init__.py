@@ -36,7 +36,7 @@ def part(_door: Door) -> Part:
             response.headers["Content-Type"] = media_type
         return response
 
-    return Part([Route("/", _to_console), Route("/console/{name:path}", static)])
+    return Part([Route("/", _to_console), Route("/console", _to_console), Route("/console/{name:path}", static)])
 
 
 async def _to_console(_request: Request) -> Response:
