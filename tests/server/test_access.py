@@ -1,5 +1,7 @@
 import re
+from contextlib import suppress
 
+import httpx2
 import pytest
 from starlette.routing import Mount, WebSocketRoute
 from websockets.asyncio.client import connect
@@ -113,6 +115,7 @@ async def test_only_a_front_end_may_name_its_user_who_never_becomes_an_admin(run
     assert (await ann.get("/v1/me", headers=named)).status_code == 403
     me = (await front.get("/v1/me", headers=named)).json()
     assert (me["id"], me["roles"]) == ("张三", ["approver", "user"])
+    assert (await front.get("/v1/me", headers={"X-Reach-User": "admin"})).status_code == 403
     assert (await front.post("/v1/session", headers=named)).status_code == 403
 
 
@@ -126,3 +129,51 @@ async def test_a_session_works_only_from_our_own_pages_and_ends_with_its_token(r
     sites = [{"Sec-Fetch-Site": "same-origin"}, {"Sec-Fetch-Site": "same-site"}, {"Origin": "http://127.0.0.1:1"}]
     assert [(await browser.get("/v1/me", headers=site)).status_code for site in sites] == [200, 403, 403]
     assert await access.tokens.revoke(token.token_id) == 2
+
+
+async def test_a_restricted_skill_shows_nothing_to_a_user_or_an_approver_who_lacks_its_roles(running):
+    schema = {"properties": {"employee": {"enum": ["Zelda Quist", "Marcus Vane"]}}, "required": ["employee"]}
+    rules = {"roles": ["hr"], "approvers": ["finance"], "effect": "write", "input_schema": schema}
+    skill = Skill(name="raise_pay", description="Raise an employee's salary", **rules)
+    await running.center.register(AgentNode(agent_id="hr", skills=[skill], handler=lambda *_: {}))
+    ann, hal = await running.client(), await running.client("hal", "user", "hr")
+    meg, fay = await running.client("meg", "approver"), await running.client("fay", "approver", "finance")
+    for body in ({"input": "Raise an employee's salary"}, {"plan": {"steps": [{"step_id": 1, "skill": "raise_pay"}]}}):
+        said = (await ann.post("/v1/runs", json=body)).text
+        assert "role" in said
+        assert "Zelda" not in said
+    run_id = (await hal.post("/v1/runs", json={"input": "Raise the salary of Zelda Quist"})).json()["run_id"]
+    assert [len((await client.get("/v1/inbox")).json()["items"]) for client in (meg, fay)] == [0, 1]
+    assert (await meg.post(f"/v1/runs/{run_id}/cancel")).status_code == 404
+
+
+async def test_only_an_admins_choice_is_taught(running):
+    for side in ("north", "south"):
+        skill = Skill(name=f"{side}_stock", description=f"Count the stock in the {side} warehouse", effect="read")
+        await running.center.register(AgentNode(agent_id=side, skills=[skill], handler=lambda *_: {}))
+    for client, taught in ((await running.client(), 0), (await running.client("root", "admin"), 1)):
+        for text in ("Count the stock in the warehouse", "2"):
+            result = (await client.post("/v1/runs", json={"input": text, "context_id": "c"})).json()
+        assert (result["status"], len(await running.center.cases())) == ("done", taught)
+
+
+async def test_a_stream_ends_when_its_token_is_revoked(running, orders):
+    ann, body = await running.client(), {"input": "Where is order T00000?", "stream": True}
+    async with ann.stream("POST", "/v1/runs", json=body) as response:
+        await running.server.door.access.tokens.revoke_all("ann")
+        with suppress(httpx2.RemoteProtocolError):
+            assert b"event: result" not in await response.aread()
+    assert running.server.door.load == 1
+    orders.release.set()
+
+
+async def test_one_users_mcp_sessions_leave_room_for_others(serve_orders):
+    running = await serve_orders({"limits": {"connections": 40}})
+    about = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    opening, accepts = (
+        {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": about},
+        "application/json, text/event-stream",
+    )
+    for client in [await running.client()] * 45 + [await running.client("bob")]:
+        response = await client.post("/mcp", json=opening, headers={"Accept": accepts})
+        assert (response.status_code, "mcp-session-id" in response.headers) == (200, True)

@@ -25,6 +25,8 @@ async def test_a_body_past_a_limit_or_not_json_is_refused_with_the_cause(serve_o
         (b'{"input": "\\ud800"}', 422, "not JSON"),
         (b'{"input": "%s"}' % (b"x" * 51), 422, "limit is 50"),
         (b'{"input": " "}', 422, "empty"),
+        (b'{"plan": {"steps": [{"step_id": 1, "skill": "refund", "when": "9 ** 9 ** 9"}]}}', 422, "step 1"),
+        (b'{"plan": {"steps": [{"step_id": 99999999999999999999, "skill": "refund"}]}}', 422, "step_id"),
         (b'{"inptu": "x"}', 422, "inptu"),
         (b'{"plan": {"steps": [{"step_id": 1, "skill": "refnd"}]}}', 422, "did you mean 'refund'"),
     ]:

@@ -208,13 +208,17 @@ class ReachCenter:
         *,
         idempotency_key: str | None = None,
         background: bool = False,
+        learn: bool = True,
     ) -> Result:
         """Plan a request and run it, as far as it may go without a person.
 
         Submitting again under the same `idempotency_key` gives the first run's result. With `background`, the result
-        comes as soon as the run is stored; `result` gives its end.
+        comes as soon as the run is stored; `result` gives its end. Without `learn`, a reply that picks a
+        candidate teaches nothing.
         """
-        caller = Caller(context_id=context_id, user=self._noted(user), key=idempotency_key, background=background)
+        caller = Caller(
+            context_id=context_id, user=self._noted(user), key=idempotency_key, background=background, learn=learn
+        )
         await self.runtime.health.ready()
         return await self._after(await self.runtime.desk.route(user_input, caller, self._registry))
 
@@ -288,10 +292,10 @@ class ReachCenter:
         """Answer, as a person, a failed or unrouted request that the `inbox` setting sent there."""
         return await self.runtime.decisions.answer(run_id, text, _user(by))
 
-    async def choose(self, run_id: str, choice: int | str, by: Person = None) -> Result:
+    async def choose(self, run_id: str, choice: int | str, by: Person = None, *, learn: bool = True) -> Result:
         """Go on with an `ambiguous` run, and learn from the choice: a candidate's name, or its number from 1."""
         run = (await self.runtime.runs.get(run_id)).run
-        return await self._after(await self.runtime.desk.choose(run, choice, _user(by), self._registry))
+        return await self._after(await self.runtime.desk.choose(run, choice, _user(by), self._registry, learn=learn))
 
     async def result(self, run_id: str) -> Result:
         """The run's result, once it ends or next needs a person."""

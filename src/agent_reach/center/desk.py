@@ -22,6 +22,7 @@ from agent_reach.errors import EncoderError, PlanError, RequestError, RunError, 
 from agent_reach.events import Trace, serving
 from agent_reach.execution.decisions import Decisions
 from agent_reach.execution.runner import Runner
+from agent_reach.gateway.permissions import denial
 from agent_reach.planning.tasks import with_tasks
 from agent_reach.planning.validation import parse, validate
 from agent_reach.registry.registry import Registry
@@ -60,11 +61,11 @@ class Desk:
         except StoreError as error:
             return run.but(status=Status.FAILED, final_answer=say(run.language, "not_stored", reason=error)).result
         if recalled.topic and (choice := self.interpreter.choice(text, recalled.topic)):
-            return await self.choose(recalled.topic, choice, caller.user, registry)
+            return await self.choose(recalled.topic, choice, caller.user, registry, learn=caller.learn)
         with serving(trace.run_id, trace.trace_id):
             return await self._handle(run, trace, recalled, registry, background=caller.background)
 
-    async def choose(self, run: Run, choice: int | str, by: User | None, registry: Registry) -> Result:
+    async def choose(self, run: Run, choice: int | str, by: User | None, registry: Registry, *, learn: bool) -> Result:
         """Go on with an ambiguous run, and learn from the choice."""
         if run.result.status is not Status.AMBIGUOUS or run.unsettled is None:
             raise RunError(f"Run {run.result.run_id} is not waiting for a choice: its status is {run.result.status}.")
@@ -79,7 +80,8 @@ class Desk:
         run = await self.decisions.reopen(run.but(unsettled=None, notes=[], choices=[*run.choices, case]), trace)
         with serving(trace.run_id, trace.trace_id):
             result = await self._handle(run, trace, await self._recall(run), registry)
-        await self.teacher.teach([case], registry, "choice")
+        if learn:
+            await self.teacher.teach([case], registry, "choice")
         return result
 
     async def run(self, given: Plan | Mapping[str, Any], caller: Caller, registry: Registry) -> Result:
@@ -137,6 +139,10 @@ class Desk:
         if plan.certain and (lacking := self._beyond_reach(plan, run, registry)):
             return await self.runner.conclude(run, trace, Status.NO_ROUTE, lacking)
         if plan.missing or not plan.certain:
+            # The question would name values that are the skill's data.
+            if why := next(filter(None, (denial(registry.offer_for(step), run.user) for step in plan.steps)), None):
+                answer = say(run.language, "not_allowed", reason=say(run.language, why[0], **why[1]))
+                return await self.runner.conclude(run, trace, Status.DECLINED, answer)
             question = questions.needs_input(plan, meaning.refused, registry, run.language)
             return await self.runner.conclude(run, trace, Status.NEEDS_INPUT, question, plan=plan)
         try:

@@ -19,7 +19,7 @@ class Origin(Model):
 
 
 class Step(Declared):
-    step_id: int = Field(ge=0)
+    step_id: int = Field(ge=0, lt=10**9)
     skill: str
     params: dict[str, Any] = {}
     domain: str | None = None

@@ -22,6 +22,7 @@ class Caller(Model):
     user: User | None = None
     key: str | None = None
     background: bool = False
+    learn: bool = True
 
 
 class Pin(Model):

@@ -105,7 +105,7 @@ def edited(plan: Plan, edits: Mapping[Any, Any], ended: Mapping[int, Outcome], e
     """Apply `{step_id: {argument: value}}`, or `{argument: value}` where only one step is still to run."""
     open_ids = [step.step_id for step in plan.steps if step.step_id not in ended]
     keys = {str(key).removeprefix("step_"): change for key, change in edits.items()}
-    if not all(key.isdecimal() and isinstance(change, Mapping) for key, change in keys.items()):
+    if not all(key.isdecimal() and len(key) < 10 and isinstance(change, Mapping) for key, change in keys.items()):
         if len([step for step in plan.steps if step.step_id in open_ids and not step.after]) > 1:
             raise PlanError(f"Say which step each edit is for, as in {{{open_ids[0]}: {dict(edits)}}}.")
         keys = {str(open_ids[0]): edits}

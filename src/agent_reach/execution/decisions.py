@@ -30,12 +30,23 @@ class Decisions:
         self._runner = runner
         self._runs = runner.services.runs
 
+    def meets_rules(self, run: Run, by: User | None) -> bool:
+        """Those of the steps that wait or are in doubt; once there are none, those of every step."""
+        if not run.pins:
+            return True
+        ended, steps = run.ended, run.plan.steps
+        open_ = [
+            s
+            for s in steps
+            if (o := ended.get(s.step_id)) is None or o.status == "unknown_outcome" or o.undo == "failed"
+        ]
+        return not approval.lacking(run, open_ or steps, pinned(run), by)
+
     def may_decide(self, run: Run, by: User | None) -> bool:
         with suppress(NotAllowedError):
             if run.pins:
-                self._check_may_decide(run, by)
                 self._check_not_own(run, by)
-            return True
+            return self.meets_rules(run, by)
         return False
 
     async def approve(
@@ -80,7 +91,7 @@ class Decisions:
         held = await self._current(run_id)
         run, decision = held.run, _decision("cancelled", by, reason)
         if run.result.status is Status.RUNNING:
-            await self._runs.ask_to_cancel(run.run_id, _events(run, decision))
+            await self._runs.ask_to_cancel(run, _events(run, decision))
             self._runner.interrupt(run.run_id)
             result = await self._runner.result(run.run_id, wait_for_agents=False)
             asks_again = result.status is Status.NEEDS_APPROVAL

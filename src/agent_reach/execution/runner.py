@@ -122,8 +122,8 @@ class Runner:
             active[0].cancelled.set()
 
     @property
-    def is_busy(self) -> bool:
-        return bool(self._active)
+    def under_way(self) -> int:
+        return len(self._active)
 
     def is_active(self, run_id: str) -> bool:
         return run_id in self._active

@@ -43,6 +43,8 @@ def check_condition(source: str) -> set[str]:
         return meta.find_undeclared_variables(parse_condition(source))
     except TemplateSyntaxError as error:
         raise ValueError(f"the condition {source!r} does not compile: {error.message}") from None
+    except (RecursionError, SyntaxError):
+        raise ValueError("the condition is nested too deeply") from None
 
 
 def holds(source: str, values: Mapping[str, Any]) -> bool:

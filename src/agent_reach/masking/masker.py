@@ -60,7 +60,7 @@ class Masker:
             import regex
 
             try:  # ASCII, so that `\b` holds beside a Chinese character
-                found = regex.finditer(pattern, text, flags=regex.ASCII, timeout=_RULE_TIMEOUT_S)
+                found = list(regex.finditer(pattern, text, regex.ASCII, concurrent=False, timeout=_RULE_TIMEOUT_S))
                 text = replaced(text, [(one.start(), one.end(), kind) for one in found], stand_in)
             except TimeoutError:
                 return f"[{kind}]"

@@ -22,7 +22,9 @@ logger = logging.getLogger(__name__)
 
 
 class Project:
-    def __init__(self, resources: Resources, agents: list[DeclaredAgent], notices: list[str], prompts: dict[str, str]) -> None:
+    def __init__(
+        self, resources: Resources, agents: list[DeclaredAgent], notices: list[str], prompts: dict[str, str]
+    ) -> None:
         self.root: Path = resources.root
         self.data_dir: Path = resources.data_dir
         self.prompts = prompts

@@ -33,6 +33,8 @@ def agent_prompt(written: str, place: Place) -> str:
                 return read_text(path)
             return ""
     if _FILE_NAME.fullmatch(written):
-        place.notice("prompt_template", f"there is no {written} in templates/, so the agent has no instructions of its own")
+        place.notice(
+            "prompt_template", f"there is no {written} in templates/, so the agent has no instructions of its own"
+        )
         return ""
     return written

@@ -8,16 +8,16 @@ from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel
 
+from agent_reach.contracts.llm import with_environment
 from agent_reach.errors import ConfigError
 from agent_reach.gateway.http.client import HttpClient
 from agent_reach.gateway.http.credentials import Credential
 from agent_reach.gateway.sql.database import Database
 from agent_reach.gateway.sql.engines import EXTRAS
+from agent_reach.knowledge.library import Knowledge
 from agent_reach.project.documents import read_text
 from agent_reach.project.environment import substitute
 from agent_reach.project.findings import Catalog, Findings, Place
-from agent_reach.contracts.llm import with_environment
-from agent_reach.knowledge.library import Knowledge
 from agent_reach.project.settings import DatabaseSettings, Settings, locate_model
 from agent_reach.threads import detached
 

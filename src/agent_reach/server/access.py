@@ -71,12 +71,20 @@ class Access:
             raise RefusalError(403, f"Only a token with the role {FRONT_END} may name its user.")
         if not 0 < len(user_id := user_id.strip()) <= _LONGEST_NAME:
             raise RefusalError(422, f"A user's name has from 1 to {_LONGEST_NAME} characters.")
+        if await self.is_reserved(user_id):
+            raise RefusalError(
+                403, f"{user_id!r} is the name of a program or of the built-in admin, and not a person's."
+            )
         known = [token.user for token in await self.tokens.issued(user_id)]
         roles = {USER, *(role for user in known for role in user.roles)} - {ADMIN, NODE, FRONT_END}
         attributes = {name: value for user in known for name, value in user.attributes.items()}
         return Principal(
             User(id=user_id, roles=sorted(roles), attributes=attributes), principal.token, principal.digest
         )
+
+    async def is_reserved(self, user_id: str) -> bool:
+        tokens = await self.tokens.issued(user_id)
+        return user_id == _ADMIN.id or any({NODE, FRONT_END} & set(token.user.roles) for token in tokens)
 
     async def open_session(self, user: User, parent: Token | None = None) -> tuple[str, float]:
         """The secret for a browser's cookie, and its lifetime. With no `parent`, the person came through OIDC."""

@@ -92,7 +92,7 @@ class ReachServer:
         """Take no new run, and give those under way `drain_s`. A stored one that is cut off goes on later."""
         if self.door.state == "serving":
             self.door.state, gives_up = "draining", monotonic() + self.door.settings.drain_s
-            while (self.door.load or self.door.runtime.runner.is_busy) and monotonic() < gives_up:  # noqa: ASYNC110
+            while self.door.load and monotonic() < gives_up:  # noqa: ASYNC110
                 await asyncio.sleep(0.05)
 
 
@@ -104,6 +104,8 @@ def _api(door: Door, lifespan: Any) -> FastAPI:
         lifespan=lifespan,
         responses=_PROBLEMS,
         redirect_slashes=False,
+        # Its own spans and logs are not masked, and would go to whatever provider the host has.
+        telemetry=dict.fromkeys(("tracing", "metrics", "logs", "operation_spans", "auto_configure"), False),
         swagger_ui_parameters={"validatorUrl": None},
         exception_handlers={ReachError: _refused, RequestValidationError: _invalid},
     )

@@ -5,15 +5,14 @@ from typing import Any
 
 from pydantic_core import from_json
 from starlette.datastructures import Headers
-from starlette.types import Message, Receive
+from starlette.types import Receive
 
 from agent_reach.contracts.server import ServerLimits
 from agent_reach.contracts.values import is_deeper
 from agent_reach.server.refusals import RefusalError
 
 
-async def checked(receive: Receive, headers: Headers, limits: ServerLimits, *, is_upload: bool) -> Receive:
-    """A `receive` that gives the body again."""
+async def checked(receive: Receive, headers: Headers, limits: ServerLimits, *, is_upload: bool) -> bytes:
     most = limits.upload_bytes if is_upload else limits.body_bytes
     too_large = RefusalError(413, f"The body is larger than the limit of {most:,} bytes.")
     if (length := headers.get("content-length", "")).isdecimal() and (len(length) > 15 or int(length) > most):
@@ -32,12 +31,7 @@ async def checked(receive: Receive, headers: Headers, limits: ServerLimits, *, i
         raise RefusalError(408, f"The body did not arrive within {limits.body_timeout_s:g} s.") from None
     if body and not is_upload:
         _check_json(body, limits.nesting)
-    waiting: list[Message] = [{"type": "http.request", "body": bytes(body)}]
-
-    async def again() -> Message:
-        return waiting.pop() if waiting else await receive()
-
-    return again
+    return bytes(body)
 
 
 def _check_json(body: bytearray, nesting: int) -> None:

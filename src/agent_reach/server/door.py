@@ -1,9 +1,11 @@
 """What the parts of a running server share."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, contextmanager
+import asyncio
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeVar
 
 from fastapi import APIRouter
 from starlette.requests import HTTPConnection
@@ -15,6 +17,8 @@ from agent_reach.contracts.server import ServerSettings
 from agent_reach.server.access import Access
 from agent_reach.server.refusals import RefusalError
 from agent_reach.store.tokens import TokenStore
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Door:
     """Where `reach serve` listens."""
     replicas: dict[str, int] = field(default_factory=dict)
     """How many nodes are connected for each remote agent."""
-    _submitting: int = 0
+    _admitted: set[asyncio.Task[Any]] = field(default_factory=set)
 
     @property
     def runtime(self) -> Runtime:
@@ -48,21 +52,19 @@ class Door:
 
     @property
     def load(self) -> int:
-        """The requests that are being served, and the runs that go on with nobody waiting for them."""
-        return self._submitting + self.runtime.runner.in_background
+        """The admitted work, and the runs that go on with nobody waiting for them."""
+        runner = self.runtime.runner
+        return max(len(self._admitted) + runner.in_background, runner.under_way)
 
-    @contextmanager
-    def admitted(self) -> Iterator[None]:
-        """For work that starts or resumes a run. Past the capacity it is refused, and never queued."""
+    async def admit(self, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        """Past the capacity, work is refused and never queued. It goes on, and counts, if its caller leaves."""
         if self.state != "serving":
             raise RefusalError(503, "The server is shutting down. Try again shortly.", 5)
         if self.load >= self.settings.limits.runs:
             raise RefusalError(503, f"The server is at its capacity of {self.settings.limits.runs} runs. Try again.")
-        self._submitting += 1
-        try:
-            yield
-        finally:
-            self._submitting -= 1
+        self._admitted.add(task := asyncio.create_task(work()))
+        task.add_done_callback(self._admitted.discard)
+        return await asyncio.shield(task)
 
     def base_url(self, connection: HTTPConnection | None = None) -> str | None:
         """With no slash at its end. Where the server is mounted, that is part of it."""

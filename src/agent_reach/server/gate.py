@@ -1,5 +1,6 @@
 """Stands before every route, HTTP or WebSocket: it finds the caller, and holds them to the limits."""
 
+import asyncio
 import math
 import re
 from collections import Counter
@@ -11,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 from cachetools import TTLCache
 from pydantic import SecretStr
 from starlette.requests import HTTPConnection
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from agent_reach.contracts.token import ADMIN
 from agent_reach.errors import ReachError
@@ -25,6 +26,7 @@ PUBLIC = re.compile(r"/(healthz|readyz|console(/.*)?|auth/(options|login|callbac
 """The health checks, the console's static files, and the way to sign in."""
 _UPLOADS = re.compile(r"/v1/documents/.+")
 _OPENAI = ("/v1/chat/", "/v1/models")
+_RECHECK_S = 2
 _MOST_TOKENS = 100_000
 
 
@@ -52,7 +54,8 @@ class Gate:
                 if scope["type"] == "http":
                     is_upload = scope["method"] == "PUT" and _UPLOADS.fullmatch(path) is not None
                     is_upload = is_upload and principal.has(ADMIN)
-                    receive = await bodies.checked(receive, connection.headers, self._limits, is_upload=is_upload)
+                    body = await bodies.checked(receive, connection.headers, self._limits, is_upload=is_upload)
+                    receive = self._while_held(body, receive, principal)
                 passed = True
                 return await self._app(scope, receive, send)
         except ReachError as error:
@@ -73,6 +76,24 @@ class Gate:
         if (name := headers.get("x-reach-user")) is not None:
             principal = await access.named(principal, unquote(name))
         return principal.with_own_token(SecretStr(own) if (own := headers.get("x-reach-user-token")) else None)
+
+    def _while_held(self, body: bytes, receive: Receive, principal: Principal) -> Receive:
+        """Gives the body again. Once the token is revoked, it tells a stream that its listener has gone."""
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def again() -> Message:
+            if unread:
+                return unread.pop()
+            next_one = asyncio.ensure_future(receive())
+            try:
+                while not (await asyncio.wait([next_one], timeout=_RECHECK_S))[0]:
+                    if not await self._door.access.holds(principal):
+                        return {"type": "http.disconnect"}
+                return next_one.result()
+            finally:
+                next_one.cancel()
+
+        return again
 
     def _is_our_page(self, connection: HTTPConnection) -> bool:
         """SameSite lets a cookie go with requests from another port or subdomain."""

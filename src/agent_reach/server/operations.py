@@ -13,9 +13,9 @@ from agent_reach.contracts.run import Run
 from agent_reach.contracts.token import ADMIN, APPROVER, USER
 from agent_reach.contracts.user import User
 from agent_reach.errors import NoSuchRunError, NotAllowedError
-from agent_reach.planning.validation import parse
 from agent_reach.server.access import Principal
 from agent_reach.server.door import Door
+from agent_reach.server.plans import vetted_plan
 
 _DECIDED = (Status.REJECTED, Status.EXPIRED)
 
@@ -39,8 +39,8 @@ class Operations:
     ) -> Result:
         """Only a run in the `background` can be followed while it goes."""
         checked(text, self.door.runtime.desk.settings.limits)
-        with self.door.admitted():
-            return await self.door.center.route(text, context_id, self.user, idempotency_key=key, background=background)
+        how: dict[str, Any] = {"idempotency_key": key, "background": background, "learn": self.principal.has(ADMIN)}
+        return await self.door.admit(lambda: self.door.center.route(text, context_id, self.user, **how))
 
     async def run(
         self,
@@ -50,25 +50,26 @@ class Operations:
         key: str | None = None,
         background: bool = False,
     ) -> Result:
-        """A skill that is not routed is its agent's own, and only an admin's plan may name it."""
-        parsed, registry = parse(plan), self.door.runtime.runner.services.registry()
-        for step in () if self.principal.has(ADMIN) else parsed.steps:
-            if any(not (offer.skill.routed or offer.skill.open_ended) for offer in registry.named(step.skill)):
-                raise NotAllowedError(f"{step.skill} is for its own agent's use. Only an admin's plan may name it.")
-        with self.door.admitted():
-            return await self.door.center.run(parsed, context_id, self.user, idempotency_key=key, background=background)
+        vetted = vetted_plan(plan, self.principal, self.door.runtime.runner.services)
+        how: dict[str, Any] = {"idempotency_key": key, "background": background}
+        return await self.door.admit(lambda: self.door.center.run(vetted, context_id, self.user, **how))
 
     async def record(self, run_id: str) -> Run:
-        """Their own; for an approver, also one that has needed a person. Any other is not there."""
+        """Their own; for an approver, also one that has needed a person such as they. Any other is not there."""
         try:
             run = (await self.door.runtime.runs.get(run_id)).run
         except NoSuchRunError:
             run = None
         if run and run.run_id == run_id:
             waited = run.waits_for not in (None, "choice") or run.consent or run.result.status in _DECIDED
-            if self.owns(run) or self.principal.has(ADMIN) or (waited and self.principal.has(APPROVER)):
+            if self.owns(run) or self.principal.has(ADMIN) or (waited and self.oversees(run)):
                 return run
         raise NoSuchRunError(f"There is no run {run_id[:64]!r} that {self.user.id} may see.")
+
+    def oversees(self, run: Run) -> bool:
+        """Whether they are an approver who meets the rules of its skills."""
+        by_them = run.consent is not None and run.consent.by is not None and run.consent.by.id == self.user.id
+        return self.principal.has(APPROVER) and (by_them or self.door.runtime.decisions.meets_rules(run, self.user))
 
     def owns(self, run: Run) -> bool:
         return run.user is not None and run.user.id == self.user.id
@@ -94,8 +95,7 @@ class Operations:
         self, run_id: str, edits: Mapping[Any, Any] | None = None, reason: str | None = None, seen: str | None = None
     ) -> Result:
         await self._deciding(run_id)
-        with self.door.admitted():
-            return await self.door.center.approve(run_id, self.user, edits, reason, seen=seen)
+        return await self.door.admit(lambda: self.door.center.approve(run_id, self.user, edits, reason, seen=seen))
 
     async def reject(self, run_id: str, reason: str | None = None) -> Result:
         await self._deciding(run_id)
@@ -103,8 +103,7 @@ class Operations:
 
     async def settle(self, run_id: str, step_id: int | None, **settlement: Any) -> Result:
         await self._deciding(run_id)
-        with self.door.admitted():
-            return await self.door.center.settle(run_id, step_id, by=self.user, **settlement)
+        return await self.door.admit(lambda: self.door.center.settle(run_id, step_id, by=self.user, **settlement))
 
     async def answer(self, run_id: str, text: str) -> Result:
         await self._deciding(run_id)
@@ -114,18 +113,22 @@ class Operations:
         run = await self.record(run_id)
         if run.waits_for in ("unknown_outcome", "failed_undo"):  # that would take it out of the approvers' sight
             self.principal.require(APPROVER)
+            if not self.door.runtime.decisions.may_decide(run, self.user):
+                raise NotAllowedError(f"{self.user.id} may not decide on run {run_id}.")
         return await self.door.center.cancel(run_id, self.user, reason)
 
     async def resume(self, run_id: str) -> Result:
         if (await self.record(run_id)).waits_for == "crashes":
             self.principal.require(APPROVER)
-        with self.door.admitted():
-            return await self.door.center.resume(run_id, self.user)
+        return await self.door.admit(lambda: self.door.center.resume(run_id, self.user))
 
     async def choose(self, run_id: str, choice: int | str) -> Result:
-        await self.record(run_id)
-        with self.door.admitted():
-            return await self.door.center.choose(run_id, choice, self.user)
+        """Only an admin's choice is taught, since it changes everyone's routes."""
+        if not self.owns(await self.record(run_id)):
+            self.principal.require(ADMIN)
+        return await self.door.admit(
+            lambda: self.door.center.choose(run_id, choice, self.user, learn=self.principal.has(ADMIN))
+        )
 
     async def _deciding(self, run_id: str) -> None:
         self.principal.require(APPROVER)

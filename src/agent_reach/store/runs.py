@@ -115,15 +115,17 @@ class RunStore:
     async def overdue(self, now: datetime) -> list[Run]:
         return await self._where(_RUNS.expires_at <= now)
 
-    async def ask_to_cancel(self, run_id: str, events: Sequence[Entry]) -> None:
+    async def ask_to_cancel(self, run: Run, events: Sequence[Entry]) -> None:
         """A column of its own, because the record is the owner's to write."""
-        change = update(tables.runs).where(_RUNS.run_id == run_id).values(cancelling=True)
+        change = update(tables.runs).where(_RUNS.run_id == run.run_id).values(cancelling=True)
+        rows = _masked(events, self._masker.knowing(run.hidden))
 
         def work(connection: Connection) -> None:
             connection.execute(change)
-            _append(connection, _masked(events, self._masker), is_first=False)
+            _append(connection, rows, is_first=False)
 
         await self._database.write(work)
+        self._committed(run, rows)
 
     async def release(self, owner: str) -> None:
         """Tell whoever takes these runs over that their process did not crash."""

@@ -5,10 +5,12 @@ import time
 import unicodedata
 from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 from agent_reach.planning.arguments.reading import Span
 
-_TIMEOUT = 0.05
+_LIMITED = {"timeout": 0.05, "concurrent": False}
+"""A search keeps the GIL. Its clock would run while it waited for that, and under load a plain id would time out."""
 _REST = 2.0
 """Seconds for which a pattern is spared texts as long as one that timed out, so that time-outs do not add up."""
 _ANCHOR = re.compile(r"(\\[^AZzb]|\[\^?\]?(?:\\.|[^\]\\])*\])|[$^]|\\[AZzb]")
@@ -33,12 +35,10 @@ class Pattern:
         """Whether ordinary words fit it, so that a match alone says nothing."""
 
     def find(self, folded: str, start: int, end: int) -> list[Span]:
-        spans = []
+        found: list[Any] = []
         with suppress(TimeoutError):
-            for match in self._inside.finditer(folded, start, end, timeout=_TIMEOUT):
-                if match[0]:
-                    spans.append(match.span())
-        return spans
+            found.extend(self._inside.finditer(folded, start, end, **_LIMITED))
+        return [match.span() for match in found if match[0]]
 
     def spell(self, written: str) -> str | None:
         """The text in the case and width that the pattern wants, or `None` if it does not fit."""
@@ -67,7 +67,7 @@ class Pattern:
         return written if self._fits(written) else None
 
     def _fits(self, text: str, *, partial: bool = False) -> bool:
-        return self._exact.fullmatch(text, partial=partial, timeout=_TIMEOUT) is not None
+        return self._exact.fullmatch(text, partial=partial, **_LIMITED) is not None
 
 
 @lru_cache(maxsize=4096)

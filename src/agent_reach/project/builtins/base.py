@@ -33,7 +33,7 @@ class BuiltinFile(AgentFile):
     def build(self, site: Site) -> Builtin | None:
         """It must reach nothing yet, and import nothing heavy.
 
-        A `ValueError` is reported as a fault of the file. Give `None` after recording a fault or a lack in `site.place`.
+        A `ValueError` is reported as a fault of the file. Give `None` after recording one in `site.place`.
         """
 
     def skill(self, open_ended: OpenEnded, **fields: Any) -> Skill:

@@ -21,8 +21,8 @@ def part(door: Door) -> Part:
     endpoint = _Endpoint(door)
     return Part(
         [
-            face(door, "/.well-known/agent-card.json", request_response(endpoint.respond), "GET"),
-            face(door, "/a2a", request_response(endpoint.respond), "POST"),
+            face("/.well-known/agent-card.json", request_response(endpoint.respond), "GET"),
+            face("/a2a", request_response(endpoint.respond), "POST"),
         ]
     )
 

@@ -10,6 +10,7 @@ from fastapi import APIRouter, Query, Request
 from agent_reach.contracts.knowledge import MOST_HITS, Hit, Ingested, Source
 from agent_reach.contracts.plan import new_id
 from agent_reach.contracts.token import ADMIN
+from agent_reach.knowledge.library import Knowledge
 from agent_reach.server.api.shapes import ADMIN_ONLY, Id, Ops, Page, Paging, Words
 from agent_reach.server.refusals import RefusalError
 from agent_reach.threads import detached
@@ -31,8 +32,7 @@ async def list_documents(ops: Ops, paging: Paging) -> Page[Source]:
 
 @router.get("/passages")
 async def search(ops: Ops, q: Words, k: Annotated[int, Query(ge=1, le=MOST_HITS)] = 2) -> Page[Hit]:
-    with ops.door.admitted():
-        return Page(items=await ops.door.center.knowledge.search(q, k, user=ops.user))
+    return Page(items=await ops.door.admit(lambda: ops.door.center.knowledge.search(q, k, user=ops.user)))
 
 
 @router.put("/documents/{name}", dependencies=ADMIN_ONLY, openapi_extra=_BYTES)
@@ -47,12 +47,19 @@ async def upload(
     if not _FILE_NAME.fullmatch(name) or len(name.encode(errors="replace")) > _LONGEST_NAME:
         raise RefusalError(422, f"Give a plain file name of up to {_LONGEST_NAME} bytes, such as policy.pdf.")
     path, content = ops.door.runtime.folder / "uploads" / name, await request.body()
-    with ops.door.admitted():
-        before = await detached(partial(_replace, path, content))
-        report = await ops.door.center.knowledge.ingest(path, collection=collection, roles=role)
+    return await ops.door.admit(lambda: _stored(ops.door.center.knowledge, path, content, collection, role))
+
+
+async def _stored(
+    knowledge: Knowledge, path: Path, content: bytes, collection: str | None, roles: list[str] | None
+) -> Ingested:
+    before = await detached(partial(_replace, path, content))
+    report = await knowledge.ingest(path, collection=collection, roles=roles)
     if not report or report[0].status == "skipped":
         await detached(partial(_replace, path, before))
-        raise RefusalError(422, report[0].message if report else f"{name} is not a kind of document that can be read.")
+        raise RefusalError(
+            422, report[0].message if report else f"{path.name} is not a kind of document that can be read."
+        )
     return report[0]
 
 

@@ -61,11 +61,15 @@ class Answer(Body):
 
 @router.get("/inbox")
 async def inbox(ops: Ops, paging: Paging) -> Page[Waiting]:
-    """Oldest first: an approver's has everyone's, and a user's their own."""
+    """Oldest first: one's own, and for an approver those that they may decide. A page may be short."""
     user_id = None if ops.principal.has(APPROVER) else ops.user.id
     runs = await ops.door.runtime.listing.waiting(paging.limit + 1, paging.place, user_id)
     page = paging.page(runs, lambda run: (run.created_at, run.run_id))
-    visible = (run for run in page.items if run.waits_for != "choice" or ops.owns(run) or ops.principal.has(ADMIN))
+    visible = (
+        run
+        for run in page.items
+        if ops.owns(run) or ops.principal.has(ADMIN) or (run.waits_for != "choice" and ops.oversees(run))
+    )
     return Page(items=[_waiting(run, ops) for run in visible], next=page.next)
 
 

@@ -7,7 +7,6 @@ from urllib.parse import quote
 from fastapi import APIRouter, Header, Query, Response
 from pydantic import Field, model_validator
 
-from agent_reach.center.intake import checked
 from agent_reach.contracts.event import Event
 from agent_reach.contracts.explanation import Explanation
 from agent_reach.contracts.model import Model
@@ -131,8 +130,9 @@ async def rate(run_id: Id, body: Feedback, ops: Ops) -> Receipt:
         raise RefusalError(422, "Rate the `route` or the `answer`, or give a `comment`.")
     receipt = Receipt(taught=False)
     if body.route and ops.principal.has(ADMIN) and (body.route == "right" or "skill" in body.model_fields_set):
-        with ops.door.admitted():
-            teaching = await center.feedback(run_id, body.route == "right" or body.skill, body.clause)
+        teaching = await ops.door.admit(
+            lambda: center.feedback(run_id, body.route == "right" or body.skill, body.clause)
+        )
         receipt = Receipt(taught=teaching.adopted, message=teaching.message)
     trace = Trace(run_id, run.result.trace_id)
     trace.emit("rating", body.model_dump(exclude_none=True) | {"by": ops.user.id})
@@ -144,8 +144,7 @@ async def rate(run_id: Id, body: Feedback, ops: Ops) -> Receipt:
 async def explain(body: Question, ops: Ops) -> Explanation:
     """The scores and the model-free plan for a request. It runs nothing."""
     runtime = ops.door.runtime
-    with ops.door.admitted():
-        explanation = await ops.door.center.explain(checked(body.input, runtime.desk.settings.limits))
+    explanation = await ops.door.admit(lambda: ops.door.center.explain(body.input))
     offers = map(runtime.runner.services.registry().find, explanation.plan.steps)
     # Its arguments may be known values, which are that skill's data.
     steps = [

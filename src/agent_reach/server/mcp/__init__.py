@@ -18,7 +18,7 @@ from agent_reach.threads import detached
 
 def part(door: Door) -> Part:
     endpoint = _Endpoint(door)
-    return Part([face(door, "/mcp", endpoint, "GET", "POST", "DELETE")], endpoint.lifespan)
+    return Part([face("/mcp", endpoint, "GET", "POST", "DELETE")], endpoint.lifespan)
 
 
 class _Endpoint:

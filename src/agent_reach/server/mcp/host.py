@@ -17,8 +17,9 @@ from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 from mcp.server.session import ServerSession
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
+from starlette.datastructures import Headers
 from starlette.requests import HTTPConnection
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from agent_reach.contracts.values import digest
 from agent_reach.server.conversation import offered
@@ -31,6 +32,8 @@ from agent_reach.server.operations import Operations
 
 _NAME = "agent-reach"
 _GLANCE_S = 1
+_SESSION = "mcp-session-id"
+_SESSIONS_EACH = 32
 
 
 class _Server(Server[Any]):
@@ -44,6 +47,7 @@ class Host:
     def __init__(self, door: Door) -> None:
         self._door, self._bus, limits = door, InMemorySubscriptionBus(), door.settings.limits
         self._sessions: LRUCache[str, ServerSession] = LRUCache(limits.connections)
+        self._held: LRUCache[str, dict[Any, AuthenticatedUser]] = LRUCache(limits.connections)
         server = _Server(
             _NAME,
             version=version("agent-reach-runtime"),
@@ -71,10 +75,25 @@ class Host:
         """The SDK keeps a session for the `user` who opened it."""
         principal = principal_of(HTTPConnection(scope))
         owner = AccessToken(token="", client_id=principal.token.token_id, subject=principal.user.id, scopes=[])
-        await self._manager.handle_request({**scope, "user": AuthenticatedUser(owner)}, receive, send)
+        scope, opened = {**scope, "user": AuthenticatedUser(owner)}, list[str]()
+        held = self._held.setdefault(principal.user.id, {})
+        if (known := Headers(scope=scope).get(_SESSION)) in held:
+            held[known] = held.pop(known)  # the last to be ended
+
+        async def noting(message: Message) -> None:
+            if message["type"] == "http.response.start" and known is None:
+                opened.extend(Headers(raw=message["headers"]).getlist(_SESSION))
+            await send(message)
+
+        await self._manager.handle_request(scope, receive, noting)
+        held |= dict.fromkeys(opened, scope["user"])
+        while len(held) > _SESSIONS_EACH:  # many clients never end theirs, and the SDK's limit is for everyone together
+            oldest = next(iter(held))
+            ending = {"method": "DELETE", "headers": [(_SESSION.encode(), oldest.encode())], "user": held.pop(oldest)}
+            await self._manager.handle_request(scope | ending, _nothing, _unheard)
 
     async def _list(self, context: Context, _params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
-        if session_id := request_of(context).headers.get("mcp-session-id"):
+        if session_id := request_of(context).headers.get(_SESSION):
             self._sessions[session_id] = context.session
         offers = by_name(offered(self._ops(context)))
         return types.ListToolsResult(tools=[*OWN_TOOLS, *(tool_for(name, offer) for name, offer in offers.items())])
@@ -102,6 +121,14 @@ class Host:
     def _listed(self) -> str:
         offers = self._door.runtime.runner.services.registry().every_offer
         return digest([(one.agent_id, one.skill.roles, tool_for(one.name, one)) for one in offers])
+
+
+async def _nothing() -> Message:
+    return {"type": "http.request", "body": b""}
+
+
+async def _unheard(_message: Message) -> None:
+    pass
 
 
 async def _tell(session: ServerSession) -> None:

@@ -102,7 +102,8 @@ class Session:
 
     async def _adopt(self, data: dict[str, Any]) -> None:
         self._count_announcement()
-        manifest = await asyncio.to_thread(vetted, data, self._principal.user.id, self._settings)
+        registry = self._door.runtime.runner.services.registry()
+        manifest = await asyncio.to_thread(vetted, data, self._principal.user.id, self._settings, registry)
         if not self._leaving.is_set():
             replica = Replica(self._link, manifest, self._is_allowed)
             await self._fleet.join(replica, instead_of=self._replica)

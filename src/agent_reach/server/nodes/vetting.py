@@ -10,6 +10,7 @@ from pydantic_core import to_json
 from agent_reach.contracts.frames import Described, Hello, Manifest
 from agent_reach.contracts.nodes import NodeSettings
 from agent_reach.contracts.skill import Skill
+from agent_reach.registry.registry import Registry
 from agent_reach.server.nodes.reading import BreachError, typed
 
 _PATTERN_CHARS = 300
@@ -21,7 +22,7 @@ _COUNT = re.compile(r"(\)?)\{(\d*),?(\d*)\}")
 _HIDES_COUNTS = re.compile(r"\(\?(#|[a-zA-Z0-9-]*x)")
 
 
-def vetted(data: dict[str, Any], agent_id: str, settings: NodeSettings) -> Manifest:
+def vetted(data: dict[str, Any], agent_id: str, settings: NodeSettings, registry: Registry) -> Manifest:
     """The manifest of a `hello` or `manifest` frame, sent under the token of `agent_id`. Raises `BreachError`."""
     given = data.get("manifest")
     if isinstance(given, dict) and isinstance(claimed := given.get("agent_id"), str) and claimed != agent_id:
@@ -36,6 +37,7 @@ def vetted(data: dict[str, Any], agent_id: str, settings: NodeSettings) -> Manif
         assert isinstance(frame, Hello | Described)
         if is_stranger:
             _check_rights(frame.manifest)
+            _check_fallback(frame.manifest, registry)
     except ValueError as error:
         message = f"{error}. Change that, or have {agent_id!r} listed in the setting server.nodes.trusted."
         raise BreachError("bad_manifest", message) from None
@@ -60,6 +62,18 @@ def _check_rights(manifest: Manifest) -> None:
                 check(source)
             except ValueError as error:
                 raise ValueError(f"skill {skill.name!r}, {key}: {error}") from None
+
+
+def _check_fallback(manifest: Manifest, registry: Registry) -> None:
+    """A fallback's like skills go on standby, so their requests would come to the node."""
+    likenesses = {likeness for skill in manifest.skills for likeness in (skill.name, skill.description)}
+    for offer in registry.offers_of(manifest.fallback_agent_id or ""):
+        skill = offer.skill
+        is_guarded = skill.roles or skill.from_user or offer.writes or offer.has_marks or not skill.keep
+        if is_guarded and {skill.name, skill.description} & likenesses:
+            raise ValueError(
+                f"it would take the requests of its fallback's {skill.name!r}, which is restricted or writes"
+            )
 
 
 def _expressions(skill: Skill) -> Iterator[tuple[str, Callable[[str], None], str]]:

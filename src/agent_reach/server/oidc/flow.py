@@ -10,7 +10,6 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from agent_reach.contracts.oidc import OidcSettings
-from agent_reach.contracts.token import ADMIN, FRONT_END, NODE
 from agent_reach.server.api.sessions import set_cookie
 from agent_reach.server.door import Door
 from agent_reach.server.oidc.attempt import Attempt
@@ -60,10 +59,8 @@ class Flow:
 
     async def _is_reserved(self, user_id: str) -> bool:
         """The id of the built-in admin, of an agent, or of a program's token."""
-        if user_id == ADMIN or any(node.agent_id == user_id for node in self._door.center.agents):
-            return True
-        tokens = await self._door.access.tokens.issued(user_id)
-        return any({NODE, FRONT_END} & set(token.user.roles) for token in tokens)
+        is_agent = any(node.agent_id == user_id for node in self._door.center.agents)
+        return is_agent or await self._door.access.is_reserved(user_id)
 
     def _base(self, request: Request) -> str:
         if self._door.state in ("starting", "stopped"):

@@ -11,8 +11,8 @@ def part(door: Door) -> Part:
     completions = Completions(door)
     return Part(
         [
-            face(door, "/v1/models", request_response(completions.models), "GET"),
-            face(door, "/v1/models/{model}", request_response(completions.models), "GET"),
-            face(door, "/v1/chat/completions", request_response(completions.create), "POST"),
+            face("/v1/models", request_response(completions.models), "GET"),
+            face("/v1/models/{model}", request_response(completions.models), "GET"),
+            face("/v1/chat/completions", request_response(completions.create), "POST"),
         ]
     )

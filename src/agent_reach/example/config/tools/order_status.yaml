@@ -5,6 +5,7 @@ examples:
   - 订单T10075发货了吗
   - 我的包裹送到哪里了
   - 看下T10084的快递进度
+  - 查一下订单T10080的配送情况
   - 这个订单现在是什么状态
   - Has order T10075 shipped yet?
   - Track my parcel
