@@ -76,7 +76,14 @@ def _call_schema(tool: ToolSpec) -> Schema:
 
 def _inlined(schema: Schema) -> Schema:
     """Its references would point nowhere from within another schema."""
-    return {"type": "object"} if '"$ref"' in _json(schema) else {"type": "object"} | schema
+    return {"type": "object"} if '"$ref"' in _json(schema) else {"type": "object"} | _without_patterns(schema)
+
+
+def _without_patterns(schema: Any) -> Any:
+    """Ollama's runner crashes on one with `\\d` in it. The caller checks the arguments anyway."""
+    if isinstance(schema, dict):
+        return {k: _without_patterns(v) for k, v in schema.items() if not (k == "pattern" and isinstance(v, str))}
+    return [_without_patterns(item) for item in schema] if isinstance(schema, list) else schema
 
 
 def _object(properties: dict[str, Any]) -> Schema:
