@@ -91,7 +91,7 @@ def test_an_unknown_model_is_not_blamed_on_the_network(hub):
 def test_a_missing_folder_and_a_url_are_refused_without_asking_the_hub(hub, tmp_path):
     with pytest.raises(EncoderError, match="is not a folder"):
         load_encoders(str(tmp_path / "absent"))
-    with pytest.raises(EncoderError, match="URL is not supported"):
+    with pytest.raises(EncoderError, match="the URL names no model"):
         load_encoders(f"{hub.url}/v1/embeddings")
     assert hub.requests == []
 

@@ -9,6 +9,7 @@ examples:
   - 这个订单现在是什么状态
   - Has order T10075 shipped yet?
   - Track my parcel
+  - Where has my order got to?
   - What is the delivery status of T10084?
 database: shop
 sql: |
