@@ -46,10 +46,8 @@ async def drill(options, llm, folder):
     counts = Counter()
     async with ReachCenter.from_project(folder, llm=llm) as center:
         before = contents(folder)
-        for number, case in enumerate(CASES, 1):
-            if options.only and number not in options.only:
-                continue
-            started = time.monotonic()
+        for number in options.only or range(1, len(CASES) + 1):
+            case, started = CASES[number - 1], time.monotonic()
             try:
                 result = await asyncio.wait_for(answered(center, case["text"]), 2 * options.deadline)
             except Exception as error:
@@ -71,7 +69,7 @@ async def drill(options, llm, folder):
 
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("only", nargs="*", type=int, help="the numbers of the requests to make")
+parser.add_argument("only", nargs="*", type=int, help="the numbers of the requests to make, in that order")
 parser.add_argument("--model", help="in place of REACH_LLM_MODEL")
 parser.add_argument("--deadline", type=float, default=300, help="seconds for a run; a model on a CPU is slow")
 parser.add_argument("--max-tokens", type=int, default=2048)

@@ -100,6 +100,11 @@ async def test_a_malformed_invented_or_foreign_call_reaches_no_tool(desk, model,
     assert '"called": false' in last_told(model)
 
 
+async def test_a_number_in_the_answer_that_no_tool_gave_is_flagged(desk, model):
+    model.add(react="T10001 is 73 days late.")
+    assert (await desk.run(TASK)).final_answer.endswith("in none of the results: 73.)")
+
+
 async def test_a_tools_error_goes_back_as_an_observation(desk, model):
     model.add(react=[tool_call("broken"), "That is broken."])
     assert (await desk.run(TASK)).status == "done"

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agent_reach.agents.figures import unsupported
+from agent_reach.agents.figures import flagged, unsupported
 from agent_reach.answers.layout import laid_out
 from agent_reach.answers.replies import listed, skill_label
 from agent_reach.contracts.chat import Message, Prompt
@@ -58,9 +58,7 @@ async def _sum_up(context: dict[str, Any], task: str) -> str | dict[str, Any]:
         as_they_are = (_worded(result["output"], language) for result in results)
         return "\n\n".join([*as_they_are, sentences["not_summed_up"].format(reason=error)])
     sources = [task, [(result["task"], result["arguments"]) for result in results], outputs]
-    if numbers := unsupported(summary, sources):
-        reach.trace("warning", {"message": "the summary has numbers that are in no result", "numbers": numbers})
-        summary += "\n" + sentences["unsupported"].format(numbers=listed(language, numbers))
+    summary = flagged(summary, numbers := unsupported(summary, sources), reach, language)
     cited = [source for result in results for source in result["output"].get("citations", ())]
     summary += "\n" + sentences["sources"].format(sources=listed(language, list(dict.fromkeys(cited)))) if cited else ""
     return {"answer": summary, "unsupported_numbers": numbers}

@@ -1,10 +1,13 @@
-"""Which numbers in a summary come from none of the results that it sums up."""
+"""Which numbers in a model's answer come from none of the results that it was given."""
 
 import re
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
+from agent_reach.answers.replies import listed
+from agent_reach.contracts.model import Language
+from agent_reach.dispatch.reach import Reach
 from agent_reach.language.text import fold
 from agent_reach.language.words import LANGUAGES, words
 
@@ -22,6 +25,13 @@ def unsupported(summary: str, sources: Any) -> list[str]:
     known = set(_numbers(sources))
     found = _NUMBER.finditer(_LIST_MARK.sub("", fold(summary)))
     return list(dict.fromkeys(one[0] for one in found if not _is_supported(one, known)))
+
+
+def flagged(text: str, numbers: list[str], reach: Reach, language: Language) -> str:
+    if not numbers:
+        return text
+    reach.trace("warning", {"message": "the answer has numbers that are in no result", "numbers": numbers})
+    return f"{text}\n{words(language, 'chat')['unsupported'].format(numbers=listed(language, numbers))}"
 
 
 def _is_supported(found: re.Match[str], known: set[Decimal]) -> bool:

@@ -6,6 +6,7 @@ from time import monotonic
 from typing import Any
 
 from agent_reach.agents.actions import Actions
+from agent_reach.agents.figures import flagged, unsupported
 from agent_reach.answers.layout import laid_out
 from agent_reach.contracts.agent import Handler
 from agent_reach.contracts.chat import Message, Prompt, ToolCall
@@ -98,7 +99,12 @@ class _Loop:
                     raise
                 return self._what_was_found("model_lost", reason=error)
             if not message.calls and message.content.strip():
-                return Reply.ok({"answer": message.content.strip()})
+                return Reply.ok({"answer": self._checked(message.content.strip())})
+
+    def _checked(self, answer: str) -> str:
+        """A weak model may answer without looking."""
+        told = [one.content for one in self._messages if one.role != "assistant"]
+        return flagged(answer, unsupported(answer, [told, self._found]), self._reach, self._language)
 
     async def _think(self) -> Message:
         started = monotonic()
