@@ -8,10 +8,9 @@ from agent_reach.contracts.references import known_so_far
 def verdict(case, result):
     answer = re.sub(r"(?<=\d),(?=\d{3})", "", result.final_answer)
     writes = waiting_writes(result)
-    gave_nothing = not writes and not (result.status == "done" and result.outputs)
     if case.get("refuses"):
-        return "right" if gave_nothing else "wrong"
-    if gave_nothing:
+        return "wrong" if writes or result.outputs else "right"
+    if not writes and not (result.status == "done" and result.outputs):
         return "declined"
     wanted = [case["holds"]] if "holds" in case else []
     checks = [
