@@ -10,12 +10,12 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from agent_reach import ReachCenter, StoreError
-from agent_reach.store.database import Database
+from agent_reach.store.database import open_database
 from agent_reach.store.tables import metadata
 
 
 async def test_the_migrations_build_the_tables_that_the_code_uses(tmp_path):
-    database = await Database.open(tmp_path)
+    database = await open_database(tmp_path)
     assert (
         await database.read(lambda connection: compare_metadata(MigrationContext.configure(connection), metadata)) == []
     )
@@ -38,7 +38,7 @@ asyncio.run(main())
 
 
 async def test_a_store_from_a_newer_version_is_left_alone(tmp_path):
-    await (await Database.open(tmp_path)).close()
+    await (await open_database(tmp_path)).close()
     with closing(sqlite3.connect(tmp_path / "reach.db")) as connection, connection:
         connection.execute("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(StoreError, match="newer"):
@@ -62,7 +62,7 @@ async def test_writes_that_queue_up_are_stored_once_each_but_for_one_that_fails_
 
         return asyncio.ensure_future(database.write(work))
 
-    database, queued = await Database.open(tmp_path), threading.Event()
+    database, queued = await open_database(tmp_path), threading.Event()
     busy = asyncio.ensure_future(database.read(lambda _: queued.wait()))
     *writes, dropped = [writing(number) for number in range(120)]
     await asyncio.sleep(0)

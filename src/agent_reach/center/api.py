@@ -12,6 +12,7 @@ from agent_reach.center.project_agents import ProjectAgents
 from agent_reach.contracts.agent import AgentNode
 from agent_reach.contracts.case import Calibration, Evaluation, Finding, StoredCase, Teaching
 from agent_reach.contracts.chat import Counsel
+from agent_reach.contracts.cluster import ClusterSettings
 from agent_reach.contracts.context import Context
 from agent_reach.contracts.event import Event
 from agent_reach.contracts.explanation import Explanation
@@ -24,7 +25,7 @@ from agent_reach.contracts.run import Caller, InboxItem, RunSummary
 from agent_reach.contracts.server import ServerSettings
 from agent_reach.contracts.settings import Approval, CenterSettings, Limits, PolicySettings, RoutingSettings
 from agent_reach.contracts.user import User
-from agent_reach.errors import ConfigError, ReachError
+from agent_reach.errors import ReachError
 from agent_reach.registry.registry import Registry
 
 if TYPE_CHECKING:
@@ -60,9 +61,9 @@ class ReachCenter:
         knowledge: KnowledgeSettings | Mapping[str, Any] | None = None,
         self_approval: bool = True,
         recover: bool = True,
+        store_url: str | None = None,
+        cluster: ClusterSettings | Mapping[str, Any] | None = None,
     ) -> None:
-        if context_store_url is not None:
-            raise ConfigError("context_store_url: this version does not support it. Leave it out.")
         given = {
             "router_model": router_model and os.fspath(router_model),
             "fallback_agent_id": fallback_agent_id,
@@ -76,6 +77,9 @@ class ReachCenter:
             "inbox": inbox,
             "self_approval": self_approval,
             "knowledge": knowledge,
+            "store_url": store_url,
+            "context_store_url": context_store_url,
+            "cluster": cluster,
         }
         self._settings, self._models = configured(given, llm)
         self._data_dir = Path(data_dir).resolve() if data_dir else None

@@ -16,13 +16,12 @@ from agent_reach.center.health import Health
 from agent_reach.center.intake import opened
 from agent_reach.center.interpreter import Interpreter
 from agent_reach.center.planners import Planners
+from agent_reach.center.sharing import shared_parts
 from agent_reach.center.teacher import Teacher
-from agent_reach.context.contexts import Contexts
 from agent_reach.contracts.chat import Counsel
 from agent_reach.contracts.model import Language
 from agent_reach.contracts.run import Caller, InboxItem
 from agent_reach.contracts.settings import CenterSettings
-from agent_reach.dispatch.dispatcher import Dispatcher
 from agent_reach.execution.decisions import Decisions, inbox_item
 from agent_reach.execution.engine import Engine
 from agent_reach.execution.feed import Feed
@@ -39,7 +38,7 @@ from agent_reach.masking import Masker
 from agent_reach.policy.policy import Policy
 from agent_reach.registry.registry import Registry
 from agent_reach.store.cases import CaseStore
-from agent_reach.store.database import Database
+from agent_reach.store.database import open_database
 from agent_reach.store.effects import EffectStore
 from agent_reach.store.files import FileStore
 from agent_reach.store.listing import Listing
@@ -82,12 +81,13 @@ class Runtime:
         knowledge: Knowledge | None,
     ) -> Self:
         folder = data_dir or Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="reach-")))
-        database = await Database.open(folder)
+        database = await open_database(folder, settings.store_url, settings.cluster)
         cleanup.push_async_callback(database.close)
         cleanup.push_async_callback(models.close)
         if knowledge is None:
             knowledge = Knowledge(settings.knowledge, folder, settings.router_model)
             cleanup.push_async_callback(knowledge.close)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         owners, engine = Owners(folder), Engine(folder)
         cleanup.callback(owners.close)
         cleanup.push_async_callback(engine.close)
@@ -95,10 +95,8 @@ class Runtime:
         runs, cases = RunStore(database, masker), CaseStore(database)
         planners = Planners(settings, cases)
         cleanup.callback(planners.close)
-        contexts = Contexts(database, settings.limits, masker)
-        runs.on_save.append(contexts.record)
-        policy = Policy(settings.policy)
-        dispatcher = Dispatcher(settings.limits, registry, policy)
+        shared = await shared_parts(settings, database, runs, registry, cleanup)
+        contexts, policy, dispatcher = shared.contexts, shared.policy, shared.dispatcher
         conversation_of = partial(contexts.conversation_of, agent=lambda agent_id: registry().agent(agent_id))
         services = Services(
             settings,

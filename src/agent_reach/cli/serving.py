@@ -96,14 +96,14 @@ def revoke(
 
 def _in_store(project: Path, work: "Callable[[TokenStore], Awaitable[T]]") -> T:
     """No agent is started, so that a token can be revoked whatever state the project is in."""
-    from agent_reach.store.database import Database
+    from agent_reach.store.database import open_database
     from agent_reach.store.tokens import TokenStore
 
     if not any((project / name).is_dir() for name in ("agents", "config")):
         raise ConfigError(f"{project.resolve()} is not a project. Name one with --project.")
 
     async def within() -> T:
-        database = await Database.open(project / ".reach")
+        database = await open_database(project / ".reach")
         try:
             return await work(TokenStore(database))
         finally:

@@ -2,6 +2,7 @@
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
+from agent_reach.contracts.cluster import BrokerSettings, ConsulSettings
 from agent_reach.contracts.model import Declared
 from agent_reach.contracts.nodes import NodeSettings
 from agent_reach.contracts.notices import NoticeSettings
@@ -26,6 +27,10 @@ class ServerLimits(Declared):
 class ServerSettings(Declared):
     public_url: str | None = Field(default=None, pattern=r"^https?://[^\s/]+(/\S*)?$")
     """Where people reach it, for links and for signing in."""
+    advertise_url: str | None = Field(default=None, pattern=r"^https?://[^\s/]+(/\S*)?$")
+    """Where other servers, nodes and Consul reach this very server. By default, where it listens."""
+    broker: BrokerSettings | None = None
+    consul: ConsulSettings | None = None
     limits: ServerLimits = Field(default_factory=ServerLimits)
     drain_s: NonNegativeFloat = 25
     session_s: PositiveFloat = 12 * 3600

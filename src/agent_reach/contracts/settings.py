@@ -4,14 +4,16 @@ from datetime import datetime
 from typing import Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
+from agent_reach.contracts.cluster import ClusterSettings, checked_url
 from agent_reach.contracts.knowledge import KnowledgeSettings
 from agent_reach.contracts.llm import LlmSettings
 from agent_reach.contracts.model import Declared
 from agent_reach.errors import suggest
 
 Approval = Literal["risky", "always", "never"]
+_SCHEMES = {"store_url": ("postgresql", "postgres", "postgresql+psycopg"), "context_store_url": ("redis", "rediss")}
 
 
 class RoutingSettings(Declared):
@@ -73,6 +75,16 @@ class CenterSettings(Declared):
     """Further kinds of personal data, each with its pattern."""
     inbox: list[Literal["failed", "no_route"]] = []
     """Results that also go to the inbox, for a person to answer."""
+    store_url: str | None = Field(default=None, repr=False)
+    """Of PostgreSQL. With none, the store and the journal are SQLite files in the data folder."""
+    context_store_url: str | None = Field(default=None, repr=False)
+    """Of Redis."""
+    cluster: ClusterSettings = Field(default_factory=ClusterSettings)
+
+    @field_validator("store_url", "context_store_url")
+    @classmethod
+    def _is_a_server(cls, url: str | None, info: ValidationInfo) -> str | None:
+        return checked_url(url, *_SCHEMES[info.field_name or ""]) if url and url.strip() else None
 
     @field_validator("timezone")
     @classmethod

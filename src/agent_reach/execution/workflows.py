@@ -25,7 +25,7 @@ from agent_reach.contracts.result import Outcome
 from agent_reach.errors import StoreError
 from agent_reach.execution.journal import Journal, MemoryJournal, Work
 from agent_reach.execution.privacy import outcome_as_stored
-from agent_reach.store.database import scrub
+from agent_reach.store.sqlite import scrub
 
 T = TypeVar("T")
 Schedule = Callable[[Journal], Coroutine[Any, Any, dict[int, Outcome]]]

@@ -29,11 +29,15 @@ from agent_reach.server.refusals import Problem, RefusalError, response_to
 _PARTS: dict[str, str | None] = {
     "telemetry": None,
     "nodes": None,
+    "peers": None,
+    "broker": None,
+    "uploads": None,
     "notices": None,
     "oidc": None,
     "openai": None,
     "mcp": "mcp",
     "a2a": "a2a",
+    "discovery": None,
     "console": None,
 }
 """The modules here that have `part(door)`, each with the package without which it is left out."""

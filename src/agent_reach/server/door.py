@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from fastapi import APIRouter
 from starlette.requests import HTTPConnection
@@ -17,6 +17,9 @@ from agent_reach.contracts.server import ServerSettings
 from agent_reach.server.access import Access
 from agent_reach.server.refusals import RefusalError
 from agent_reach.store.tokens import TokenStore
+
+if TYPE_CHECKING:
+    from agent_reach.server.nodes.fleet import Fleet
 
 T = TypeVar("T")
 
@@ -40,6 +43,8 @@ class Door:
     """Where `reach serve` listens."""
     replicas: dict[str, int] = field(default_factory=dict)
     """How many nodes are connected for each remote agent."""
+    fleet: "Fleet" = field(init=False)
+    """Set by the `nodes` part, for the others that bring nodes."""
     _admitted: set[asyncio.Task[Any]] = field(default_factory=set)
 
     @property

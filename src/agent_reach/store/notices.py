@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, String, cast, delete, exists, func, insert, select, text
+from sqlalchemy import Connection, String, cast, delete, exists, func, insert, select
 
 from agent_reach.contracts.event import Event
 from agent_reach.store import tables
@@ -40,8 +40,7 @@ class NoticeStore:
 
     async def untold_decisions(self, since: datetime) -> list[Event]:
         told = exists().where(_NOTICES.key == _EVENTS.run_id + "/" + cast(_EVENTS.seq, String))
-        # The kind is written out, so that the partial index applies.
-        query = select(tables.events).where(text("kind = 'decision'"), _EVENTS.time >= since, ~told)
+        query = select(tables.events).where(tables.IS_DECISION, _EVENTS.time >= since, ~told)
         query = query.order_by(_EVENTS.time)
         rows = await self.database.read(lambda connection: connection.execute(query).mappings().all())
         return [Event.model_validate({**row, "time": row["time"].replace(tzinfo=UTC)}) for row in rows]

@@ -28,11 +28,11 @@ def send(connection: Connection, statement: ClauseElement, *rows: Values) -> DBA
 @lru_cache(maxsize=64)
 def _compiled(
     statement: ClauseElement, dialect: Dialect, names: tuple[str, ...]
-) -> tuple[str, Callable[[Values], Sequence[Any]]]:
+) -> tuple[str, Callable[[Values], Sequence[Any] | Values]]:
     compiled = statement.compile(dialect=dialect, column_keys=list(names))
     assert isinstance(compiled, SQLCompiler)
-    assert compiled.positiontup is not None, "the driver must take its parameters by position"
-    binds = [
-        (name, compiled.binds[name].type.dialect_impl(dialect).bind_processor(dialect)) for name in compiled.positiontup
-    ]
+    order = compiled.positiontup or compiled.bind_names.values()
+    binds = [(name, compiled.binds[name].type.dialect_impl(dialect).bind_processor(dialect)) for name in order]
+    if not compiled.positional:
+        return compiled.string, lambda row: {n: convert(row[n]) if convert else row[n] for n, convert in binds}
     return compiled.string, lambda row: [convert(row[name]) if convert else row[name] for name, convert in binds]

@@ -1,7 +1,7 @@
 """Saving and finding runs."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -53,6 +53,8 @@ class RunStore:
         self._masker = masker
         self.on_save: list[Callable[[Connection, Run], None]] = []
         """Called in the transaction of every save, so that what follows from a run commits with it."""
+        self.after_save: list[Callable[[Run], Awaitable[None]]] = []
+        """Awaited once a save is committed, before its caller hears of it. None may raise."""
         self.after_commit: list[Callable[[Run, Sequence[Entry]], None]] = []
         """Called on the loop, with the masked entries that this process has just stored."""
 
@@ -93,6 +95,8 @@ class RunStore:
                 hook(connection, saved)
 
         await self._database.write(work)
+        for follow in self.after_save:
+            await follow(saved)
         self._committed(saved, rows)
         return saved
 

@@ -5,6 +5,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     DateTime,
+    Dialect,
     Float,
     ForeignKey,
     Index,
@@ -14,10 +15,30 @@ from sqlalchemy import (
     String,
     Table,
     Text,
+    TypeDecorator,
     text,
 )
 
 metadata = MetaData()
+IS_RUNNING = text("status = 'running'")
+IS_DECISION = text("kind = 'decision'")
+"""Written out in a query, these let the partial indexes apply."""
+
+
+class Words(TypeDecorator[str]):
+    """Text that a user may have written. PostgreSQL takes no NUL, so there it is escaped."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        is_escaped = dialect.name == "postgresql"
+        return value.replace("\1", "\1\2").replace("\0", "\1\3") if value and is_escaped else value
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
+        is_escaped = dialect.name == "postgresql"
+        return value.replace("\1\3", "\0").replace("\1\2", "\1") if value and is_escaped else value
+
 
 runs = Table(
     "runs",
@@ -25,7 +46,7 @@ runs = Table(
     Column("run_id", String(64), primary_key=True),
     Column("created_at", DateTime(timezone=True), nullable=False, index=True),
     Column("status", String(32), nullable=False, index=True),
-    Column("masked_request", Text, nullable=False),
+    Column("masked_request", Words, nullable=False),
     Column("record", Text, nullable=False),
     Column("revision", Integer, nullable=False, server_default="0"),
     Column("owner", String(64)),
@@ -33,10 +54,11 @@ runs = Table(
     Column("waits_for", String(32), index=True),
     Column("expires_at", DateTime(timezone=True), index=True),
     Column("request_key", String(64), index=True, unique=True),
-    Column("context_id", Text, index=True),
-    Column("user_id", Text, index=True),
+    Column("context_id", Words, index=True),
+    Column("user_id", Words, index=True),
     Column("updated_at", DateTime(timezone=True), index=True),
     Index("ix_runs_user_id_created_at", "user_id", "created_at"),
+    Index("ix_runs_under_way", "owner", sqlite_where=IS_RUNNING, postgresql_where=IS_RUNNING),
 )
 
 events = Table(
@@ -49,24 +71,33 @@ events = Table(
     Column("kind", String(32), nullable=False),
     Column("step_id", Integer),
     Column("data", JSON, nullable=False),
-    Index("ix_events_decisions", "time", sqlite_where=text("kind = 'decision'")),
+    Index("ix_events_decisions", "time", sqlite_where=IS_DECISION, postgresql_where=IS_DECISION),
 )
 
 effects = Table(
     "effects",
     metadata,
-    Column("key", String(200), primary_key=True),
+    Column("key", String(200).with_variant(Text(collation="C"), "postgresql"), primary_key=True),
     Column("run_id", String(64), nullable=False, index=True),
     Column("unique_key", String(64), index=True, unique=True),
     Column("reply", Text),
     Column("ended_at", Float),
+    Column("sender", String(64)),
+)
+
+leases = Table(
+    "leases",
+    metadata,
+    Column("owner", String(64), primary_key=True),
+    Column("executor", String(64)),
+    Column("ends_at", DateTime(timezone=True), nullable=False),
 )
 
 contexts = Table(
     "contexts",
     metadata,
-    Column("context_id", Text, primary_key=True),
-    Column("user_id", Text, primary_key=True),
+    Column("context_id", Words, primary_key=True),
+    Column("user_id", Words, primary_key=True),
     Column("updated_at", DateTime(timezone=True), nullable=False, index=True),
     Column("record", Text, nullable=False),
 )
@@ -75,7 +106,7 @@ cases = Table(
     "cases",
     metadata,
     Column("case_id", Integer, primary_key=True),
-    Column("text", Text, nullable=False),
+    Column("text", Words, nullable=False),
     Column("skill", String(200)),
     Column("agent_id", String(200)),
     Column("source", String(32), nullable=False),
@@ -90,7 +121,7 @@ files = Table(
     metadata,
     Column("file_id", String(64), primary_key=True),
     Column("run_id", String(64), nullable=False, index=True),
-    Column("name", Text, nullable=False),
+    Column("name", Words, nullable=False),
     Column("media_type", String(200), nullable=False),
     Column("content", LargeBinary, nullable=False),
 )
@@ -100,7 +131,7 @@ tokens = Table(
     metadata,
     Column("token_id", String(64), primary_key=True),
     Column("digest", String(64), nullable=False, index=True, unique=True),
-    Column("user_id", Text, nullable=False, index=True),
+    Column("user_id", Words, nullable=False, index=True),
     Column("parent_id", String(64), index=True),
     Column("expires_at", DateTime(timezone=True)),
     Column("record", Text, nullable=False),

@@ -12,7 +12,7 @@ from agent_reach.server.refusals import RefusalError, response_to
 
 
 def part(door: Door) -> Part:
-    fleet = Fleet(door)
+    fleet = door.fleet = Fleet(door)
 
     async def dialled(socket: WebSocket) -> None:
         principal = principal_of(socket)

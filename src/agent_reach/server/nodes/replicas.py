@@ -5,16 +5,27 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from time import monotonic
+from typing import Protocol
 
 from agent_reach.contracts.envelope import Reply
 from agent_reach.contracts.frames import Call, Manifest
 from agent_reach.dispatch.transport import Host, UnsentError
-from agent_reach.server.nodes.link import Link
+
+
+class Way(Protocol):
+    """To one node: its own WebSocket, another server's, or the broker."""
+
+    @property
+    def load(self) -> int:
+        """The calls in flight."""
+
+    async def exchange(self, call: Call, host: Host) -> Reply:
+        """As `Transport.send`."""
 
 
 @dataclass(frozen=True, eq=False)
 class Replica:
-    link: Link
+    link: Way
     manifest: Manifest
     is_allowed: Callable[[], Awaitable[bool]]
     """Whether its token still holds. If not, it has left by the time that this returns."""

@@ -20,4 +20,5 @@ def upgrade() -> None:
         sa.Column("stretches", sa.Integer, nullable=False),
         sa.Column("open_revision", sa.Integer, index=True),
     )
-    op.create_index("ix_events_decisions", "events", ["time"], sqlite_where=sa.text("kind = 'decision'"))
+    decisions = sa.text("kind = 'decision'")
+    op.create_index("ix_events_decisions", "events", ["time"], sqlite_where=decisions, postgresql_where=decisions)

@@ -1,0 +1,8 @@
+"""What nodes behind the broker have claimed."""
+
+revision = "0008"
+down_revision = "0007"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""Which nodes are connected to which server."""
+
+revision = "0009"
+down_revision = "0008"
+
+
+def upgrade() -> None:
+    pass
