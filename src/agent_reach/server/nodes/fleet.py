@@ -40,6 +40,12 @@ class Fleet:
         self._members: dict[str, _Member] = {}
         self._issued: set[str] = set()
         self._issued_until = 0.0
+        self.changed = asyncio.Event()
+        """Set when a node joins or leaves this very server."""
+
+    @property
+    def replicas(self) -> dict[str, Replicas]:
+        return {agent_id: member.replicas for agent_id, member in self._members.items()}
 
     @asynccontextmanager
     async def lifespan(self) -> AsyncIterator[None]:
@@ -68,6 +74,8 @@ class Fleet:
         member.replicas.add(replica)
         if instead_of:
             member.replicas.remove(instead_of)
+        if replica.via == "socket":
+            self.changed.set()
         await self._follow(agent_id, member)
         _log.info("A node of %s has joined, with version %r of its manifest.", agent_id, manifest.version)
 
@@ -76,8 +84,12 @@ class Fleet:
         if (member := self._members.get(agent_id)) is None:
             return
         member.replicas.remove(replica)
+        if replica.via == "socket":
+            self.changed.set()
         await self._follow(agent_id, member)
         if not member.replicas.is_connected:
+            if member.removal:  # of two that left together; a node that joins can call off only one removal
+                member.removal.cancel()
             after_s = 0 if for_good else self._settings.forget_s
             member.removal = asyncio.create_task(self._remove(agent_id, member, after_s))
         _log.info("A node of %s has left; %d remain.", agent_id, len(member.replicas))

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from time import monotonic
-from typing import Protocol
+from typing import Literal, Protocol
 
 from agent_reach.contracts.envelope import Reply
 from agent_reach.contracts.frames import Call, Manifest
@@ -29,6 +29,8 @@ class Replica:
     manifest: Manifest
     is_allowed: Callable[[], Awaitable[bool]]
     """Whether its token still holds. If not, it has left by the time that this returns."""
+    via: Literal["socket", "peer", "broker"] = "socket"
+    """Only one on a `socket` of this server's is offered to the others, so a call is relayed at most once."""
 
 
 class Replicas:
@@ -50,6 +52,12 @@ class Replicas:
     @property
     def is_connected(self) -> bool:
         return bool(self._groups)
+
+    @property
+    def own(self) -> list[Replica]:
+        """Of those that are connected to this very server, the ones with the latest manifest."""
+        groups = ([one for one in group if one.via == "socket"] for group in reversed(self._groups))
+        return next(filter(None, groups), [])
 
     def add(self, replica: Replica) -> None:
         if group := next((group for group in self._groups if group[0].manifest == replica.manifest), None):
@@ -73,17 +81,24 @@ class Replicas:
         return self.is_connected
 
     async def send(self, call: Call, host: Host) -> Reply:
-        replica = self._next()
-        if not (await replica.is_allowed() and self._groups and replica in self._groups[-1]):
+        return await self._send(lambda: self._groups[-1] if self._groups else [], call, host)
+
+    async def send_here(self, call: Call, host: Host) -> Reply:
+        """For another server."""
+        return await self._send(lambda: self.own, call, host)
+
+    async def _send(self, eligible: Callable[[], list[Replica]], call: Call, host: Host) -> Reply:
+        replica = self._next(eligible())
+        if not (await replica.is_allowed() and replica in eligible()):
             raise UnsentError
         return await replica.link.exchange(call, host)
 
-    def _next(self) -> Replica:
-        """The least busy, and of those the one that has waited longest."""
-        if not self._groups:
+    def _next(self, eligible: list[Replica]) -> Replica:
+        """One that needs no relay, if any; of those the least busy, and then the one that has waited longest."""
+        if not eligible:
             raise UnsentError
-        group = self._groups[-1]
-        replica = min(group, key=lambda one: one.link.load)
+        replica = min(eligible, key=lambda one: (one.via == "peer", one.link.load))
+        group = next(group for group in self._groups if replica in group)
         group.remove(replica)
         group.append(replica)
         return replica
