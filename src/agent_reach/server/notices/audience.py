@@ -21,7 +21,7 @@ def approvers(
     steps, known, needed = _at_issue(run), pinned(run), list[str]()
     while roles := lacking(run, steps, known, User(id="", roles=needed)):
         needed += roles
-    may_be_own = self_approval or run.waits_for in ("answer", "crashes")
+    may_be_own = self_approval or run.waits_for in ("answer", "crashes", "restored")
     deciding = {
         person.id
         for person in people
