@@ -1,5 +1,6 @@
 """The messages between the server and a remote node, whatever carries them. docs/protocol.md specifies them."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints
@@ -131,5 +132,13 @@ NodeFrame = Hello | Described | Heartbeat | Replied | Request | Traced | Goodbye
 ServerFrame = Welcome | Alive | Describe | Call | Cancel | Response | Refusal
 
 
-def is_larger(text: str, most_bytes: int) -> bool:
-    return len(text) * 4 > most_bytes and len(text.encode()) > most_bytes
+Encode = Callable[[NodeFrame | ServerFrame], str | bytes]
+"""Writes a frame in one format: JSON is text, and Protobuf is bytes."""
+
+
+def as_text(frame: NodeFrame | ServerFrame) -> str:
+    return frame.model_dump_json(exclude_none=isinstance(frame, Replied))
+
+
+def is_larger(sent: str | bytes, most_bytes: int) -> bool:
+    return len(sent) * 4 > most_bytes and len(sent.encode() if isinstance(sent, str) else sent) > most_bytes

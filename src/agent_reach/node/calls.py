@@ -33,7 +33,9 @@ class Calls:
     def __init__(self, handler: Handler) -> None:
         self._agent = LocalAgent(handler)
         self._running: dict[str, _Running] = {}
-        self._replies: TTLCache[str, str] = TTLCache(KEPT_CHARS, KEPT_S, getsizeof=lambda t: len(t) + _ENTRY_CHARS)
+        self._replies: TTLCache[str, str | bytes] = TTLCache(
+            KEPT_CHARS, KEPT_S, getsizeof=lambda t: len(t) + _ENTRY_CHARS
+        )
 
     def open(self) -> None:
         self._loop = asyncio.get_running_loop()
@@ -90,18 +92,20 @@ class Calls:
             return
         running.reach.end()
         running.deadline.cancel()
-        text, most = _framed(message_id, reply), running.line.frame_bytes
-        if is_larger(text, most):
-            message = f"its reply is larger than the {most:,} bytes that the server takes"
-            happened = reply.status == "ok" or reply.happened
-            text = _framed(
-                message_id,
-                Reply(status="failed" if happened else "unknown_outcome", message=message, happened=happened),
-            )
-        running.line.write(text)
+        encoded = _framed(message_id, reply, running.line)
+        running.line.write(encoded)
         with suppress(ValueError):  # it is larger than the whole store
-            self._replies[message_id] = text
+            self._replies[message_id] = encoded
 
 
-def _framed(message_id: str, reply: Reply) -> str:
-    return Replied(message_id=message_id, reply=reply).model_dump_json(exclude_none=True)
+def _framed(message_id: str, reply: Reply, line: Line) -> str | bytes:
+    try:
+        encoded = line.encode(Replied(message_id=message_id, reply=reply))
+        if not is_larger(encoded, line.frame_bytes):
+            return encoded
+        message = f"its reply is larger than the {line.frame_bytes:,} bytes that the server takes"
+    except ValueError as error:
+        message = f"its reply cannot be sent: {error}"
+    happened = reply.status == "ok" or reply.happened
+    instead = Reply(status="failed" if happened else "unknown_outcome", message=message, happened=happened)
+    return line.encode(Replied(message_id=message_id, reply=instead))

@@ -6,7 +6,7 @@ import random
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from http import HTTPStatus
 from time import monotonic
 from typing import Annotated
@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, TypeAdapter, ValidationError
 from websockets.asyncio.client import ClientConnection, connect
+from websockets.asyncio.connection import broadcast
 from websockets.exceptions import InvalidStatus, WebSocketException
 
 from agent_reach.contracts import frames
@@ -109,7 +110,7 @@ class Dialler:
             async with asyncio.timeout(_WELCOME_S):
                 while not isinstance(welcome := self._read(await socket.recv()), frames.Welcome):
                     pass
-            line = self._line = Line(socket, welcome)
+            line = self._line = Line(partial(broadcast, (socket,)), welcome.frame_bytes, frames.as_text)
             beating = asyncio.create_task(self._beat(socket, line, welcome.heartbeat_s))
             _log.info("Serving %s to %s.", sent.agent_id, self._url)
             if sent is not self._manifest:

@@ -2,35 +2,36 @@
 
 import asyncio
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
-
-from websockets.asyncio.client import ClientConnection
-from websockets.asyncio.connection import broadcast
+from typing import Any
 
 from agent_reach.contracts.envelope import Reply
-from agent_reach.contracts.frames import NodeFrame, Request, Response, Welcome, is_larger
+from agent_reach.contracts.frames import Encode, NodeFrame, Request, Response, is_larger
 
 _LOST = "the connection to the server was lost"
 
 
 class Line:
-    def __init__(self, socket: ClientConnection, welcome: Welcome) -> None:
-        self.frame_bytes = welcome.frame_bytes
-        self._socket, self._loop = socket, asyncio.get_running_loop()
+    """Made on the connection's loop. `send` is called there, and must not wait."""
+
+    def __init__(self, send: Callable[[Any], object], frame_bytes: int, encode: Encode) -> None:
+        self.frame_bytes, self.encode = frame_bytes, encode
+        self._send, self._loop = send, asyncio.get_running_loop()
         self._waiting: dict[str, Future[Reply | None]] = {}
         self._lock = threading.Lock()
         self._is_cut = False
 
-    def write(self, text: str) -> None:
+    def write(self, encoded: str | bytes) -> None:
         """Without waiting. On a closed connection it is dropped."""
         with suppress(RuntimeError):  # the node has stopped
-            self._loop.call_soon_threadsafe(broadcast, (self._socket,), text)
+            self._loop.call_soon_threadsafe(self._send, encoded)
 
     def tell(self, frame: NodeFrame) -> None:
-        if is_larger(text := frame.model_dump_json(), self.frame_bytes):
+        if is_larger(encoded := self.encode(frame), self.frame_bytes):
             raise ValueError(f"this is larger than the {self.frame_bytes:,} bytes that the server takes")
-        self.write(text)
+        self.write(encoded)
 
     async def ask(self, request: Request) -> Reply:
         """Raises `ConnectionError`, which tells the server that the call may be worth making again."""

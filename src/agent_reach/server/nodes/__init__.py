@@ -20,7 +20,6 @@ def part(door: Door) -> Part:
             principal.require(NODE)
         except RefusalError as error:
             return await socket.send_denial_response(response_to(error))
-        await socket.accept()
         return await Session(door, fleet, socket, principal).run()
 
     return Part([WebSocketRoute("/v1/nodes", dialled)], fleet.lifespan)

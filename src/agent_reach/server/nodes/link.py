@@ -4,19 +4,34 @@ import asyncio
 from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
-from pydantic_core import PydanticSerializationError
-from starlette.websockets import WebSocket, WebSocketDisconnect
+from starlette.types import Message
+from starlette.websockets import WebSocketDisconnect
 
 from agent_reach.contracts.envelope import Reply
-from agent_reach.contracts.frames import Call, Cancel, Request, Response, ServerFrame, Traced, is_larger
+from agent_reach.contracts.frames import (
+    Call,
+    Cancel,
+    Encode,
+    Request,
+    Response,
+    ServerFrame,
+    Traced,
+    as_text,
+    is_larger,
+)
 from agent_reach.dispatch.transport import CutOffError, Host
 from agent_reach.server.nodes.reading import BreachError
 
 _MOST_REQUESTS = 1000
 """Of one call, trace events included."""
 _ENDED = Reply.failed("the call that this handler was serving has ended")
+
+
+class Socket(Protocol):
+    async def send(self, message: Message, /) -> None:
+        """As in ASGI: the frame is under `text` or `bytes`."""
 
 
 @dataclass
@@ -28,8 +43,8 @@ class _Pending:
 
 
 class Link:
-    def __init__(self, socket: WebSocket, frame_bytes: int) -> None:
-        self._socket, self._frame_bytes = socket, frame_bytes
+    def __init__(self, socket: Socket, frame_bytes: int, encode: Encode = as_text) -> None:
+        self._socket, self._frame_bytes, self._encode = socket, frame_bytes, encode
         self._pending: dict[str, _Pending] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._is_cut = False
@@ -39,20 +54,20 @@ class Link:
         return len(self._pending)
 
     async def tell(self, frame: ServerFrame) -> None:
-        await self._write(frame.model_dump_json())
+        await self._write(self._encode(frame))
 
     async def exchange(self, call: Call, host: Host) -> Reply:
         try:
-            text = call.model_dump_json()
-        except PydanticSerializationError as error:
+            encoded = self._encode(call)
+        except ValueError as error:
             return Reply(status="failed", message=f"the call is not JSON, and was not sent: {error}", fault="request")
-        if is_larger(text, self._frame_bytes):
+        if is_larger(encoded, self._frame_bytes):
             message = f"the call is larger than the {self._frame_bytes:,} bytes that a node takes, and was not sent"
             return Reply(status="failed", message=message, fault="request")
         message_id = call.envelope.message_id
         pending = self._pending[message_id] = _Pending(host, asyncio.get_running_loop().create_future())
         try:
-            await self._write(text)
+            await self._write(encoded)
             reply = await pending.reply
         except asyncio.CancelledError:
             if not self._is_cut:
@@ -98,16 +113,21 @@ class Link:
 
     async def _answer(self, host: Host, request: Request) -> None:
         reply = await host.answer(request)
-        text = Response(request_id=request.request_id, reply=reply).model_dump_json()
-        if is_larger(text, self._frame_bytes):
+        try:
+            encoded = self._encode(Response(request_id=request.request_id, reply=reply))
+            if not is_larger(encoded, self._frame_bytes):
+                return await self._write(encoded)
             reply = Reply.failed(f"its output is larger than the {self._frame_bytes:,} bytes that a node takes")
-            text = Response(request_id=request.request_id, reply=reply).model_dump_json()
-        await self._write(text)
+        except ValueError as error:
+            reply = Reply.failed(f"its output cannot be sent: {error}")
+        return await self.tell(Response(request_id=request.request_id, reply=reply))
 
-    async def _write(self, text: str) -> None:
+    async def _write(self, encoded: str | bytes) -> None:
         """The reader learns of a closed connection too, and ends the calls."""
         with suppress(WebSocketDisconnect, RuntimeError):  # the latter once either side has begun to close
-            await self._socket.send({"type": "websocket.send", "text": text})
+            await self._socket.send(
+                {"type": "websocket.send", "text" if isinstance(encoded, str) else "bytes": encoded}
+            )
 
     def _start(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
         task = asyncio.create_task(work)

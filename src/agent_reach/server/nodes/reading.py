@@ -9,21 +9,23 @@ from pydantic_core import from_json
 from agent_reach.contracts.frames import ErrorCode, NodeFrame, is_larger
 from agent_reach.contracts.model import problems
 from agent_reach.contracts.values import as_json, is_deeper
+from agent_reach.wire import WireError
 
 
 class BreachError(Exception):
     """A node has broken the protocol, and is told how."""
 
-    def __init__(self, code: ErrorCode, message: str) -> None:
+    def __init__(self, code: ErrorCode, message: str, reply_to: str | None = None) -> None:
         super().__init__(message[:1000])
         self.code: ErrorCode = code
+        self.reply_to = reply_to
+        """The call whose reply it was. Only that call need end."""
 
 
 def decoded(text: str | None, most_bytes: int) -> dict[str, Any]:
     if text is None:
         raise BreachError("bad_frame", "Send each frame as text, not as binary data.")
-    if is_larger(text, most_bytes):  # a host that mounts the server may allow more
-        raise BreachError("over_limit", f"The frame is larger than the limit of {most_bytes:,} bytes.")
+    _check_size(text, most_bytes)
     try:
         data = from_json(text, allow_inf_nan=False)
     except ValueError as error:
@@ -31,6 +33,24 @@ def decoded(text: str | None, most_bytes: int) -> dict[str, Any]:
     if not isinstance(data, dict):
         raise BreachError("bad_frame", "A frame is one JSON object, with a `type`.")
     return data
+
+
+def unpacked(packed: bytes | None, most_bytes: int) -> dict[str, Any] | None:
+    """As `decoded`, for Protobuf. `None` is a kind of frame that a newer minor version added."""
+    from agent_reach.wire.codec import node_data
+
+    if packed is None:
+        raise BreachError("bad_frame", "With Protobuf, send each frame as binary data, not as text.")
+    _check_size(packed, most_bytes)
+    try:
+        return node_data(packed)
+    except WireError as error:
+        raise BreachError(error.code, str(error), error.reply_to) from None
+
+
+def _check_size(sent: str | bytes, most_bytes: int) -> None:
+    if is_larger(sent, most_bytes):  # a host that mounts the server may allow more
+        raise BreachError("over_limit", f"The frame is larger than the limit of {most_bytes:,} bytes.")
 
 
 def check_values(data: dict[str, Any], nesting: int) -> None:

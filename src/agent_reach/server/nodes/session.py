@@ -15,9 +15,10 @@ from agent_reach.server.access import Principal
 from agent_reach.server.door import Door
 from agent_reach.server.nodes.fleet import Fleet
 from agent_reach.server.nodes.link import Link
-from agent_reach.server.nodes.reading import BreachError, check_values, decoded, typed
+from agent_reach.server.nodes.reading import BreachError, check_values, decoded, typed, unpacked
 from agent_reach.server.nodes.replicas import Replica
 from agent_reach.server.nodes.vetting import vetted
+from agent_reach.wire import SUBPROTOCOL, encoder
 
 _HELLO_S = 10
 _CLOSING_S = 2
@@ -32,7 +33,8 @@ class Session:
     def __init__(self, door: Door, fleet: Fleet, socket: WebSocket, principal: Principal) -> None:
         self._door, self._fleet, self._socket, self._principal = door, fleet, socket, principal
         self._settings = door.settings.nodes
-        self._link = Link(socket, self._settings.frame_bytes)
+        self._is_packed = SUBPROTOCOL in socket.scope.get("subprotocols", ())
+        self._link = Link(socket, self._settings.frame_bytes, encoder("protobuf" if self._is_packed else "json"))
         self._replica: Replica | None = None
         self._heard_at = monotonic()
         self._announcements = 0
@@ -40,6 +42,7 @@ class Session:
         self._is_revoked = False
 
     async def run(self) -> None:
+        await self._socket.accept(SUBPROTOCOL if self._is_packed else None)
         # The watch is a task apart, because the reader stalls when a node stops reading what it is sent.
         tasks, breach = [asyncio.create_task(self._read()), asyncio.create_task(self._watch())], None
         try:
@@ -64,24 +67,28 @@ class Session:
     async def _read(self) -> None:
         await self._greet()
         while True:
-            data = await self._receive()
+            data: dict[str, Any] = {}
             try:
+                data = await self._receive()
                 check_values(data, self._door.settings.limits.nesting)
                 frame = None if data.get("type") in ("hello", "manifest") else typed(data)
             except BreachError as error:
-                if data.get("type") != "reply" or not isinstance(data.get("message_id"), str):
+                message_id = data.get("message_id") if data.get("type") == "reply" else error.reply_to
+                if not isinstance(message_id, str):
                     raise
                 # One bad reply does not cost the other calls their connection.
-                self._link.settle(data["message_id"], Reply.unknown(f"its reply cannot be used: {error}"))
+                self._link.settle(message_id, Reply.unknown(f"its reply cannot be used: {error}"))
                 continue
             await (self._take(frame) if frame else self._adopt(data))
 
     async def _receive(self) -> dict[str, Any]:
-        message = await self._socket.receive()
-        if message["type"] != "websocket.receive":
-            raise WebSocketDisconnect
-        self._heard_at = monotonic()
-        return decoded(message.get("text"), self._settings.frame_bytes)
+        while (message := await self._socket.receive())["type"] == "websocket.receive":
+            self._heard_at = monotonic()
+            if not self._is_packed:
+                return decoded(message.get("text"), self._settings.frame_bytes)
+            if data := unpacked(message.get("bytes"), self._settings.frame_bytes):
+                return data
+        raise WebSocketDisconnect
 
     async def _greet(self) -> None:
         try:
