@@ -1,7 +1,7 @@
 """Typed messages, to and from the plain data that their JSON twins hold. The descriptors drive it.
 
 A field has its key's name. An enum's value is its name in lower case, without the prefix. A message that is one
-`oneof either` stands for whichever of its fields is set. Null, an absent field and an enum's zero are all a missing key.
+`oneof either` stands for whichever of its fields is set. Null, an absent field and an enum's zero mean a missing key.
 """
 
 from collections.abc import Callable, Mapping

@@ -178,6 +178,7 @@ class Skill(_message.Message):
     ANSWER_FIELD_NUMBER: _builtins.int
     ROUTED_FIELD_NUMBER: _builtins.int
     OPEN_ENDED_FIELD_NUMBER: _builtins.int
+    SHARD_BY_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     description: _builtins.str
     domain: _builtins.str
@@ -189,6 +190,7 @@ class Skill(_message.Message):
     stale_s: _builtins.float
     keep: _builtins.bool
     routed: _builtins.bool
+    shard_by: _builtins.str
     @_builtins.property
     def examples(self) -> _containers.RepeatedCompositeFieldContainer[Global___Example]: ...
     @_builtins.property
@@ -244,10 +246,11 @@ class Skill(_message.Message):
         answer: Global___Answer | None = ...,
         routed: _builtins.bool | None = ...,
         open_ended: Global___OpenEnded | None = ...,
+        shard_by: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_approval_ttl_s", b"_approval_ttl_s", "_cache_s", b"_cache_s", "_compensate", b"_compensate", "_domain", b"_domain", "_input_schema", b"_input_schema", "_keep", b"_keep", "_output_schema", b"_output_schema", "_routed", b"_routed", "_stale_s", b"_stale_s", "answer", b"answer", "approval_ttl_s", b"approval_ttl_s", "cache_s", b"cache_s", "compensate", b"compensate", "domain", b"domain", "durable", b"durable", "from_user", b"from_user", "input_schema", b"input_schema", "keep", b"keep", "open_ended", b"open_ended", "output_schema", b"output_schema", "precondition", b"precondition", "routed", b"routed", "stale_s", b"stale_s"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_approval_ttl_s", b"_approval_ttl_s", "_cache_s", b"_cache_s", "_compensate", b"_compensate", "_domain", b"_domain", "_input_schema", b"_input_schema", "_keep", b"_keep", "_output_schema", b"_output_schema", "_routed", b"_routed", "_shard_by", b"_shard_by", "_stale_s", b"_stale_s", "answer", b"answer", "approval_ttl_s", b"approval_ttl_s", "cache_s", b"cache_s", "compensate", b"compensate", "domain", b"domain", "durable", b"durable", "from_user", b"from_user", "input_schema", b"input_schema", "keep", b"keep", "open_ended", b"open_ended", "output_schema", b"output_schema", "precondition", b"precondition", "routed", b"routed", "shard_by", b"shard_by", "stale_s", b"stale_s"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_approval_ttl_s", b"_approval_ttl_s", "_cache_s", b"_cache_s", "_compensate", b"_compensate", "_domain", b"_domain", "_input_schema", b"_input_schema", "_keep", b"_keep", "_output_schema", b"_output_schema", "_routed", b"_routed", "_stale_s", b"_stale_s", "answer", b"answer", "approval_ttl_s", b"approval_ttl_s", "approvers", b"approvers", "cache_s", b"cache_s", "calls", b"calls", "compensate", b"compensate", "description", b"description", "domain", b"domain", "durable", b"durable", "effect", b"effect", "examples", b"examples", "from_user", b"from_user", "idempotent", b"idempotent", "input_schema", b"input_schema", "keep", b"keep", "name", b"name", "not_for", b"not_for", "open_ended", b"open_ended", "output_schema", b"output_schema", "precondition", b"precondition", "roles", b"roles", "routed", b"routed", "stale_s", b"stale_s", "unique_by", b"unique_by"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_approval_ttl_s", b"_approval_ttl_s", "_cache_s", b"_cache_s", "_compensate", b"_compensate", "_domain", b"_domain", "_input_schema", b"_input_schema", "_keep", b"_keep", "_output_schema", b"_output_schema", "_routed", b"_routed", "_shard_by", b"_shard_by", "_stale_s", b"_stale_s", "answer", b"answer", "approval_ttl_s", b"approval_ttl_s", "approvers", b"approvers", "cache_s", b"cache_s", "calls", b"calls", "compensate", b"compensate", "description", b"description", "domain", b"domain", "durable", b"durable", "effect", b"effect", "examples", b"examples", "from_user", b"from_user", "idempotent", b"idempotent", "input_schema", b"input_schema", "keep", b"keep", "name", b"name", "not_for", b"not_for", "open_ended", b"open_ended", "output_schema", b"output_schema", "precondition", b"precondition", "roles", b"roles", "routed", b"routed", "shard_by", b"shard_by", "stale_s", b"stale_s", "unique_by", b"unique_by"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__approval_ttl_s: _TypeAlias = _typing.Literal["approval_ttl_s"]  # noqa: Y015
     _WhichOneofArgType__approval_ttl_s: _TypeAlias = _typing.Literal["_approval_ttl_s", b"_approval_ttl_s"]  # noqa: Y015
@@ -265,6 +268,8 @@ class Skill(_message.Message):
     _WhichOneofArgType__output_schema: _TypeAlias = _typing.Literal["_output_schema", b"_output_schema"]  # noqa: Y015
     _WhichOneofReturnType__routed: _TypeAlias = _typing.Literal["routed"]  # noqa: Y015
     _WhichOneofArgType__routed: _TypeAlias = _typing.Literal["_routed", b"_routed"]  # noqa: Y015
+    _WhichOneofReturnType__shard_by: _TypeAlias = _typing.Literal["shard_by"]  # noqa: Y015
+    _WhichOneofArgType__shard_by: _TypeAlias = _typing.Literal["_shard_by", b"_shard_by"]  # noqa: Y015
     _WhichOneofReturnType__stale_s: _TypeAlias = _typing.Literal["stale_s"]  # noqa: Y015
     _WhichOneofArgType__stale_s: _TypeAlias = _typing.Literal["_stale_s", b"_stale_s"]  # noqa: Y015
     @_typing.overload
@@ -283,6 +288,8 @@ class Skill(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__output_schema) -> _WhichOneofReturnType__output_schema | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__routed) -> _WhichOneofReturnType__routed | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__shard_by) -> _WhichOneofReturnType__shard_by | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__stale_s) -> _WhichOneofReturnType__stale_s | None: ...
 
