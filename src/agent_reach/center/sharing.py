@@ -5,10 +5,16 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 
 from agent_reach.context.contexts import Contexts
+from agent_reach.context.in_redis import RedisContexts
+from agent_reach.context.in_sql import SqlContexts
+from agent_reach.context.store import ContextStore
 from agent_reach.contracts.settings import CenterSettings
 from agent_reach.dispatch.dispatcher import Dispatcher
+from agent_reach.gateway.cache import NoCache, ReadCache, SharedCache
 from agent_reach.masking import Masker
 from agent_reach.policy.policy import Policy
+from agent_reach.redis.link import Link
+from agent_reach.redis.replies import Replies
 from agent_reach.registry.registry import Registry
 from agent_reach.store.database import Database
 from agent_reach.store.runs import RunStore
@@ -28,7 +34,18 @@ async def shared_parts(
     registry: Callable[[], Registry],
     cleanup: AsyncExitStack,
 ) -> Shared:
-    contexts = Contexts(database, settings.limits, Masker(settings.masking))
-    runs.on_save.append(contexts.record)
-    policy = Policy(settings.policy)
-    return Shared(contexts, policy, Dispatcher(settings.limits, registry, policy))
+    masker, link = Masker(settings.masking), None
+    store: ContextStore
+    cache: ReadCache
+    if settings.context_store_url:
+        link = await Link.open(settings.context_store_url)
+        cleanup.push_async_callback(link.close)
+        store = in_redis = RedisContexts(link, database, settings.limits, masker)
+        runs.after_save.append(in_redis.record)
+        cache = SharedCache(Replies(link))
+    else:
+        store = in_sql = SqlContexts(database, settings.limits, masker)
+        runs.on_save.append(in_sql.record)
+        cache = NoCache() if database.is_shared else ReadCache()
+    policy = Policy(settings.policy, link)
+    return Shared(Contexts(store, database, masker), policy, Dispatcher(settings.limits, registry, policy, cache))

@@ -1,6 +1,7 @@
 """Which calls the read cache may answer, and which clear it."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from hashlib import blake2b
 
 from agent_reach.contracts.agent import Offer
@@ -10,9 +11,9 @@ from agent_reach.gateway.cache import ReadCache
 
 
 class Caching:
-    def __init__(self, lifetime_s: float) -> None:
+    def __init__(self, lifetime_s: float, cache: ReadCache) -> None:
         self._lifetime_s = lifetime_s
-        self.cache = ReadCache()
+        self.cache = cache
 
     async def around(
         self, offer: Offer, envelope: Envelope, scope: Scope, send: Callable[[], Awaitable[Reply]], *, is_tool: bool
@@ -20,18 +21,22 @@ class Caching:
         skill = offer.skill
         if skill.effect != "read":
             # Which reads a write bears on cannot be known: one system's API may stand on another's database.
-            self.cache.clear()
+            await self.cache.clear_everywhere()
             try:
-                return await send()
-            finally:
+                reply = await send()
+                await self.cache.clear_everywhere()
+            except BaseException:
                 self.cache.clear()
+                raise
+            return reply
         lifetime_s = self._lifetime_s if skill.cache_s is None else skill.cache_s
         # A handler in a cycle of calls would wait for its own reply.
         uncached = envelope.fresh or envelope.whole or envelope.results or not skill.keep
         if uncached or not (lifetime_s or skill.stale_s) or (envelope.hops and not is_tool):
             return await send()
         call = await _identity(offer, envelope, scope, is_tool=is_tool)
-        reply, age_s = await self.cache.through(f"{call}/{envelope.context_id}", lifetime_s, send)
+        key, may_leave = _key(call, envelope.context_id), partial(_holds_no_secret, offer, envelope)
+        reply, age_s = await self.cache.through(key, lifetime_s, send, may_leave)
         if age_s is not None:
             scope.emit("cache", {"age_s": round(age_s, 3)})
         elif skill.stale_s and reply.status == "ok":
@@ -44,6 +49,11 @@ class Caching:
             scope.emit("cache", {"age_s": round(last[1], 3), "instead_of": reply.message})
             return last[0].model_copy(update={"stale_s": last[1]})
         return reply
+
+
+def _holds_no_secret(offer: Offer, envelope: Envelope, text: str) -> bool:
+    token = envelope.user and envelope.user.token
+    return not (offer.has_marks or (token and token.get_secret_value() in text))
 
 
 async def _identity(offer: Offer, envelope: Envelope, scope: Scope, *, is_tool: bool) -> str:

@@ -17,6 +17,7 @@ from agent_reach.dispatch.caching import Caching
 from agent_reach.dispatch.local import LocalAgent
 from agent_reach.dispatch.remote import Delivery
 from agent_reach.dispatch.transport import Remote
+from agent_reach.gateway.cache import ReadCache
 from agent_reach.gateway.normalisers import conformed
 from agent_reach.gateway.permissions import bound, denial
 from agent_reach.gateway.pipeline import call_tool
@@ -30,11 +31,11 @@ _FALLBACKS_SHARE = 0.25
 
 
 class Dispatcher:
-    def __init__(self, limits: Limits, registry: Callable[[], Registry], policy: Policy) -> None:
+    def __init__(self, limits: Limits, registry: Callable[[], Registry], policy: Policy, cache: ReadCache) -> None:
         self._limits = limits
         self._registry = registry
         self._policy = policy
-        self.caching = Caching(limits.cache_s)
+        self.caching = Caching(limits.cache_s, cache)
         self._agents: dict[str, LocalAgent] = {}
 
     async def call(self, offer: Offer, envelope: Envelope, scope: Scope, *, falls_back: bool = True) -> Reply:

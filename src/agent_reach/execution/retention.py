@@ -9,11 +9,14 @@ from functools import partial
 from sqlalchemy import Connection
 
 from agent_reach.answers.replies import say
+from agent_reach.context.in_sql import SqlContexts
+from agent_reach.context.store import ContextStore
 from agent_reach.contracts.run import Run
 from agent_reach.contracts.settings import CenterSettings
 from agent_reach.errors import RunError, StoreError
 from agent_reach.execution.engine import Engine
 from agent_reach.execution.leg import workflow_ids
+from agent_reach.masking import Masker
 from agent_reach.store import erasure
 from agent_reach.store.database import Database
 
@@ -23,7 +26,10 @@ _log = logging.getLogger("agent_reach")
 
 
 class Retention:
-    def __init__(self, database: Database, engine: Engine, settings: CenterSettings) -> None:
+    def __init__(
+        self, database: Database, engine: Engine, settings: CenterSettings, contexts: ContextStore | None = None
+    ) -> None:
+        self._contexts = contexts or SqlContexts(database, settings.limits, Masker(settings.masking))
         self._database = database
         self._engine = engine
         self._days = settings.retention_days
@@ -41,7 +47,7 @@ class Retention:
             return 0
         cutoff = datetime.now(UTC) - timedelta(days=self._days)
         count = await self._erase(partial(erasure.ended_before, cutoff=cutoff))
-        await self._database.write(partial(erasure.erase_idle_contexts, cutoff=cutoff))
+        await self._contexts.prune(cutoff)
         return count
 
     async def forget(self, context_id: str | None, user_id: str | None) -> int:
@@ -55,8 +61,11 @@ class Retention:
                 raise RunError(f"These runs are under way, or have a write to settle: {listed}. End them first.")
             return erasure.belonging(connection, **whose)
 
+        # First too: if Redis is away, the runs must remain, by which a person can find the context and try again.
+        await self._database.read(batch)
+        await self._contexts.forget(**whose)
         count = await self._erase(batch)
-        await self._database.write(lambda connection: erasure.erase_contexts(connection, **whose))
+        await self._contexts.forget(**whose)
         await self._database.scrub()
         return count
 

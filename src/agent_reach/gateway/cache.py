@@ -2,16 +2,23 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from time import monotonic
 
 from cachetools import LRUCache
 
 from agent_reach.contracts.envelope import Reply
+from agent_reach.errors import StoreError
+from agent_reach.redis.replies import Replies
 
 _MOST_CHARS = 32_000_000
 _ENTRY_CHARS = 400
 """About what an entry costs besides its text."""
+
+Read = Callable[[], Awaitable[Reply]]
+MayLeave = Callable[[str], bool]
+"""Whether a reply's text may be held outside this process."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +42,10 @@ class ReadCache:
         """Nothing read, or begun, before now counts as fresh. It may still be served as a last value."""
         self._epoch += 1
 
-    async def through(
-        self, key: str, lifetime_s: float, read: Callable[[], Awaitable[Reply]]
-    ) -> tuple[Reply, float | None]:
+    async def clear_everywhere(self) -> None:
+        self.clear()
+
+    async def through(self, key: str, lifetime_s: float, read: Read, may_leave: MayLeave) -> tuple[Reply, float | None]:
         """The reply and, unless this very call read it, its age."""
         while True:
             entry = self._entries.get(key)
@@ -58,7 +66,7 @@ class ReadCache:
         entry = self._entries.get(key)
         return (entry.reply(), age) if entry and (age := monotonic() - entry.at) <= oldest_s else None
 
-    async def _lead(self, key: str, read: Callable[[], Awaitable[Reply]]) -> Reply:
+    async def _lead(self, key: str, read: Read) -> Reply:
         epoch, entry = self._epoch, None
         followers = self._in_flight[key, epoch] = asyncio.get_running_loop().create_future()
         try:
@@ -74,6 +82,42 @@ class ReadCache:
     def _store(self, key: str, entry: _Entry) -> None:
         if len(entry.text) < _MOST_CHARS / 10:
             self._entries[key] = entry
+
+
+class NoCache(ReadCache):
+    """For a server that would not hear of the others' writes. It keeps only last values."""
+
+    async def through(self, key: str, lifetime_s: float, read: Read, may_leave: MayLeave) -> tuple[Reply, float | None]:
+        return await read(), None
+
+
+class SharedCache(ReadCache):
+    """Redis says whether any server has written. What may not go there is held here, under the same epoch."""
+
+    def __init__(self, replies: Replies) -> None:
+        super().__init__()
+        self._replies = replies
+
+    def clear(self) -> None:
+        self._replies.outdate()
+        self._replies.tell_soon()
+
+    async def clear_everywhere(self) -> None:
+        self._replies.outdate()
+        await self._replies.tell()
+
+    async def through(self, key: str, lifetime_s: float, read: Read, may_leave: MayLeave) -> tuple[Reply, float | None]:
+        try:
+            found = await self._replies.get(key)
+        except StoreError:
+            return await read(), None
+        if found.text is not None and found.age_s < lifetime_s:
+            return Reply.model_validate_json(found.text), found.age_s
+        reply, age_s = await super().through(f"{key}/{found.epoch}", lifetime_s, read, may_leave)
+        if age_s is None and lifetime_s and reply.status == "ok" and may_leave(text := reply.model_dump_json()):
+            with suppress(StoreError):
+                await self._replies.put(key, found.epoch, text, lifetime_s)
+        return reply, age_s
 
 
 def _entry(reply: Reply, epoch: int) -> _Entry:

@@ -1,5 +1,15 @@
 """How often an agent may be called: its rate limit, and its budget of retries."""
 
+from contextlib import suppress
+from time import monotonic
+
+from cachetools import TLRUCache
+
+from agent_reach.errors import StoreError
+from agent_reach.redis import turns
+from agent_reach.redis.link import Link
+
+_MOST_PACED = 100_000
 _MOST_SAVED = 20
 _EARNED_BY_A_CALL = 0.1
 _EARNED_EACH_SECOND = 1
@@ -24,16 +34,25 @@ class RetryBudget:
         return True
 
 
-class Pace:
+class Paces:
     """Spaces calls evenly, so that no window of any length holds more than the rate allows."""
 
-    def __init__(self) -> None:
-        self._next = 0.0
+    def __init__(self, kind: str) -> None:
+        self._kind = kind
+        self._next: TLRUCache[str, float] = TLRUCache(_MOST_PACED, lambda _, turn, __: turn)
 
-    def reserve(self, now: float, rate: float, deadline: float) -> float | None:
-        """The seconds to wait for a turn, or `None` if it would come too late."""
-        turn = max(now, self._next)
-        if turn >= deadline:
-            return None
-        self._next = turn + 1 / rate
-        return turn - now
+    async def reserve(self, name: str, interval_s: float, longest_s: float, link: Link | None) -> float:
+        """The seconds until the next turn, which is taken unless that is more than `longest_s`.
+
+        With Redis away, this server goes on alone from the last turn that it took.
+        """
+        wait_s = None
+        if link:
+            with suppress(StoreError):
+                wait_s = await turns.reserve(link, self._kind, name, interval_s, longest_s)
+        now = monotonic()
+        if wait_s is None:
+            wait_s = max(self._next.get(name, now) - now, 0)
+        if wait_s <= longest_s:
+            self._next[name] = now + wait_s + interval_s
+        return wait_s

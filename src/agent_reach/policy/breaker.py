@@ -17,6 +17,10 @@ class Breaker:
     def refuses(self, now: float) -> bool:
         return self.is_open and (self._probing or now < self._next_probe)
 
+    def adopt(self, failures: int, next_probe: float) -> None:
+        """What all the servers have seen."""
+        self._failures, self._next_probe = failures, next_probe
+
     def begin(self) -> bool:
         """Note a call that was not refused. True if it is the probe."""
         self._probing = self.is_open

@@ -4,6 +4,7 @@ import asyncio
 import random
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from time import monotonic
 
@@ -11,15 +12,23 @@ from agent_reach.contracts.envelope import Reply
 from agent_reach.contracts.scope import Emit
 from agent_reach.contracts.settings import PolicySettings, RetryPolicy
 from agent_reach.contracts.skill import Skill
-from agent_reach.policy.allowances import Pace, RetryBudget
+from agent_reach.errors import StoreError
+from agent_reach.policy.allowances import Paces, RetryBudget
 from agent_reach.policy.breaker import Breaker
 from agent_reach.policy.retries import pause_before_retry, verdict
 from agent_reach.policy.vitals import Tally, Vitals
+from agent_reach.redis.breakers import Breakers
+from agent_reach.redis.link import Link, calling
 
 Attempt = Callable[[float], Awaitable[Reply]]
 """Makes the call once, given the seconds that it has. Its faults are replies, not exceptions."""
 
 _CLOSED = "the center was closed"
+_KEEPS_FAILING = "it keeps failing, and was not called"
+"""With no cause: that was another user's call."""
+_PAUSED_S = 1
+"""A timer that is this late shows that the process was not running."""
+_GRACE_S = 1
 
 
 @dataclass(frozen=True)
@@ -46,11 +55,12 @@ class _Lane:
 
 
 class Policy:
-    def __init__(self, settings: PolicySettings) -> None:
-        self.settings = settings
+    def __init__(self, settings: PolicySettings, link: Link | None = None) -> None:
+        self.settings, self.link = settings, link
+        self._breakers = Breakers(link, settings) if link else None
         self._lanes: dict[str, dict[str, _Lane]] = defaultdict(lambda: defaultdict(lambda: _Lane(settings)))
         self._budgets: dict[str, RetryBudget] = defaultdict(RetryBudget)
-        self._paces: dict[str, Pace] = defaultdict(Pace)
+        self._paces = Paces("agent")
         self._waits: set[asyncio.Future[None]] = set()
         self.down: dict[str, str] = {}
         self.closed = False
@@ -91,6 +101,8 @@ class Policy:
         """An agent that registers anew starts with a clean record."""
         self._lanes.pop(agent_id, None)
         self.down.pop(agent_id, None)
+        if self._breakers:
+            self._breakers.forget(agent_id)
 
     def close(self) -> None:
         """Give up on every call in flight."""
@@ -100,6 +112,10 @@ class Policy:
 
     async def _queued(self, target: Target, lane: _Lane, attempt: Attempt) -> Reply:
         """Our own refusals are not retried: that would add to the load that caused them."""
+        if self._breakers:
+            with suppress(StoreError):  # then this server goes by what it has seen itself
+                failures, wait_s = await self._breakers.look(target.agent_id, target.skill.name)
+                lane.breaker.adopt(failures, monotonic() + wait_s)
         if refusal := self._refusal(target, lane):
             return refusal
         if lane.calls >= self.settings.max_in_flight + self.settings.max_queued:
@@ -117,10 +133,16 @@ class Policy:
 
     async def _pace(self, target: Target, lane: _Lane) -> Reply | None:
         if target.rate_limit and not self._refusal(target, lane):
-            wait_s = self._paces[target.agent_id].reserve(monotonic(), target.rate_limit, target.deadline)
-            if wait_s is None:
+            left_s = target.deadline - monotonic()
+            wait_s = await self._paces.reserve(target.agent_id, 1 / target.rate_limit, left_s, self.link)
+            if wait_s > left_s:
                 return Reply.failed(f"its rate limit of {target.rate_limit:.3g} calls a second leaves no turn in time")
             await self._wait(wait_s)
+        if self._breakers and lane.breaker.is_open and not (target.is_healthcheck or self._refusal(target, lane)):
+            with suppress(StoreError):
+                longest_s = min(target.timeout_s, target.deadline - monotonic())
+                is_ours = await self._breakers.claim(target.agent_id, target.skill.name, longest_s)
+                return None if is_ours else Reply.failed(_KEEPS_FAILING)
         return self._refusal(target, lane)
 
     def _refusal(self, target: Target, lane: _Lane) -> Reply | None:
@@ -134,16 +156,19 @@ class Policy:
         if cause := self.down.get(target.agent_id):
             return Reply.failed(f"its agent's healthcheck fails, and it was not called ({cause})")
         if lane.breaker.refuses(now):
-            return Reply.failed("it keeps failing, and was not called")  # with no cause: that was another user's call
+            return Reply.failed(_KEEPS_FAILING)
         return None
 
     async def _once(self, target: Target, lane: _Lane, attempt: Attempt) -> Reply:
         breaker, started = lane.breaker, monotonic()
         timeout_s, probe = min(target.timeout_s, target.deadline - started), breaker.begin()
+        calling.set(self.link)
         # Not `asyncio.timeout`: that waits for the call to accept its cancellation, and it may never.
         call = asyncio.ensure_future(attempt(timeout_s))
         try:
             await self._wait(timeout_s, call)
+            if not call.done() and monotonic() - started > timeout_s + _PAUSED_S:
+                await self._wait(_GRACE_S, call)  # the reply may have come in time, and be waiting in its socket
         except asyncio.CancelledError:
             breaker.abandon(probe=probe)
             raise
@@ -157,6 +182,8 @@ class Policy:
             reply = Reply(status="unknown_outcome", message=cause, fault=None if self.closed else "timeout")
         was_open, failed = breaker.is_open, reply.status in ("failed", "unknown_outcome") and reply.fault != "request"
         breaker.end(now := monotonic(), failed=failed, probe=probe)
+        if self._breakers:
+            self._breakers.note(target.agent_id, target.skill.name, failed=failed, probe=probe)
         lane.tally.note(now - started, failed=failed)
         if breaker.is_open != was_open:
             state = "open" if breaker.is_open else "closed"

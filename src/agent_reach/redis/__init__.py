@@ -1,1 +1,1 @@
-"""."""
+"""What servers share through Redis. Only `link` imports the client."""

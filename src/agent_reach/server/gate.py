@@ -6,16 +6,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from time import monotonic
 from urllib.parse import unquote, urlsplit
 
-from cachetools import TTLCache
 from pydantic import SecretStr
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from agent_reach.contracts.token import ADMIN
 from agent_reach.errors import ReachError
+from agent_reach.policy.allowances import Paces
 from agent_reach.server import bodies
 from agent_reach.server.access import Principal
 from agent_reach.server.door import Door
@@ -27,7 +26,7 @@ PUBLIC = re.compile(r"/(healthz|readyz|console(/.*)?|auth/(options|login|callbac
 _UPLOADS = re.compile(r"/v1/documents/.+")
 _OPENAI = ("/v1/chat/", "/v1/models")
 _RECHECK_S = 2
-_MOST_TOKENS = 100_000
+_BURST_S = 6
 
 
 def principal_of(connection: HTTPConnection) -> Principal:
@@ -40,7 +39,7 @@ class Gate:
         self._app, self._door, self._limits = app, door, door.settings.limits
         self._open: Counter[str] = Counter()
         self._connections = 0
-        self._due: TTLCache[str, float] = TTLCache(_MOST_TOKENS, 120)
+        self._paces = Paces("token")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -50,7 +49,8 @@ class Gate:
             return await self._app(scope, receive, send)
         try:
             principal = scope["reach.principal"] = await self._principal(connection)
-            with self._counted(_account(principal)):
+            with self._counted(account := _account(principal)):
+                await self._pace(account)
                 if scope["type"] == "http":
                     is_upload = scope["method"] == "PUT" and _UPLOADS.fullmatch(path) is not None
                     is_upload = is_upload and principal.has(ADMIN)
@@ -105,20 +105,21 @@ class Gate:
         )
         return origin is None or origin.partition("://")[2] in (ours[0], urlsplit(ours[1] or "//-").netloc)
 
+    async def _pace(self, key: str) -> None:
+        """Each request moves the token's clock on by its share of a minute, and that clock may run a little ahead."""
+        most = self._limits.requests_per_minute
+        ahead_s = max(_BURST_S - 60 / most, 0) + 1e-6
+        link = self._door.runtime.policy.link
+        if (early_s := await self._paces.reserve(key, 60 / most, ahead_s, link) - ahead_s) > 0:
+            raise RefusalError(429, f"This token has made more than {most} requests a minute.", math.ceil(early_s))
+
     @contextmanager
     def _counted(self, key: str) -> Iterator[None]:
-        limits, now = self._limits, monotonic()
+        limits = self._limits
         if self._connections >= limits.connections:
             raise RefusalError(503, f"The server has its limit of {limits.connections} connections. Try again.")
         if self._open[key] >= limits.connections_per_token:
             raise RefusalError(429, f"This token has its limit of {limits.connections_per_token} open connections.")
-        # Each request moves the token's clock on by its share of a minute, and that clock may run a little ahead.
-        share_s = 60 / limits.requests_per_minute
-        due = max(self._due.get(key, now), now) + share_s
-        if (early_s := due - now - max(6, share_s)) > 1e-6:
-            message = f"This token has made more than {limits.requests_per_minute} requests a minute."
-            raise RefusalError(429, message, math.ceil(early_s))
-        self._due[key] = due
         self._open[key] += 1
         self._connections += 1
         try:

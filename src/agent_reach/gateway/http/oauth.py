@@ -12,8 +12,9 @@ from agent_reach.contracts.values import digest
 from agent_reach.gateway.http.authorizers import Authorizer, sign_in, token_of
 from agent_reach.gateway.http.client import HttpClient
 from agent_reach.gateway.http.credentials import Authorization, Credential, bearer, revealed
-from agent_reach.gateway.http.tokens import RefusedError, Token, Tokens
+from agent_reach.gateway.http.tokens import Chain, Fetch, RefusedError, Token, Tokens
 from agent_reach.gateway.tool import ToolError
+from agent_reach.redis.link import Link, calling
 from agent_reach.threads import detached
 
 Grant = Literal["client_credentials", "refresh_token", "token_exchange"]
@@ -30,7 +31,8 @@ class Client:
     def __init__(self, http: HttpClient, credential: Credential, timeout_s: float) -> None:
         self.credential, self.tokens = credential, Tokens()
         self._http, self._timeout_s = http, timeout_s
-        self._refresh_token = revealed(credential.refresh_token)
+        self._chain = Chain(revealed(credential.refresh_token))
+        self._link: Link | None = None
         self._rotating = asyncio.Lock()
         self._protocol: ModuleType | None = None
 
@@ -40,8 +42,8 @@ class Client:
     async def refreshed(self, scope: str, old: Token | None) -> Token:
         """One scope at a time: a server that rotates refresh tokens takes a second use of one for theft."""
         async with self._rotating:
-            token = await self._request("refresh_token", refresh_token=self._refresh_token, scope=scope)
-            self._refresh_token = token.refresh or self._refresh_token
+            token = await self._request("refresh_token", refresh_token=self._chain.token, scope=scope)
+            self._chain.follow(token.refresh)
             return token
 
     async def exchanged(self, subject: str, scope: str, old: Token | None) -> Token:
@@ -58,6 +60,20 @@ class Client:
                 raise sign_in(error.reply.message) from None
             # One user's lack of rights must not open the breaker for everyone.
             raise ToolError(error.reply.message, fault=None if "client" in error.code else "request") from None
+
+    async def shared(self, grant: Grant, scope: str, subject: str | None, fetch: Fetch, old: Token | None) -> Token:
+        """One fetch for all the servers, where they have Redis."""
+        self._link = link = calling.get() or self._link  # an MCP session also needs tokens between calls
+        if link is None or link.is_closed:
+            return await fetch(old)
+        from agent_reach.gateway.http.shared_tokens import SharedTokens
+        from agent_reach.redis.vault import Vault
+
+        given = self.credential
+        public = given.token_url, given.client_id, given.audience, given.resource, grant
+        vault = Vault(link, [*public, revealed(given.client_secret), revealed(given.refresh_token), subject])
+        chain = self._chain if grant == "refresh_token" else None
+        return await SharedTokens(link, vault, self._timeout_s, chain).fetched(scope, fetch, old)
 
     async def close(self) -> None:
         await self.tokens.close()
@@ -94,9 +110,10 @@ class OAuth(Authorizer):
 
     async def _bearer(self, user: User | None, by: float, refused: str | None) -> Authorization:
         fetch = partial(self.client.refreshed if self.grant == "refresh_token" else self.client.own, self.scope)
-        holder = None
+        holder = subject = None
         if self.as_user:
             subject = token_of(user)
             # By token as well as by id, so that a token which is no longer valid does not ride on an earlier one.
             holder, fetch = digest(user and user.id, subject), partial(self.client.exchanged, subject, self.scope)
+        fetch = partial(self.client.shared, self.grant, self.scope, subject, fetch)
         return bearer((await self.client.tokens.get((self.grant, self.scope, holder), fetch, by, refused)).access)

@@ -20,6 +20,21 @@ class Token:
     refresh: str = ""
 
 
+@dataclass(repr=False)
+class Chain:
+    """A credential's refresh token, which its server may replace at each use."""
+
+    token: str
+    rotations: int = 0
+    is_steady: bool = False
+    """It has been used, and was not replaced."""
+
+    def follow(self, given: str) -> None:
+        self.is_steady = given in ("", self.token)
+        if not self.is_steady:
+            self.token, self.rotations = given, self.rotations + 1
+
+
 class RefusedError(ToolError):
     """An error response of RFC 6749, section 5.2."""
 
