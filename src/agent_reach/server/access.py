@@ -2,6 +2,7 @@
 
 import hmac
 import os
+import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -15,6 +16,7 @@ from agent_reach.store.tokens import TokenStore, digest_of
 
 VARIABLE = "REACH_API_TOKEN"
 _ADMIN = User(id="admin", roles=[ADMIN])
+_PEER = User(id="another server")
 _REMEMBERED_S = 1
 """How long a token that another process has revoked may still work."""
 _MOST_REMEMBERED = 10_000
@@ -49,10 +51,16 @@ class Access:
         self._configured = digest_of(secret) if (secret := os.environ.get(VARIABLE, "").strip()) else None
         self._known: TTLCache[str, Token] = TTLCache(_MOST_REMEMBERED, _REMEMBERED_S)
         self._own_tokens: TTLCache[str, SecretStr] = TTLCache(_MOST_REMEMBERED, session_s)
+        self.peer_secret = secrets.token_urlsafe(32)
+        """Lasts as long as this process. Other servers read it from the store, to reach this one's nodes."""
+        self._peer_digest = digest_of(self.peer_secret)
+
+    def is_peer(self, principal: Principal) -> bool:
+        return hmac.compare_digest(principal.digest, self._peer_digest)
 
     async def first_token(self) -> str | None:
         """An admin's, if there is no other way in."""
-        return None if self._configured or await self.tokens.issued() else (await self.tokens.issue(_ADMIN))[0]
+        return None if self._configured else await self.tokens.issue_first(_ADMIN)
 
     async def principal(self, secret: str | None) -> Principal:
         if not secret or (token := await self._token(digest := digest_of(secret))) is None:
@@ -107,6 +115,8 @@ class Access:
         configured_id = self._configured and f"env-{digest_of(self._configured)[:12]}"
         if self._configured and configured_id and hmac.compare_digest(digest, self._configured):
             return Token(token_id=configured_id, user=_ADMIN, created_at=datetime.now(UTC))
+        if hmac.compare_digest(digest, self._peer_digest):
+            return Token(token_id=f"peer-{digest[:12]}", user=_PEER, created_at=datetime.now(UTC))
         if (token := self._known.get(digest)) is None and (token := await self.tokens.find(digest)):
             if (token.parent_id or "").startswith("env-") and token.parent_id != configured_id:
                 return None  # the variable has changed since this session was opened with it

@@ -4,12 +4,12 @@ import hashlib
 import secrets
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, or_, select
+from sqlalchemy import ColumnElement, Connection, delete, exists, insert, or_, select
 
 from agent_reach.contracts.token import Token
 from agent_reach.contracts.user import User
 from agent_reach.store import tables
-from agent_reach.store.database import Database
+from agent_reach.store.database import Database, lock
 
 _TOKENS = tables.tokens.c
 
@@ -27,21 +27,22 @@ class TokenStore:
         self, user: User, lifetime_s: float | None = None, parent_id: str | None = None
     ) -> tuple[str, Token]:
         """The secret, which cannot be had again, and its record."""
-        now, secret = datetime.now(UTC), f"reach_{secrets.token_urlsafe(32)}"
-        expires_at = now + timedelta(seconds=lifetime_s) if lifetime_s else None
-        token = Token(
-            token_id=secrets.token_hex(6), user=user, created_at=now, expires_at=expires_at, parent_id=parent_id
-        )
-        row = {"token_id": token.token_id, "digest": digest_of(secret), "user_id": user.id, "parent_id": parent_id}
-
-        def work(connection: Connection) -> None:
-            connection.execute(delete(tables.tokens).where(_TOKENS.expires_at < now, _TOKENS.parent_id.is_not(None)))
-            connection.execute(
-                insert(tables.tokens).values(**row, expires_at=expires_at, record=token.model_dump_json())
-            )
-
-        await self._database.write(work)
+        secret, token = _minted(user, lifetime_s, parent_id)
+        await self._database.write(lambda connection: _put(connection, secret, token))
         return secret, token
+
+    async def issue_first(self, user: User) -> str | None:
+        """The secret, unless there is a valid token. Of several servers that start at once, one gets it."""
+        secret, token = _minted(user, None, None)
+
+        def work(connection: Connection) -> str | None:
+            lock(connection, "first token")
+            if connection.scalar(select(exists().where(_unexpired(), _TOKENS.parent_id.is_(None)))):
+                return None
+            _put(connection, secret, token)
+            return secret
+
+        return await self._database.write(work)
 
     async def find(self, digest: str) -> Token | None:
         return next(iter(await self._valid(_TOKENS.digest == digest)), None)
@@ -62,7 +63,25 @@ class TokenStore:
         return await self._database.write(lambda connection: connection.execute(statement).rowcount)
 
     async def _valid(self, *conditions: ColumnElement[bool]) -> list[Token]:
-        unexpired = or_(_TOKENS.expires_at.is_(None), _TOKENS.expires_at > datetime.now(UTC))
-        query = select(_TOKENS.record).where(unexpired, *conditions)
+        query = select(_TOKENS.record).where(_unexpired(), *conditions)
         records = await self._database.read(lambda connection: connection.scalars(query).all())
         return sorted(map(Token.model_validate_json, records), key=lambda token: token.created_at)
+
+
+def _unexpired() -> ColumnElement[bool]:
+    return or_(_TOKENS.expires_at.is_(None), _TOKENS.expires_at > datetime.now(UTC))
+
+
+def _minted(user: User, lifetime_s: float | None, parent_id: str | None) -> tuple[str, Token]:
+    now, secret = datetime.now(UTC), f"reach_{secrets.token_urlsafe(32)}"
+    expires_at = now + timedelta(seconds=lifetime_s) if lifetime_s else None
+    token = Token(token_id=secrets.token_hex(6), user=user, created_at=now, expires_at=expires_at, parent_id=parent_id)
+    return secret, token
+
+
+def _put(connection: Connection, secret: str, token: Token) -> None:
+    ended = _TOKENS.expires_at < token.created_at, _TOKENS.parent_id.is_not(None)
+    connection.execute(delete(tables.tokens).where(*ended))
+    row = token.model_dump(include={"token_id", "parent_id", "expires_at"})
+    row |= {"digest": digest_of(secret), "user_id": token.user.id, "record": token.model_dump_json()}
+    connection.execute(insert(tables.tokens).values(row))
