@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, insert, select
 from agent_reach.contracts.result import Status
 from agent_reach.events import Entry
 from agent_reach.store import tables
-from agent_reach.store.database import Database
+from agent_reach.store.database import Database, lock
 
 _EXPORTS, _RUNS, _EVENTS = tables.exports.c, tables.runs.c, tables.events.c
 
@@ -21,6 +21,7 @@ class ExportStore:
         """A run's whole trace, and how many of its stretches were taken before. Each ends with a `result`."""
 
         def work(connection: Connection) -> tuple[list[Entry], int]:
+            lock(connection, "export", run_id)
             state = select(_RUNS.status, _RUNS.waits_for, _RUNS.revision).where(_RUNS.run_id == run_id)
             if (run := connection.execute(state).first()) is None:
                 return [], 0

@@ -15,10 +15,10 @@ from a2a.server.routes.common import DefaultServerCallContextBuilder
 from a2a.server.routes.jsonrpc_dispatcher import JsonRpcDispatcher
 from a2a.utils import errors
 from a2a.utils.constants import TERMINAL_TASK_STATES
-from cachetools import TTLCache
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
+from agent_reach.contracts.run import Background
 from agent_reach.contracts.values import digest
 from agent_reach.errors import NoSuchRunError, ReachError
 from agent_reach.server.a2a.card import card_of
@@ -27,6 +27,7 @@ from agent_reach.server.a2a.wire import read, state_of, task_of
 from agent_reach.server.conversation import offered
 from agent_reach.server.operations import Operations
 from agent_reach.server.refusals import status_of
+from agent_reach.store.messages import MessageStore
 
 _KEY = "reach.a2a"
 _GLANCE_S = 0.5
@@ -66,7 +67,6 @@ def _served(context: ServerCallContext) -> Iterator[_Caller]:
 class Handler(RequestHandler):
     def __init__(self) -> None:
         self._dispatcher = JsonRpcDispatcher(self, _Contexts(), enable_v0_3_compat=True)
-        self._answered: TTLCache[str, bool] = TTLCache(10_000, 3600)
 
     async def respond(self, request: Request, ops: Operations) -> Response:
         caller = request.scope[_KEY] = _Caller(Tasks(ops), ops.door.base_url(request) or "")
@@ -88,7 +88,7 @@ class Handler(RequestHandler):
         self, params: types.SendMessageRequest, context: ServerCallContext
     ) -> AsyncGenerator[Event]:
         with _served(context) as caller:
-            task = await self._taken(params.message, caller.tasks, background=True)
+            task = await self._taken(params.message, caller.tasks, background="here")
             working = types.TaskStatus(state=_WORKING)
             yield types.Task(id=task.task_id, context_id=task.run.result.context_id, status=working)
             for event in _updates(await caller.shown(await caller.tasks.ended(task))):
@@ -130,7 +130,7 @@ class Handler(RequestHandler):
     on_create_task_push_notification_config = on_get_task_push_notification_config = _no_push
     on_list_task_push_notification_configs = on_delete_task_push_notification_config = _no_push
 
-    async def _taken(self, message: types.Message, tasks: Tasks, *, background: bool) -> Standing:
+    async def _taken(self, message: types.Message, tasks: Tasks, *, background: Background) -> Standing:
         if not message.message_id or len(message.context_id) > _LONGEST_ID or not message.context_id.isprintable():
             raise errors.InvalidParamsError(f"Give a messageId, and a contextId of at most {_LONGEST_ID} characters.")
         text, command = read(message)
@@ -141,12 +141,13 @@ class Handler(RequestHandler):
         task, identity = await tasks.get(message.task_id), digest(message.task_id, message.message_id)
         if message.context_id not in ("", task.run.result.context_id):
             raise errors.InvalidParamsError("The task belongs to another context.")
-        if identity in self._answered:  # sent again, it must not answer the task's next question too
-            return task
+        taken = MessageStore(tasks.ops.door.runtime.listing.database)
+        if await taken.has(task.task_id, identity):  # sent again, it must not answer the next question too
+            return await tasks.get(task.task_id)
         if state_of(task) in TERMINAL_TASK_STATES:
             raise errors.UnsupportedOperationError("The task has ended. Get it, or send a message with no taskId.")
         task = await tasks.go_on(task, text, command, background=background)
-        self._answered[identity] = True
+        await taken.add(task.task_id, identity)
         return task
 
 

@@ -7,7 +7,7 @@ to one question only one is run.
 from dataclasses import dataclass
 
 from agent_reach.contracts.result import Result, Status
-from agent_reach.contracts.run import Run
+from agent_reach.contracts.run import Background, Run
 from agent_reach.contracts.values import digest
 from agent_reach.server.conversation import Command, obey, own_run, phrase, with_result
 from agent_reach.server.operations import Operations
@@ -38,12 +38,12 @@ class Tasks:
             return await self.get(task_id)  # it was answered meanwhile
         return Standing(task_id, run, moved_on=not is_open)
 
-    async def begin(self, text: str, context_id: str | None, message_id: str, *, background: bool) -> Standing:
+    async def begin(self, text: str, context_id: str | None, message_id: str, *, background: Background) -> Standing:
         key = f"a2a/message/{digest(context_id, message_id)}"
         result = await self.ops.ask(text, context_id, key=key, background=background)
         return await self._after(result.run_id, result)
 
-    async def go_on(self, task: Standing, text: str, command: Command | None, *, background: bool) -> Standing:
+    async def go_on(self, task: Standing, text: str, command: Command | None, *, background: Background) -> Standing:
         run = task.run
         if not _asks(run):
             return await self._after(task.task_id, await obey(self.ops, run, command or Command("status")))

@@ -13,6 +13,7 @@ from agent_reach.contracts.token import USER
 from agent_reach.server.door import Door, Part
 from agent_reach.server.faces import face
 from agent_reach.server.gate import principal_of
+from agent_reach.store.keys import key_for
 from agent_reach.threads import detached
 
 
@@ -27,6 +28,7 @@ class _Endpoint:
     def __init__(self, door: Door) -> None:
         self._door = door
         self._hosting: tuple[asyncio.Task[None], asyncio.Future[ASGIApp]] | None = None
+        self._key = b""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         principal_of(HTTPConnection(scope)).require(USER)
@@ -42,6 +44,7 @@ class _Endpoint:
 
     @asynccontextmanager
     async def lifespan(self) -> AsyncIterator[None]:
+        self._key = await key_for(self._door.runtime.listing.database, "mcp forms")
         try:
             yield
         finally:
@@ -53,4 +56,4 @@ class _Endpoint:
 
     async def _host(self, ready: "asyncio.Future[ASGIApp]") -> None:
         module = await detached(lambda: import_module(f"{__name__}.host"))
-        await module.Host(self._door).serve(ready.set_result)
+        await module.Host(self._door, self._key).serve(ready.set_result)

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
-from secrets import token_bytes
 from typing import Any
 
 from cachetools import LRUCache
@@ -44,7 +43,7 @@ class _Server(Server[Any]):
 
 
 class Host:
-    def __init__(self, door: Door) -> None:
+    def __init__(self, door: Door, key: bytes) -> None:
         self._door, self._bus, limits = door, InMemorySubscriptionBus(), door.settings.limits
         self._sessions: LRUCache[str, ServerSession] = LRUCache(limits.connections)
         self._held: LRUCache[str, dict[Any, AuthenticatedUser]] = LRUCache(limits.connections)
@@ -58,7 +57,7 @@ class Host:
             on_subscriptions_listen=ListenHandler(self._bus, max_subscriptions=limits.connections),
         )
         sealing = RequestStateSecurity(
-            keys=[token_bytes(32)], ttl=ANSWER_S, bind_principal=lambda context: self._ops(context).user.id
+            keys=[key], ttl=ANSWER_S, bind_principal=lambda context: self._ops(context).user.id
         )
         server.middleware.append(RequestStateBoundary(sealing, default_audience=_NAME))
         self._manager = StreamableHTTPSessionManager(

@@ -43,7 +43,7 @@ class Turn:
             streamed and bool(services.models.tiers) and all(o.skill.keep for o in services.registry().every_offer)
         )
         context_id = last.result.context_id if last else None
-        return await self.ops.ask(self.dialogue[-1].text, context_id, key=key, background=follows)
+        return await self.ops.ask(self.dialogue[-1].text, context_id, key=key, background="here" if follows else False)
 
     async def answer(self, result: Result) -> Answer:
         if result.status is Status.RUNNING and not self.is_command:
