@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from agent_reach.contracts.knowledge import Ingested
 from agent_reach.errors import KnowledgeError
@@ -74,7 +74,7 @@ def source_id(path: Path, root: Path) -> str:
 def add_file(archive: Archive, path: Path, root: Path, collection: str | None) -> Ingested:
     key, name = source_id(path, root), storable(path.name)
     try:
-        digest = _digest(path)
+        digest = digest_of(path)
         with archive.catalog() as catalog:
             held = catalog.holds(key, digest, collection)
     except ValueError as error:
@@ -85,11 +85,19 @@ def add_file(archive: Archive, path: Path, root: Path, collection: str | None) -
         pages = read_pages(path)
     except KnowledgeError as error:
         return Ingested(source_id=key, status="skipped", message=storable(str(error)))
-    cut = passages(pages, storable(path.stem))
-    [replaced] = archive.put([Entry(key, name, digest, True, cut, archive.encode(cut))], collection)
+    entry, message = entry_of(archive, key, path, digest, pages, is_file=True)
+    status: Literal["replaced", "added"] = "replaced" if archive.put([entry], collection)[0] else "added"
+    return Ingested(source_id=key, status=status, passages=len(entry.passages), message=message)
+
+
+def entry_of(
+    archive: Archive, key: str, path: Path, digest: str, pages: Sequence[Page], *, is_file: bool
+) -> tuple[Entry, str]:
+    """With a warning, if some of its pages are blank."""
+    name, cut = storable(path.name), passages(pages, storable(path.stem))
     blank = ", ".join(str(page.number) for page in pages if not page.text)
     message = f"{name}: no text on page {blank}; if it is scanned, run OCR on it" if blank else ""
-    return Ingested(source_id=key, status="replaced" if replaced else "added", passages=len(cut), message=message)
+    return Entry(key, name, digest, is_file, cut, archive.encode(cut)), message
 
 
 def drop_deleted(archive: Archive, folders: Sequence[Path], root: Path, present: Sequence[Path]) -> list[Ingested]:
@@ -116,7 +124,7 @@ def _is_deleted(path: Path) -> bool:
     return False
 
 
-def _digest(path: Path) -> str:
+def digest_of(path: Path) -> str:
     """Empty for what `read_pages` refuses unread. Raises `ValueError`."""
     try:
         if path.is_symlink() or not path.is_file():

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property, partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,6 +18,8 @@ from agent_reach.threads import detached
 if TYPE_CHECKING:
     from agent_reach.knowledge.archive import Archive
     from agent_reach.knowledge.catalog import Catalog
+    from agent_reach.knowledge.mirror import Mirror
+    from agent_reach.store.uploads import UploadStore
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
@@ -34,6 +37,11 @@ def lacking() -> str | None:
     return absent and f"the package {absent} is not installed; {INSTALL}"
 
 
+def check_collection(collection: str | None, roles: Sequence[str] | None) -> None:
+    if (collection is not None or roles is not None) and not (collection or "").strip():
+        raise KnowledgeError("name the collection: roles belong to one, and its name cannot be blank")
+
+
 class Knowledge:
     """Every method raises `KnowledgeError`.
 
@@ -46,6 +54,8 @@ class Knowledge:
         self._settings, self._data_dir, self._router_model = settings, data_dir, router_model
         self._seeding = asyncio.Lock()
         self._seeded: set[Path] = set()
+        self.mirror: Mirror | None = None
+        """Of the uploads, in a server that shares its store."""
 
     async def add_texts(
         self, texts: Iterable[Mapping[str, Any]], *, collection: str | None = None, roles: Sequence[str] | None = None
@@ -110,10 +120,12 @@ class Knowledge:
         if not isinstance(k, int) or not 1 <= k <= MOST_HITS:
             raise KnowledgeError(f"k must be from 1 to {MOST_HITS}, not {k!r}")
         query, roles = storable(text.strip()[:_QUERY_CHARS]), user.roles if user else []
+        await self.catch_up()
         return await detached(partial(self._archive.search, query, k, roles, _listed(collections)))
 
     async def sources(self) -> list[Source]:
         """All of them, whatever their roles."""
+        await self.catch_up()
         return await self._in_catalog(lambda catalog: catalog.sources())
 
     async def remove(self, *source_ids: str) -> None:
@@ -131,6 +143,22 @@ class Knowledge:
         If another process has the embedded index, this is left to that one's next search.
         """
         await detached(self._archive.index)
+
+    @contextmanager
+    def sharing(self, store: "UploadStore") -> Iterator[None]:
+        """Meanwhile `search` and `sources` take in the store's uploads, and raise `StoreError` while it is away."""
+        from agent_reach.knowledge.mirror import Mirror
+
+        self.mirror = mirror = Mirror(self._archive, store, self._data_dir)
+        try:
+            yield
+        finally:
+            self.mirror = None
+            mirror.close()
+
+    async def catch_up(self) -> None:
+        if self.mirror:
+            await self.mirror.catch_up()
 
     async def close(self) -> None:
         if archive := self.__dict__.pop("_archive", None):
@@ -150,8 +178,7 @@ class Knowledge:
 
     async def _restrict(self, collection: str | None, roles: Sequence[str] | None) -> None:
         """Before any source is stored, so that none is ever open to more people than was meant."""
-        if (collection is not None or roles is not None) and not (collection or "").strip():
-            raise KnowledgeError("name the collection: roles belong to one, and its name cannot be blank")
+        check_collection(collection, roles)
         if collection and roles is not None:
             await self._in_catalog(lambda catalog: catalog.restrict(collection, _listed(roles)))
 

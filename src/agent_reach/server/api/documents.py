@@ -47,6 +47,8 @@ async def upload(
     if not _FILE_NAME.fullmatch(name) or len(name.encode(errors="replace")) > _LONGEST_NAME:
         raise RefusalError(422, f"Give a plain file name of up to {_LONGEST_NAME} bytes, such as policy.pdf.")
     path, content = ops.door.runtime.folder / "uploads" / name, await request.body()
+    if mirror := ops.door.center.knowledge.mirror:
+        return await ops.door.admit(lambda: mirror.upload(name, content, collection, role))
     return await ops.door.admit(lambda: _stored(ops.door.center.knowledge, path, content, collection, role))
 
 
@@ -66,6 +68,8 @@ async def _stored(
 @router.delete("/documents/{source_id:path}", dependencies=ADMIN_ONLY, status_code=204)
 async def remove(source_id: str, ops: Ops) -> None:
     knowledge, folder = ops.door.center.knowledge, ops.door.runtime.folder
+    if knowledge.mirror and await knowledge.mirror.delete(source_id):
+        return
     if source_id not in {source.source_id for source in await knowledge.sources()}:
         raise RefusalError(404, f"There is no document {source_id[:200]!r}.")
     await knowledge.remove(source_id)
