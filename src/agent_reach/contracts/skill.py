@@ -1,12 +1,20 @@
 """What an agent says it can do."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, StringConstraints, field_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
 from agent_reach.contracts.model import Declared, Language
-from agent_reach.contracts.schema import Schema, expand
+from agent_reach.contracts.schema import Schema, expand, fields_of
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
@@ -89,6 +97,8 @@ class Skill(Declared):
     routed: bool = True
     """False keeps it from routing. A plan may still name it, and its agent may call it."""
     open_ended: OpenEnded | None = None
+    shard_by: Name | None = Field(default=None, exclude_if=lambda name: name is None)  # or stored digests would change
+    """An argument. Over RabbitMQ, calls that give it the same value reach the same replica."""
 
     @property
     def own_deadline_s(self) -> float | None:
@@ -98,3 +108,9 @@ class Skill(Declared):
     @classmethod
     def _expand(cls, schema: Schema | None) -> Schema | None:
         return None if schema is None else expand(schema)
+
+    @model_validator(mode="after")
+    def _shards_by_an_argument(self) -> Self:
+        if self.shard_by and self.shard_by not in {*fields_of(self.input_schema), *self.from_user}:
+            raise ValueError(f"shard_by: {self.shard_by!r} is not an argument in its input_schema")
+        return self

@@ -64,7 +64,7 @@ function reply(_item, act) {
   return { fields: field(t("decide.your_answer"), text), actions: [act(".primary", t("decide.answer"), "answer", body)] };
 }
 
-const FORMS = { approval, choice, unknown_outcome: settlement, failed_undo: settlement, crashes: resumption, sign_in: resumption, answer: reply };
+const FORMS = { approval, choice, unknown_outcome: settlement, failed_undo: settlement, crashes: resumption, restored: resumption, sign_in: resumption, answer: reply };
 
 /** `onDecision` is given the promise of the run's next result, as soon as the decision is sent. */
 export function decision(item, onDecision) {
@@ -94,7 +94,7 @@ export function decision(item, onDecision) {
     h("p.row.spread", h("strong", t(`wait.${item.kind}`)), item.expires_at && h("span.muted.fine", t("decide.expires"), " ", moment(item.expires_at))),
     item.may_decide ? fields : h("p.muted", t("decide.not_yours")),
     problem,
-    h("div.row", actions, mayCancel && act(".quiet", t(item.kind === "answer" ? "decide.dismiss" : "decide.cancel"), "cancel")),
+    h("div.row", actions, mayCancel && act(".quiet", t(["answer", "dead_letter"].includes(item.kind) ? "decide.dismiss" : "decide.cancel"), "cancel")),
   );
   return form;
 }

@@ -36,6 +36,7 @@ export default {
     approval: "Waiting for approval", choice: "Choose a route", unknown_outcome: "Did this write take effect?",
     failed_undo: "A write could not be undone", crashes: "Stopped after repeated crashes",
     answer: "Waiting for a person's answer", sign_in: "Waiting for the requester to sign in",
+    restored: "Held after a backup was restored", dead_letter: "A message to a node was not delivered",
   },
   decide: {
     approve: "Approve", approve_edited: "Approve with edits", reject: "Reject", edit: "Edit the arguments",

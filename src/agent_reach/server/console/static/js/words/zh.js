@@ -36,6 +36,7 @@ export default {
     approval: "等待审批", choice: "请选择处理方式", unknown_outcome: "这次写入是否已生效？",
     failed_undo: "有一次写入未能撤销", crashes: "进程多次崩溃，运行已暂停",
     answer: "等待人工答复", sign_in: "等待发起人登录",
+    restored: "从备份恢复后，运行已暂停", dead_letter: "有一条发往节点的消息未能送达",
   },
   decide: {
     approve: "批准", approve_edited: "按修改批准", reject: "驳回", edit: "修改参数",

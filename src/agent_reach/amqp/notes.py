@@ -1,0 +1,44 @@
+"""A node proves its token by signing with it, since others may be able to read what it sends."""
+
+import hmac
+from hashlib import sha256
+
+from google.protobuf.message import DecodeError
+
+from agent_reach.contracts.frames import PROTOCOL_VERSION
+from agent_reach.wire import MINOR_VERSION
+from agent_reach.wire.v1.broker_pb2 import Note, Signed, ToNode, Verdict
+
+KEY_ID_DIGITS = 16
+
+
+def key_of(token: str) -> str:
+    """What the store keeps of a token."""
+    return sha256(token.encode()).hexdigest()
+
+
+def signed(note: Note, key: str) -> bytes:
+    body = note.SerializeToString()
+    return Signed(
+        major=PROTOCOL_VERSION, minor=MINOR_VERSION, key_id=key[:KEY_ID_DIGITS], signature=_mac(body, key), note=body
+    ).SerializeToString()
+
+
+def verified(message: Signed, key: str) -> Note | None:
+    try:
+        return (
+            Note.FromString(message.note) if hmac.compare_digest(message.signature, _mac(message.note, key)) else None
+        )
+    except DecodeError:
+        return None
+
+
+def to_node(content: bytes | Verdict) -> bytes:
+    """Bytes are a frame."""
+    message = ToNode(verdict=content) if isinstance(content, Verdict) else ToNode(frame=content)
+    message.major, message.minor = PROTOCOL_VERSION, MINOR_VERSION
+    return message.SerializeToString()
+
+
+def _mac(body: bytes, key: str) -> bytes:
+    return hmac.digest(key.encode(), body, "sha256")
