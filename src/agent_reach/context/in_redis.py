@@ -3,6 +3,7 @@
 import asyncio
 import random
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from weakref import WeakValueDictionary
@@ -67,13 +68,12 @@ class RedisContexts:
     async def record(self, run: Run) -> None:
         """Called once a run is saved. If this fails the turn is not lost, since whoever reads next catches up."""
         if run.opens_context and run.revision == 1 and not run.waits_for and run.result.status != "running":
-            return None  # most new contexts are never used again
+            return  # most new contexts are never used again
         refresh = partial(self._refresh, run.context_key, run.created_at, run.run_id)
-        try:
-            if not self._link.fault:
-                return await refresh()
-        except StoreError:
-            pass
+        if not self._link.fault:
+            with suppress(StoreError):
+                await refresh()
+                return
         self._link.owe(run.context_key, refresh)
 
     async def _refresh(self, key: Key, at: datetime, own: str | None) -> None:

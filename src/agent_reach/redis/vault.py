@@ -32,7 +32,7 @@ class Vault:
     async def locked(self, longest_s: float) -> AsyncIterator[None]:
         """The lock of a server that has died lapses after `longest_s`."""
         lock = self._link.client.lock(self._lock, timeout=longest_s, blocking=False, thread_local=False)
-        while not await self._link.call(lock.acquire, insists=True):
+        while not await self._link.call(lock.acquire, insists=True):  # noqa: ASYNC110 (another process has it)
             await asyncio.sleep(_POLL_S)
 
         async def release() -> None:

@@ -84,7 +84,7 @@ class _Attempt:
     call: Call
     by: float
     secrets: set[str] = field(default_factory=set)
-    renewed: bool = False
+    renewals_left: int = 2
     last_url: str = ""
 
     async def output(self) -> dict[str, Any]:
@@ -100,10 +100,11 @@ class _Attempt:
         authorizer, reading, user = self.tool.service.authorizer, self.tool.service.reading, self.call.user
         authorization = await authorizer.authorize(user, self.by)
         page = await self._request(position, authorization)
-        if reading.status_of(page.response, page.body) == HTTPStatus.UNAUTHORIZED and not self.renewed:
-            self.renewed = True
-            if fresh := await authorizer.renew(authorization, user, self.by):
-                page = await self._request(position, fresh)
+        while reading.status_of(page.response, page.body) == HTTPStatus.UNAUTHORIZED and self.renewals_left:
+            fresh = await authorizer.renew(authorization, user, self.by)
+            self.renewals_left = self.renewals_left - 1 if fresh and fresh.is_second_hand else 0
+            if fresh:
+                page = await self._request(position, authorization := fresh)
         reading.check(page.response, page.body, self.tool.endpoint.origin, writes=self.call.writes)
         self.last_url = page.response.url
         return page

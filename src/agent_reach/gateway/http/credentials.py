@@ -44,6 +44,8 @@ class Authorization:
     headers: dict[str, str] = field(default_factory=dict)
     query: dict[str, str] = field(default_factory=dict)
     secrets: tuple[str, ...] = ()
+    is_second_hand: bool = False
+    """Another server got it, perhaps before whatever ended the last one."""
 
 
 def authorize(kind: AuthType, credential: Credential) -> Authorization:

@@ -1,7 +1,7 @@
 """OAuth 2: client credentials, a refresh token, and the exchange of a user's token."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
 from types import ModuleType
@@ -116,4 +116,5 @@ class OAuth(Authorizer):
             # By token as well as by id, so that a token which is no longer valid does not ride on an earlier one.
             holder, fetch = digest(user and user.id, subject), partial(self.client.exchanged, subject, self.scope)
         fetch = partial(self.client.shared, self.grant, self.scope, subject, fetch)
-        return bearer((await self.client.tokens.get((self.grant, self.scope, holder), fetch, by, refused)).access)
+        token = await self.client.tokens.get((self.grant, self.scope, holder), fetch, by, refused)
+        return replace(bearer(token.access), is_second_hand=token.is_second_hand)

@@ -41,7 +41,8 @@ class SharedTokens:
         if self.chain and "chain" in held and (theirs := Chain(**held["chain"])).rotations >= self.chain.rotations:
             vars(self.chain).update(vars(theirs))
         if entry := held.get("tokens", {}).get(scope):
-            shared = Token(entry["access"], entry["until"] - time.time() + monotonic(), entry["refresh"])
+            good_until = entry["until"] - time.time() + monotonic()
+            shared = Token(entry["access"], good_until, entry["refresh"], is_second_hand=True)
             if monotonic() < shared.good_until and not (old and old.access == shared.access):
                 return shared
             old = shared

@@ -18,6 +18,8 @@ class Token:
     good_until: float
     """On the monotonic clock, a little before it expires."""
     refresh: str = ""
+    is_second_hand: bool = False
+    """Another server got it."""
 
 
 @dataclass(repr=False)
