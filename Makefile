@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: demo install services test lint wheel bench crash live
+.PHONY: demo install services test lint wheel bench crash cluster drill live
 
 demo: install
 	$(BIN)/reach demo
@@ -36,6 +36,14 @@ bench: install
 # Kills real processes in 200 runs. ARGS=--without-intents shows that it can fail.
 crash: install
 	$(BIN)/python -m drills.crash $(ARGS)
+
+# Runs the example shop on two servers, with PostgreSQL, Redis, RabbitMQ and Consul, until Ctrl-C.
+cluster: install
+	exec $(BIN)/python -m drills.cluster
+
+# Puts 2,000 requests to three servers and three nodes, while it kills and restarts things. ARGS=--help has more.
+drill: install
+	exec $(BIN)/python -m drills.fire $(ARGS)
 
 # Puts 38 requests to the example shop, with the real model that REACH_LLM_* name.
 live: install
