@@ -33,7 +33,7 @@ def measure():
 async def compare(folder):
     async with (
         ReachCenter(data_dir=folder / "ours", approval="never") as center,
-        bare_dbos(folder / "dbos.db") as dbos,
+        bare_dbos(folder / "bare") as dbos,
         AsyncSqliteSaver.from_conn_string(str(folder / "langgraph.db")) as checkpointer,
     ):
         await center.register(AgentNode(agent_id="a", handler=count, skills=SKILLS))

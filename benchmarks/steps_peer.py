@@ -60,6 +60,7 @@ async def bare_dbos(path):
 def serve(path):
     from dbos import DBOS
 
+    from agent_reach.execution.journal import Place
     from agent_reach.execution.workflows import config_for
 
     @DBOS.step()
@@ -81,7 +82,8 @@ def serve(path):
             assert await workflow(shape) == SHAPES[shape]
             print(time.perf_counter() - started, flush=True)
 
-    DBOS(config=config_for(path))
+    Path(path).mkdir()
+    DBOS(config=config_for(Place(Path(path))))
     DBOS.launch()
     asyncio.run(answer())
     DBOS.destroy()

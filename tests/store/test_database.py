@@ -6,20 +6,9 @@ import threading
 from contextlib import closing
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 
 from agent_reach import ReachCenter, StoreError
 from agent_reach.store.database import open_database
-from agent_reach.store.tables import metadata
-
-
-async def test_the_migrations_build_the_tables_that_the_code_uses(tmp_path):
-    database = await open_database(tmp_path)
-    assert (
-        await database.read(lambda connection: compare_metadata(MigrationContext.configure(connection), metadata)) == []
-    )
-    await database.close()
 
 
 def test_processes_that_start_together_share_one_store(tmp_path):

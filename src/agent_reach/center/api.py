@@ -21,7 +21,7 @@ from agent_reach.contracts.model import Language
 from agent_reach.contracts.plan import Plan
 from agent_reach.contracts.replay import Replay
 from agent_reach.contracts.result import Match, Result
-from agent_reach.contracts.run import Caller, InboxItem, RunSummary
+from agent_reach.contracts.run import Background, Caller, InboxItem, RunSummary
 from agent_reach.contracts.server import ServerSettings
 from agent_reach.contracts.settings import Approval, CenterSettings, Limits, PolicySettings, RoutingSettings
 from agent_reach.contracts.user import User
@@ -211,7 +211,7 @@ class ReachCenter:
         user: Person = None,
         *,
         idempotency_key: str | None = None,
-        background: bool = False,
+        background: Background = False,
         learn: bool = True,
     ) -> Result:
         """Plan a request and run it, as far as it may go without a person.
@@ -233,7 +233,7 @@ class ReachCenter:
         user: Person = None,
         *,
         idempotency_key: str | None = None,
-        background: bool = False,
+        background: Background = False,
     ) -> Result:
         """Run a plan, skipping the router. One that is not valid raises `PlanError` before anything runs."""
         caller = Caller(context_id=context_id, user=self._noted(user), key=idempotency_key, background=background)
@@ -287,8 +287,8 @@ class ReachCenter:
         return await self._after(await settling)
 
     async def resume(self, run_id: str, by: Person = None) -> Result:
-        """Go on with a run that was held because it kept crashing its process, whose process has died, or that
-        waits for its user to sign in again: `by` is then that user, with a new `token`.
+        """Go on with a run that was held because it kept crashing its process or came back from a backup, whose process
+        has died, or that waits for its user to sign in again: `by` is then that user, with a new `token`.
         """
         return await self._after(await self.runtime.decisions.resume(run_id, self._noted(by)))
 
@@ -337,6 +337,12 @@ class ReachCenter:
     async def prune(self) -> int:
         """Remove the runs that ended more than `retention_days` ago, as a started center does every hour."""
         return await self.runtime.retention.prune()
+
+    async def hold(self) -> list[str]:
+        """After a backup is restored: hold every unfinished run that may write, for a person. Gives their ids."""
+        from agent_reach.execution.restoring import hold
+
+        return await hold(self.runtime.runs)
 
     async def teach(self, cases: "Cases") -> Teaching:
         """Learn from `{"text", "skill"}` cases, or a file of them. A `skill` of `None` means out of scope."""

@@ -15,7 +15,7 @@ from agent_reach.contracts.case import Case
 from agent_reach.contracts.explanation import Explanation
 from agent_reach.contracts.plan import Plan, Step
 from agent_reach.contracts.result import Match, Result, Status
-from agent_reach.contracts.run import Caller, Run
+from agent_reach.contracts.run import Background, Caller, Run
 from agent_reach.contracts.settings import CenterSettings
 from agent_reach.contracts.user import User
 from agent_reach.errors import EncoderError, PlanError, RequestError, RunError, StoreError
@@ -59,7 +59,8 @@ class Desk:
         try:
             recalled = await self._recall(run)
         except StoreError as error:
-            return run.but(status=Status.FAILED, final_answer=say(run.language, "not_stored", reason=error)).result
+            answer = say(run.language, "not_stored", reason=error)
+            return run.but(status=Status.FAILED, final_answer=answer, recorded=False).result
         if recalled.topic and (choice := self.interpreter.choice(text, recalled.topic)):
             return await self.choose(recalled.topic, choice, caller.user, registry, learn=caller.learn)
         with serving(trace.run_id, trace.trace_id):
@@ -97,7 +98,7 @@ class Desk:
         return await self.contexts.recall(run.context_key, run.created_at)
 
     async def _handle(
-        self, run: Run, trace: Trace, recalled: Recalled, registry: Registry, *, background: bool = False
+        self, run: Run, trace: Trace, recalled: Recalled, registry: Registry, *, background: Background = False
     ) -> Result:
         interpreter = self.interpreter.for_one_request() if registry.open_ended else self.interpreter
         try:
@@ -124,7 +125,7 @@ class Desk:
         return await self._act_on(meaning, run, trace, registry, background=background)
 
     async def _act_on(
-        self, meaning: "Meaning", run: Run, trace: Trace, registry: Registry, *, background: bool
+        self, meaning: "Meaning", run: Run, trace: Trace, registry: Registry, *, background: Background
     ) -> Result:
         plan = meaning.plan
         if meaning.verdict == "no_route" and (catch_all := registry.catch_all(self.settings.fallback_agent_id)):

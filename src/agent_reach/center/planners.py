@@ -51,6 +51,17 @@ class Planners:
         self._latest = registry, asyncio.get_running_loop().create_future()
         self._latest[1].set_result(fitted)
 
+    async def catch_up(self) -> None:
+        """Fit again, on the side, if the stored lessons are no longer those of the current fit."""
+        if (latest := self._latest) is None:
+            return
+        await asyncio.wait((latest[1],))
+        if _failed(latest[1]) or _substance(latest[1].result().lessons) == _substance(await self._cases.lessons()):
+            return
+        fitted = await self._from_store(latest[0])
+        if self._latest is latest:
+            self.adopt(latest[0], fitted)
+
     def forget(self) -> None:
         self._latest = None
 
@@ -65,6 +76,10 @@ class Planners:
         if fitted.lessons.calibration and fitted.lessons.digest != lessons.digest:
             await self._cases.calibrate(fitted.lessons, with_cases=False)
         return fitted
+
+
+def _substance(lessons: Lessons) -> object:
+    return lessons.taught, lessons.trials, lessons.max_wrong
 
 
 def _failed(fitting: "asyncio.Future[Fitted]") -> bool:

@@ -25,7 +25,10 @@ from agent_reach.contracts.settings import CenterSettings
 from agent_reach.execution.decisions import Decisions, inbox_item
 from agent_reach.execution.engine import Engine
 from agent_reach.execution.feed import Feed
-from agent_reach.execution.owners import Owners
+from agent_reach.execution.journal import Place
+from agent_reach.execution.leases import Leases
+from agent_reach.execution.owners import LockFiles, Owners
+from agent_reach.execution.queue import Queue
 from agent_reach.execution.retention import Retention
 from agent_reach.execution.runner import Runner
 from agent_reach.execution.tokens import Tokens
@@ -38,9 +41,10 @@ from agent_reach.masking import Masker
 from agent_reach.policy.policy import Policy
 from agent_reach.registry.registry import Registry
 from agent_reach.store.cases import CaseStore
-from agent_reach.store.database import open_database
+from agent_reach.store.database import Database, open_database
 from agent_reach.store.effects import EffectStore
 from agent_reach.store.files import FileStore
+from agent_reach.store.leases import LeaseStore
 from agent_reach.store.listing import Listing
 from agent_reach.store.runs import RunStore
 
@@ -88,8 +92,9 @@ class Runtime:
             knowledge = Knowledge(settings.knowledge, folder, settings.router_model)
             cleanup.push_async_callback(knowledge.close)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        owners, engine = Owners(folder), Engine(folder)
-        cleanup.callback(owners.close)
+        url = settings.store_url
+        engine = Engine(Place(url or folder.resolve(), settings.cluster, takes_tickets=bool(url) and recovers))
+        owners = await _owners(database, folder, engine, settings, cleanup)
         cleanup.push_async_callback(engine.close)
         masker, tokens = Masker(settings.masking), Tokens()
         runs, cases = RunStore(database, masker), CaseStore(database)
@@ -103,7 +108,7 @@ class Runtime:
             registry,
             dispatcher,
             runs,
-            EffectStore(database),
+            EffectStore(database, runs),
             engine,
             conversation_of,
             tokens,
@@ -117,12 +122,17 @@ class Runtime:
         runner = Runner(services, owners)
         cleanup.push_async_callback(runner.close)
         decisions = Decisions(runner)
-        cleanup.callback(asyncio.create_task(watch(runner, decisions)).cancel)
+        cleanup.callback(asyncio.create_task(watch(runner, decisions, owners)).cancel)
+        if isinstance(owners, Leases):
+            runner.enqueue = (queue := Queue(runner, owners)).put
+            if recovers:
+                cleanup.push_async_callback(_stop, asyncio.create_task(queue.serve()))
         teacher = Teacher(settings, planners, cases)
         desk = Desk(settings, Interpreter(settings, planners, policy), contexts, runner, decisions, teacher)
-        retention = Retention(database, engine, settings)
+        retention = Retention(database, engine, settings, contexts.store)
         if recovers:
             cleanup.callback(asyncio.create_task(retention.keep_pruning()).cancel)
+            cleanup.callback(asyncio.create_task(teacher.keep_up()).cancel)
         health = Health(
             registry,
             dispatcher,
@@ -134,3 +144,21 @@ class Runtime:
         return cls(
             desk, runner, decisions, runs, teacher, policy, retention, health, knowledge, Listing(database), folder
         )
+
+
+async def _owners(
+    database: Database, folder: Path, engine: Engine, settings: CenterSettings, cleanup: AsyncExitStack
+) -> Owners:
+    if not database.is_shared:
+        cleanup.push_async_callback((locks := LockFiles(folder)).close)
+        return locks
+    leases = Leases(LeaseStore(database), settings.cluster.takeover_s, engine.executor)
+    await leases.renew()
+    cleanup.push_async_callback(leases.close)
+    cleanup.push_async_callback(_stop, asyncio.create_task(leases.keep_renewing()))
+    return leases
+
+
+async def _stop(task: "asyncio.Task[None]") -> None:
+    task.cancel()
+    await asyncio.wait((task,))

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from agent_reach.learning.judgement import Judgement
     from agent_reach.learning.lessons import Fitted
 
+_GLANCE_S = 2
+
 
 class Teacher:
     def __init__(self, settings: CenterSettings, planners: Planners, store: CaseStore) -> None:
@@ -50,6 +52,17 @@ class Teacher:
                 await self.store.calibrate(fitted.lessons, with_cases=False)
             self._planners.adopt(registry, fitted)
         return Teaching(cases=len(new), adopted=True, message=f"Learned {len(new)} case(s).")
+
+    async def keep_up(self) -> None:
+        """Learn what other processes on the store are taught."""
+        seen = None
+        while True:
+            await asyncio.sleep(_GLANCE_S)
+            with suppress(ReachError):
+                if (stamp := await self.store.stamp()) != seen:
+                    async with self._changing:
+                        await self._planners.catch_up()
+                    seen = stamp
 
     async def learn_from(self, run: Run, registry: Registry) -> None:
         """Of a run that a person has just approved."""

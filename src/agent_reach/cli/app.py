@@ -2,7 +2,19 @@
 
 import typer
 
-from agent_reach.cli import asking, deciding, graphs, ingesting, inspecting, nodes, records, serving, setup, teaching
+from agent_reach.cli import (
+    asking,
+    deciding,
+    graphs,
+    ingesting,
+    inspecting,
+    migrating,
+    nodes,
+    records,
+    serving,
+    setup,
+    teaching,
+)
 
 app = typer.Typer(
     help="One front door for your agents, tools and data.",
@@ -34,6 +46,8 @@ for command in (
     records.replay,
     records.forget,
     records.prune,
+    records.hold,
+    migrating.migrate,
     ingesting.ingest,
     ingesting.sources,
     ingesting.search,

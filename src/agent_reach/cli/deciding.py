@@ -28,6 +28,8 @@ _NEXT = {
     "unknown_outcome": "reach settle {run} --happened [--output JSON] | reach settle {run} --not-happened [--retry]",
     "failed_undo": "reach settle {run} --happened | reach settle {run} --not-happened [--retry]",
     "crashes": "reach resume {run} | reach cancel {run}",
+    "restored": "reach resume {run} | reach cancel {run}",
+    "dead_letter": "reach cancel {run}",
     "sign_in": "its user must sign in again | reach cancel {run}",
     "answer": "reach answer {run} TEXT | reach cancel {run}",
 }

@@ -38,3 +38,10 @@ def prune(project: ProjectOption = HERE, json: JsonOption = False) -> None:
     with session(project) as open_:
         count = open_.wait(open_.center.prune())
     return show_json({"runs": count}) if json else show(f"Removed {count} run(s).")
+
+
+def hold(project: ProjectOption = HERE, json: JsonOption = False) -> None:
+    """After restoring a backup, and before starting a server: hold every unfinished writing run for a person."""
+    with session(project) as open_:
+        held = open_.wait(open_.center.hold())
+    return show_json({"runs": held}) if json else show(f"Held {len(held)} run(s). `reach inbox` lists them.")

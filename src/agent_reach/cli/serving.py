@@ -96,6 +96,7 @@ def revoke(
 
 def _in_store(project: Path, work: "Callable[[TokenStore], Awaitable[T]]") -> T:
     """No agent is started, so that a token can be revoked whatever state the project is in."""
+    from agent_reach.project.loader import store_url_of
     from agent_reach.store.database import open_database
     from agent_reach.store.tokens import TokenStore
 
@@ -103,7 +104,7 @@ def _in_store(project: Path, work: "Callable[[TokenStore], Awaitable[T]]") -> T:
         raise ConfigError(f"{project.resolve()} is not a project. Name one with --project.")
 
     async def within() -> T:
-        database = await open_database(project / ".reach")
+        database = await open_database(project / ".reach", store_url_of(project.resolve()))
         try:
             return await work(TokenStore(database))
         finally:

@@ -82,6 +82,8 @@ class Result(Model):
     model_calls: int = 0
     tokens: int = 0
     cost: float = 0
+    recorded: bool = True
+    """False if the store was away, so that its `run_id` will not be found."""
 
     @property
     def files(self) -> list[File]:

@@ -12,7 +12,11 @@ from agent_reach.contracts.settings import Approval
 from agent_reach.contracts.skill import Skill
 from agent_reach.contracts.user import User
 
-Wait = Literal["approval", "choice", "unknown_outcome", "failed_undo", "crashes", "answer", "sign_in"]
+Wait = Literal[
+    "approval", "choice", "unknown_outcome", "failed_undo", "crashes", "answer", "sign_in", "restored", "dead_letter"
+]
+Background = bool | Literal["here"]
+"""`here` keeps the run out of the queue that servers share, for a caller who follows it word by word."""
 
 
 class Caller(Model):
@@ -21,7 +25,7 @@ class Caller(Model):
     context_id: str | None = None
     user: User | None = None
     key: str | None = None
-    background: bool = False
+    background: Background = False
     learn: bool = True
 
 
@@ -115,6 +119,8 @@ class Run(Model):
     """It was `cleared` before the plan gained a step."""
     memos: dict[int, dict[str, Any]] = {}
     """What each step that paused has left for its next call."""
+    restored: list[str] | None = None
+    """Set once it has come back from a backup: the keys of the writes that a person has since said were not sent."""
 
     @property
     def run_id(self) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from agent_reach.answers.replies import say
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.envelope import Earlier, Envelope, Reply
+from agent_reach.contracts.plan import new_id
 from agent_reach.contracts.schema import fields_of, with_defaults
 from agent_reach.contracts.scope import Scope
 from agent_reach.contracts.values import digest
@@ -21,7 +22,7 @@ from agent_reach.gateway.permissions import bound, denial
 from agent_reach.language.templates import holds
 from agent_reach.language.text import fold
 from agent_reach.masking import Masker, marked
-from agent_reach.store.effects import EffectStore, Intent
+from agent_reach.store.effects import NESTED, EffectStore, Intent
 
 
 class WithheldError(Exception):
@@ -93,17 +94,30 @@ class Call:
         intent = (
             await work.patiently(partial(self._effects.earlier, self.key)) if work.run.leg > 1 or self.parent else None
         )
-        if intent is None and (objection := await self.objection()):
+        is_moot = intent is not None or (self._is_from_backup and not self.offer.skill.idempotent)
+        if not is_moot and (objection := await self.objection()):
             return objection
         if work.closing and self.parent is None:
             # It would be cut off, so it is left for the next start. Closing cancels this wait.
             await asyncio.Future()
         work.writing += 1
         try:
-            intend = partial(self._effects.intend, work.run, self.key, self._unique_key, undo=self.undoes is not None)
-            return await self._under(await work.patiently(intend))
+            return await self._under(await self._intent())
         finally:
             work.writing -= 1
+
+    async def _intent(self) -> Intent:
+        """A process that was paused while it waited for this may have lost the run meanwhile, so it asks again."""
+        work, sender = self.work, new_id()
+        intend = partial(self._effects.intend, work.run, self.key, self._unique_key, sender, undo=bool(self.undoes))
+        began, intent = time.monotonic(), await work.patiently(intend)
+        was_slow = time.monotonic() - began > work.services.settings.cluster.takeover_s / 2
+        return await work.patiently(intend) if was_slow else intent
+
+    @property
+    def _is_from_backup(self) -> bool:
+        """It may have been sent since the backup was taken, under an intent that is lost."""
+        return self.work.run.restored is not None and self.key.partition(NESTED)[0] not in self.work.run.restored
 
     async def _under(self, intent: Intent) -> Reply:
         if intent.reply:
@@ -116,8 +130,10 @@ class Call:
             raise WithheldError
         if intent.state == "taken":
             return self._duplicate(intent.rival)
-        interrupted = intent.state == "interrupted"
+        interrupted = intent.state == "interrupted" or self._is_from_backup
         if interrupted and not self.offer.skill.idempotent:
+            if self._is_from_backup:
+                return Reply.unknown(say(self.work.run.language, "since_backup"))
             return Reply.unknown("the process stopped while it was being sent")
         reply = await self._send()
         if doubt := self._nesting.doubt(reply):
@@ -131,13 +147,15 @@ class Call:
         self.ended_at = time.time()
         frees = self.undoes if happened else self.key
         kept = reply if self.offer.skill.keep else reply.model_copy(update={"output": {}, "choices": []})
-        await self.work.patiently(partial(self._effects.answer, self.key, kept, self.ended_at, frees=frees))
+        await self.work.patiently(
+            partial(self._effects.answer, self.work.run, self.key, kept, self.ended_at, frees=frees)
+        )
         return reply
 
     async def _put_off(self, reply: Reply, *, interrupted: bool) -> Reply:
         """Nothing was sent this time, so it can be sent once the user has signed in."""
         if not interrupted:
-            await self.work.patiently(partial(self._effects.withdraw, self.key))
+            await self.work.patiently(partial(self._effects.withdraw, self.work.run, self.key))
         return Reply.unknown(reply.message) if interrupted and self.work.cancelled.is_set() else reply
 
     async def _send(self, *, falls_back: bool = True) -> Reply:

@@ -98,7 +98,11 @@ class Decisions:
             return await self._end(await self._runs.get(run_id), Status.CANCELLED, decision) if asks_again else result
         if run.waits_for is None:
             raise RunError(f"Run {run.run_id} has already ended: its status is {run.result.status}.")
-        if run.waits_for in ("answer", "failed_undo"):  # it has ended, so this only takes it out of the inbox
+        if run.waits_for in (
+            "answer",
+            "failed_undo",
+            "dead_letter",
+        ):  # it has ended, so this only takes it out of the inbox
             return await self._store(held, run.but(waits_for=None), _decision("dismissed", by, reason))
         return await self._end(held, Status.CANCELLED, decision)
 
@@ -122,10 +126,14 @@ class Decisions:
         self._check_not_own(run, by)
         decision = _decision("settled", by, reason) | {"step": outcome.step_id, "happened": happened, "retry": retry}
         key, ended, also = key_of(run.run_id, outcome.step_id), run.ended, None
+        doubted = undo_key(run.run_id, outcome.step_id) if run.waits_for == "failed_undo" else key
+        output = await self._in_view_of_reply(doubted, output, happened=happened)
+        if retry and run.restored is not None:
+            run = run.but(restored=[*run.restored, doubted])
         if run.waits_for == "failed_undo":
             state = "undone" if happened else None if retry else "standing"
             ended[outcome.step_id] = outcome.model_copy(update={"undo": state, "undo_message": ""})
-            also = erasing(undo_key(run.run_id, outcome.step_id)) if retry else freeing(key) if happened else None
+            also = erasing(doubted) if retry else freeing(key) if happened else None
             if not retry:
                 return await self._store(held, concluded(run.with_outcomes(ended), pinned(run), ())[0], decision, also)
         elif happened:
@@ -141,11 +149,22 @@ class Decisions:
             )
         return await self._go_on(held, run.with_outcomes(ended), decision, also)
 
+    async def _in_view_of_reply(
+        self, key: str, output: Mapping[str, Any] | None, *, happened: bool
+    ) -> Mapping[str, Any] | None:
+        """A reply may have come since the run began to wait."""
+        intent = await self._runner.services.effects.earlier(key)
+        if not (intent and intent.reply and (intent.reply.status == "ok" or intent.reply.happened)):
+            return output
+        if not happened:
+            raise RunError("The target has replied that this write happened. Settle it as happened.")
+        return {**intent.reply.output, **(output or {})}
+
     async def resume(self, run_id: str, by: User | None) -> Result:
         held = await self._current(run_id)
         if held.run.result.status is Status.RUNNING:
             return await self._runner.result(held.run.run_id, wait_for_agents=False)
-        run = _expecting(held.run, "crashes", "sign_in")
+        run = _expecting(held.run, "crashes", "sign_in", "restored")
         if by and by.token and run.user and by.id == run.user.id:
             run = run.but(signed_in=True)
         return await self._go_on(held, run, _decision("resumed", by, None))

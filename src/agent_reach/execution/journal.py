@@ -2,11 +2,27 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Protocol
 
+from agent_reach.contracts.cluster import ClusterSettings, shown
 from agent_reach.contracts.result import Outcome
 
 Work = Callable[[], Awaitable[Outcome]]
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a journal is kept."""
+
+    location: Path | str = field(repr=False)
+    """A data folder, or the URL of PostgreSQL."""
+    cluster: ClusterSettings = field(default_factory=ClusterSettings)
+    takes_tickets: bool = False
+
+    def __str__(self) -> str:
+        return shown(self.location) if isinstance(self.location, str) else str(self.location / "journal.db")
 
 
 class Journal(Protocol):

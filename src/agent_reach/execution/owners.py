@@ -1,13 +1,31 @@
-"""Whether the process that holds a run is alive: it holds a file lock, which the system frees when it dies."""
+"""Whether the process that holds a run is alive."""
 
+from collections.abc import Collection
 from pathlib import Path
+from typing import Protocol
 
 from filelock import FileLock, Timeout
 
 from agent_reach.contracts.plan import new_id
 
 
-class Owners:
+class Owners(Protocol):
+    me: str
+
+    @property
+    def others(self) -> Collection[str]:
+        """Some that were alive a moment ago, whose runs need no look."""
+
+    async def is_alive(self, owner: str | None) -> bool: ...
+
+    async def close(self) -> None: ...
+
+
+class LockFiles:
+    """On one machine, each holds a file lock, which the system frees when it dies."""
+
+    others: Collection[str] = ()
+
     def __init__(self, folder: Path) -> None:
         self.me = new_id()
         self._folder = folder / "owners"
@@ -15,7 +33,10 @@ class Owners:
         self._lock = self._lock_of(self.me)
         self._lock.acquire()
 
-    def is_alive(self, owner: str | None) -> bool:
+    async def is_alive(self, owner: str | None) -> bool:
+        return self.is_held(owner)
+
+    def is_held(self, owner: str | None) -> bool:
         if owner is None or owner == self.me:
             return owner is not None
         lock = self._lock_of(owner)
@@ -28,7 +49,7 @@ class Owners:
         _remove(lock)
         return False
 
-    def close(self) -> None:
+    async def close(self) -> None:
         _remove(self._lock)
 
     def _lock_of(self, owner: str) -> FileLock:

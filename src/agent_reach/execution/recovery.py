@@ -1,5 +1,7 @@
 """Picks a stored run up: after a decision, a restart or a crash."""
 
+from functools import partial
+
 from agent_reach.answers.replies import say
 from agent_reach.contracts.references import awaited
 from agent_reach.contracts.result import Status
@@ -18,7 +20,7 @@ async def take_over(work: Work, *, crashed: bool) -> bool:
     run = work.run
     if run.underway:
         async with work.engine() as workflows:
-            recorded = await workflows.recorded(workflow_id(run))
+            recorded = await work.patiently(partial(workflows.recorded, workflow_id(run)))
         steps = {step.step_id: step for step in run.plan.steps}
         for outcome in recorded:
             trace_step(work, steps[outcome.step_id], outcome)

@@ -9,7 +9,7 @@ from typing import Any
 
 from agent_reach.answers.replies import say
 from agent_reach.contracts.result import Result, Status
-from agent_reach.contracts.run import Run
+from agent_reach.contracts.run import Background, Run
 from agent_reach.dispatch.transport import any_away
 from agent_reach.errors import RunError, StoreError
 from agent_reach.events import Trace
@@ -20,9 +20,10 @@ from agent_reach.execution.pins import can_run, pinned
 from agent_reach.execution.recovery import take_over
 from agent_reach.execution.work import Services, Work
 from agent_reach.registry.registry import Registry
-from agent_reach.store.runs import Held, ResubmittedError, SupersededError
+from agent_reach.store.runs import QUEUED, Held, ResubmittedError, SupersededError
 
-_GLANCE_S = 0.05
+_GLANCE_S = (0.05, 0.25)
+"""At a run that another process holds: at first, and once it has taken a while."""
 _STALL_S = (8, 30)
 """A run that makes no call for as long as its deadline, kept within these bounds, is waiting for its journal."""
 _CLOSING_GRACE_S = 3
@@ -39,6 +40,8 @@ class Runner:
         self._orphaned_since: dict[str, float] = {}
         self._closing = False
         self.in_background = 0
+        self.enqueue: Callable[[Work], Awaitable[None]] | None = None
+        """Set where servers share a queue."""
 
     async def conclude(self, run: Run, trace: Trace, status: Status, answer: str, **fields: Any) -> Result:
         """Record a run that ends, or waits, before any step."""
@@ -51,11 +54,15 @@ class Runner:
             return await self._first(run, resubmitted.first, background=False)
         return work.run.result
 
-    async def begin(self, run: Run, registry: Registry, trace: Trace, *, background: bool = False) -> Result:
+    async def begin(self, run: Run, registry: Registry, trace: Trace, *, background: Background = False) -> Result:
         """Run a validated plan, as far as it may go unasked."""
-        work = self._work(run.but(approval=self.services.settings.approval, background=background), trace, registry)
-        task = self._start(work, advance(work, stored=background or run.key is not None))
+        run = run.but(approval=self.services.settings.approval, background=bool(background))
+        work = self._work(run, trace, registry)
         try:
+            if background is True and self.enqueue and not run.signed_in:  # a user's token stays in this process
+                await self.enqueue(work)
+                return work.run.result
+            task = self._start(work, advance(work, stored=run.background or run.key is not None))
             if background:
                 await asyncio.wait(
                     (task, stored := asyncio.ensure_future(work.stored.wait())), return_when="FIRST_COMPLETED"
@@ -63,19 +70,22 @@ class Runner:
                 stored.cancel()
                 if not task.done():
                     return work.run.result
-            return await self._watch(work, task) or work.run.result
+            if stalled := await self._watch(work, task):
+                return stalled
+            is_elsewhere = work.run.result.status is Status.RUNNING and not self._closing
+            return await self.result(run.run_id) if is_elsewhere else work.run.result
         except ResubmittedError as resubmitted:
-            return await self._first(run, resubmitted.first, background=background)
+            return await self._first(run, resubmitted.first, background=run.background)
 
     async def result(self, run_id: str, *, wait_for_agents: bool = True) -> Result:
         """The result once the run ends or needs a person, or as it stands when nobody is there to run it."""
-        gives_up = None
+        gives_up, glance_s = None, _GLANCE_S[0]
         while True:
             held = await self.services.runs.get(run_id)
             run = held.run
             if run.result.status is not Status.RUNNING:
                 return run.result
-            self.adopt(held)
+            await self.adopt(held)
             if active := self._active.get(run.run_id):
                 if stalled := await self._watch(*active):
                     return stalled
@@ -83,24 +93,38 @@ class Runner:
                     return active[0].run.result  # the store has it without the outputs that are not kept
                 continue
             gives_up = gives_up or time.monotonic() + self._deadline_s(run) + 1
-            if not self._owners.is_alive(held.owner) and not (wait_for_agents and self._recovers):
+            if not (wait_for_agents and self._recovers) and not await self._owners.is_alive(held.owner):
                 return run.but(final_answer=say(run.language, "stored_for_later", run=run.run_id[:8])).result
             if time.monotonic() > gives_up:
                 return run.result
-            await asyncio.sleep(_GLANCE_S)
+            await asyncio.sleep(glance_s)
+            glance_s = min(glance_s * 1.1, _GLANCE_S[1])
             if self._closing:
                 return run.result
 
-    def may_adopt(self, run_id: str, owner: str | None) -> bool:
+    async def may_adopt(self, run_id: str, owner: str | None) -> bool:
         """A run stays with its owner for as long as that lives, whoever decides on it."""
-        if run_id in self._active or self._closing:
-            return False
-        return owner == self._owners.me or not self._owners.is_alive(owner)
+        return self._is_free(run_id) and (owner == self._owners.me or not await self._owners.is_alive(owner))
 
-    def adopt(self, held: Held) -> None:
-        """Go on with a stored run if it is ours or its owner is dead, once its agents are here or its time is up."""
+    async def adopt(self, held: Held) -> None:
+        """Go on with a stored run if it is ours or its owner is dead."""
+        if held.run.result.status is Status.RUNNING and await self.may_adopt(held.run.run_id, held.owner):
+            self._go_on(held)
+
+    async def take(self, held: Held) -> None:
+        """Work on a queued run, until it ends or needs a person."""
+        if held.run.result.status is Status.RUNNING and held.owner == QUEUED:
+            self._go_on(held)
+            if active := self._active.get(held.run.run_id):
+                await asyncio.wait((active[1],))
+
+    def _is_free(self, run_id: str) -> bool:
+        return run_id not in self._active and not self._closing
+
+    def _go_on(self, held: Held) -> None:
+        """Once its agents are here, or its time is up."""
         run = held.run
-        if run.result.status is not Status.RUNNING or not self.may_adopt(run.run_id, held.owner):
+        if not self._is_free(run.run_id):
             return None
         if run.result.plan is None:  # it is being planned again after a choice, or was when its process died
             return None if held.owner == self._owners.me else self._chore(self._interrupted(run))
@@ -114,7 +138,7 @@ class Runner:
         work = self._work(run, Trace(run.run_id, run.result.trace_id))
         if held.cancelling or run.ending:
             work.cancelled.set()
-        self._start(work, self._resume(work, crashed=held.owner not in (None, self._owners.me)))
+        self._start(work, self._resume(work, crashed=held.owner not in (None, QUEUED, self._owners.me)))
         return None
 
     def interrupt(self, run_id: str) -> None:
@@ -124,9 +148,6 @@ class Runner:
     @property
     def under_way(self) -> int:
         return len(self._active)
-
-    def is_active(self, run_id: str) -> bool:
-        return run_id in self._active
 
     async def close(self) -> None:
         """Stored runs are left for the next start, after a moment for writes in flight. The others fail."""
@@ -174,10 +195,11 @@ class Runner:
                     reporting.cancel()
                 await self._record(work)
             except SupersededError:
-                work.run = (await self.services.runs.get(work.run.run_id)).run
+                with suppress(StoreError):
+                    work.run = (await self.services.runs.get(work.run.run_id)).run
             except StoreError as error:  # before its first save, so nothing has been sent
                 answer = say(work.run.language, "not_stored", reason=error)
-                work.run = work.run.but(status=Status.FAILED, final_answer=answer)
+                work.run = work.run.but(status=Status.FAILED, final_answer=answer, recorded=False)
             finally:
                 del self._active[work.run.run_id]
                 if reporting:
@@ -207,6 +229,7 @@ class Runner:
             if run.waits_for:
                 raise
             _log.warning("Run %s was answered, but could not be recorded: %s", run.run_id, error)
+            work.run = run.but(recorded=False)
         if legs := workflow_ids(run):
             self._chore(self._with_engine(lambda workflows: workflows.delete(legs)))
         elif run.waits_for == "approval" and self._recovers and self.services.engine.is_free:

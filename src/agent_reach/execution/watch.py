@@ -7,6 +7,7 @@ from itertools import count
 
 from agent_reach.errors import ReachError
 from agent_reach.execution.decisions import Decisions
+from agent_reach.execution.owners import Owners
 from agent_reach.execution.runner import Runner
 
 _POLL_S = 0.2
@@ -14,16 +15,16 @@ _POLLS_PER_EXPIRY_CHECK = 25
 _log = logging.getLogger("agent_reach")
 
 
-async def watch(runner: Runner, decisions: Decisions) -> None:
+async def watch(runner: Runner, decisions: Decisions, owners: Owners) -> None:
     """One indexed query a round, however many runs are waiting. Without `recovers`, only our own runs are served."""
     runs = runner.services.runs
     for round_ in count():
         try:
-            for run_id, owner, cancelling in await runs.under_way():
+            for run_id, owner, cancelling in await runs.under_way(besides=owners.others):
                 if cancelling:
                     runner.interrupt(run_id)
-                if (runner.services.recovers or owner == runner.services.owner) and runner.may_adopt(run_id, owner):
-                    runner.adopt(await runs.get(run_id))
+                if (runner.services.recovers or owner == owners.me) and await runner.may_adopt(run_id, owner):
+                    await runner.adopt(await runs.get(run_id))
             if round_ % _POLLS_PER_EXPIRY_CHECK == 0:
                 await decisions.expire(datetime.now(UTC))
         except ReachError as error:

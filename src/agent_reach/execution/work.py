@@ -29,9 +29,10 @@ from agent_reach.llm.models import Models
 from agent_reach.masking import Masker
 from agent_reach.policy.policy import Policy
 from agent_reach.registry.registry import Registry
+from agent_reach.store.database import InDoubtError
 from agent_reach.store.effects import EffectStore
 from agent_reach.store.files import FileStore
-from agent_reach.store.runs import RunStore
+from agent_reach.store.runs import QUEUED, Also, RunStore
 
 if TYPE_CHECKING:
     from agent_reach.execution.workflows import Workflows
@@ -157,24 +158,35 @@ class Work:
         loops = offer.skill.open_ended and not offer.skill.routed
         return bool(loops) and any(o.writes for o in self.registry.every_offer if o.agent_id == offer.agent_id)
 
-    async def save(self) -> None:
-        """A run that was never stored fails at once: nothing of it can resume."""
+    async def save(self, ticket: Also | None = None) -> None:
+        """A run that was never stored fails at once: nothing of it can resume. With a `ticket`, it is queued."""
         async with self.storing:
-            await self._save()
+            await self._save(ticket)
 
-    async def _save(self) -> None:
+    async def _save(self, ticket: Also | None) -> None:
         spent = vars(self.meter) if "meter" in self.__dict__ else {}
         run = self.run.but(worked_s=self.budget.spent_s, hidden=self.run.hidden | self.marked, **spent)
         run = with_marks(run, self.registry)
         events, stored = self.trace.drain(), as_stored(run)
 
-        def once() -> Awaitable[Run]:
-            keeps = self.services.recovers or not run.waits_for
-            return self.services.runs.save(stored, events, self.services.owner if keeps else None, hidden=self.unkept)
+        owner, tries = QUEUED if ticket else self._owner, count()
 
-        saved = await (self.patiently(once) if run.revision else once())
+        def once() -> Awaitable[Run]:
+            return self.services.runs.save(stored, events, owner, ticket, self.unkept, again=next(tries) > 0)
+
+        try:
+            saved = await (self.patiently(once) if run.revision else once())
+        except InDoubtError:  # it may be stored, and would then be run after its caller had heard that it failed
+            saved = await self.patiently(once)
         self.run = saved if stored is run else run.but(revision=saved.revision)
         self.stored.set()
+
+    @property
+    def _owner(self) -> str | None:
+        """Among servers, a waiting run is for the one that takes the decision, unless this one has its user's token."""
+        services, run = self.services, self.run
+        waits_here = services.recovers and (run.signed_in or not services.settings.store_url)
+        return services.owner if waits_here or not run.waits_for else None
 
     @asynccontextmanager
     async def engine(self) -> AsyncIterator["Workflows"]:

@@ -10,21 +10,28 @@ each of which names its step, and begins a new leg from them.
 
 import asyncio
 import contextvars
+import random
 import sqlite3
 import threading
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetWorkflowID
 from dbos import _dbos as dbos_internals
+from dbos import error as dbos_errors
 from filelock import FileLock
+from sqlalchemy import Connection, text
+from sqlalchemy.exc import SQLAlchemyError
 
 from agent_reach.contracts.result import Outcome
 from agent_reach.errors import StoreError
-from agent_reach.execution.journal import Journal, MemoryJournal, Work
+from agent_reach.execution.journal import Journal, MemoryJournal, Place, Work
 from agent_reach.execution.privacy import outcome_as_stored
+from agent_reach.store.runs import Also, SupersededError
 from agent_reach.store.sqlite import scrub
 
 T = TypeVar("T")
@@ -33,12 +40,31 @@ Schedule = Callable[[Journal], Coroutine[Any, Any, dict[int, Outcome]]]
 _VERSION = "1"
 """Pinned: DBOS would otherwise derive one from the code."""
 
+_SCHEMA, _QUEUE, _TICKET = "reach_journal", "background", "agent_reach.ticket.v1"
+_ENQUEUE = text(
+    f"SELECT {_SCHEMA}.enqueue_workflow(workflow_name => '{_TICKET}', queue_name => '{_QUEUE}', workflow_id => :id, "
+    f"positional_args => ARRAY[to_json(CAST(:run_id AS text))], app_version => '{_VERSION}')"
+)
+_QUEUE_POLL_S = 0.25
+_TICKET_END_S = 0.02
+"""About how long DBOS takes to free a ticket's place."""
+_PAGE = 500
+_FAULTS = (dbos_errors.DBOSException, SQLAlchemyError)
+
 _legs: dict[str, Callable[[], Awaitable[None]]] = {}
+_takers: list[Callable[[str], Awaitable[None]]] = []
 
 
 @DBOS.workflow(name="agent_reach.leg.v1")
 async def _leg(workflow_id: str) -> None:
     await _legs[workflow_id]()
+
+
+@DBOS.workflow(name=_TICKET)
+async def _ticket(run_id: str) -> None:
+    """It lasts for as long as the run is worked on, and so counts against this process's share of the queue."""
+    if _takers:
+        await random.choice(_takers)(run_id)
 
 
 class _Connection(sqlite3.Connection):
@@ -47,16 +73,26 @@ class _Connection(sqlite3.Connection):
         self.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON;")
 
 
-def config_for(path: Path) -> DBOSConfig:
-    return {
+def config_for(place: Place) -> DBOSConfig:
+    config: DBOSConfig = {
         "name": "agent-reach",
-        "system_database_url": f"sqlite:///{path}",
         "application_version": _VERSION,
         "serializer": DBOSPortableJSONSerializer(),
         "log_level": "CRITICAL",
         "enable_otlp": False,
+    }
+    if isinstance(place.location, Path):
         # One connection: SQLite lets waiting writers in by sleeping and retrying, which is slower than a queue.
-        "db_engine_kwargs": {"connect_args": {"factory": _Connection}, "pool_size": 1, "max_overflow": 0},
+        options = {"connect_args": {"factory": _Connection}, "pool_size": 1, "max_overflow": 0}
+        return config | {"system_database_url": f"sqlite:///{place}", "db_engine_kwargs": options}
+    from agent_reach.store.postgres import driver_url, longest_idle_s
+
+    return config | {
+        "system_database_url": driver_url(place.location).render_as_string(hide_password=False),
+        "dbos_system_schema": _SCHEMA,
+        "sys_db_pool_size": max(place.cluster.connections, 2),
+        "sys_db_idle_transaction_timeout_sec": longest_idle_s(place.cluster),
+        "use_listen_notify": False,
     }
 
 
@@ -71,11 +107,14 @@ class _DurableJournal(MemoryJournal):
         super().__init__()
         self._recorder = recorder
         self._workflow = contextvars.copy_context()
+        self._turn = asyncio.Lock()
+        """Keeps a workflow's steps from drawing their numbers at once."""
 
     async def start(self, step_id: int, work: Work) -> None:
         async def recorded() -> Outcome:
             outcome = await work()
-            await asyncio.get_running_loop().run_in_executor(self._recorder, self._workflow.run, _record, outcome)
+            async with self._turn:
+                await asyncio.get_running_loop().run_in_executor(self._recorder, self._workflow.run, _record, outcome)
             return outcome
 
         await super().start(step_id, recorded)
@@ -88,25 +127,30 @@ def _record(outcome: Outcome) -> None:
 
 
 class Workflows:
-    """DBOS, launched on one folder. It is a singleton, so a process has at most one of these at a time."""
+    """DBOS, launched on one journal. It is a singleton, so a process has at most one of these at a time."""
 
-    def __init__(self, folder: Path, executor_id: str) -> None:
+    def __init__(self, place: Place, executor: str) -> None:
         """Blocks, and must not be called on a thread with a running loop, which DBOS would adopt."""
         if dbos_internals._dbos_global_instance is not None:
             raise StoreError("This process already runs DBOS, which allows one instance. Run Agent-Reach in another.")
+        self.executor, self._place = executor, place
+        self._folder = folder = place.location if isinstance(place.location, Path) else None
         try:
-            with FileLock(folder / "journal.lock", timeout=60):  # switching a new file to WAL does not wait its turn
-                DBOS(config=config_for(folder / "journal.db") | {"executor_id": executor_id})
+            # Switching a new file to WAL does not wait its turn.
+            with FileLock(folder / "journal.lock", timeout=60) if folder else nullcontext():
+                DBOS(config=config_for(place) | {"executor_id": executor})
+                DBOS.listen_queues([_QUEUE] if place.takes_tickets else [])
                 DBOS.launch()
+            if place.takes_tickets:
+                share = place.cluster.background_runs
+                DBOS.register_queue(_QUEUE, worker_concurrency=share, polling_interval_sec=_QUEUE_POLL_S)
         except Exception as error:
             DBOS.destroy()
-            raise StoreError(f"{folder / 'journal.db'} cannot be opened: {getattr(error, 'orig', error)}") from error
-        self._path = folder / "journal.db"
+            raise StoreError(f"{place} cannot be opened: {_cause(error)}") from error
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True, name="reach-journal")
         self._thread.start()
-        # One thread, as there is one connection. It also keeps a workflow's steps from drawing their numbers at once.
-        self._recorder = ThreadPoolExecutor(1, "reach-record")
+        self._recorder = ThreadPoolExecutor(1 if folder else place.cluster.connections, "reach-record")
 
     def destroy(self) -> None:
         """Blocks."""
@@ -131,18 +175,70 @@ class Workflows:
             finally:
                 del _legs[workflow_id]
 
-        await _on(self._loop, workflow())
+        try:
+            await _on(self._loop, workflow())
+        except _FAULTS as error:
+            if self._folder:
+                raise
+            # A new owner deletes the workflow. If there is none, we adopt the run again ourselves.
+            raise SupersededError(f"The journal has refused {workflow_id}: {_cause(error)}") from error
         return outcomes
 
     async def recorded(self, workflow_id: str) -> list[Outcome]:
-        steps = await _on(self._loop, DBOS.list_workflow_steps_async(workflow_id))
+        steps = await self._ask(DBOS.list_workflow_steps_async(workflow_id))
         return [Outcome.model_validate_json(step["output"]) for step in steps if step["output"]]
 
     async def delete(self, workflow_ids: list[str]) -> None:
-        await _on(self._loop, DBOS.delete_workflows_async(workflow_ids))
+        await self._ask(DBOS.delete_workflows_async(workflow_ids))
 
     async def scrub(self) -> None:
-        await scrub(self._path)
+        if self._folder:
+            await scrub(self._folder / "journal.db")
+
+    def ticket(self, run_id: str) -> Also:
+        def enqueue(connection: Connection) -> None:
+            connection.execute(_ENQUEUE, {"id": f"{run_id}/ticket", "run_id": run_id})
+
+        return enqueue
+
+    def look_for_tickets(self) -> None:
+        if self._place.takes_tickets and not self._loop.is_closed():
+            with suppress(dbos_errors.DBOSException):  # it is being shut down
+                DBOS.wake_queue(_QUEUE)
+
+    @contextmanager
+    def serving(self, take: Callable[[str], Coroutine[Any, Any, None]]) -> Iterator[None]:
+        """`take` is given the id of each run that this process gets from the queue."""
+        host = asyncio.get_running_loop()
+
+        async def taker(run_id: str) -> None:
+            await _on(host, take(run_id))
+            host.call_soon_threadsafe(host.call_later, _TICKET_END_S, self.look_for_tickets)
+
+        _takers.append(taker)
+        try:
+            yield
+        finally:
+            _takers.remove(taker)
+
+    async def spent_tickets(self, living: Collection[str | None] | None) -> dict[str, str]:
+        """Some that have ended, or whose executor is not among the `living`, each with its run's id."""
+        listed = partial(DBOS.list_workflows_async, queue_name=_QUEUE, load_input=False, load_output=False)
+        ended = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+        tickets = await self._ask(listed(status=ended, limit=_PAGE))
+        if living is not None:
+            tickets += [one for one in await self._ask(listed(status="PENDING")) if one.executor_id not in living]
+        return {one.workflow_id: one.workflow_id.partition("/")[0] for one in tickets}
+
+    async def _ask(self, call: Coroutine[Any, Any, T]) -> T:
+        try:
+            return await _on(self._loop, call)
+        except _FAULTS as error:
+            raise StoreError(f"The journal at {self._place}: {_cause(error)}") from error
+
+
+def _cause(error: Exception) -> str:
+    return str(getattr(error, "orig", error)).partition("\n")[0]
 
 
 async def _on(loop: asyncio.AbstractEventLoop, call: Coroutine[Any, Any, T]) -> T:

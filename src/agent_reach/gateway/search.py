@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agent_reach.contracts.envelope import Reply
-from agent_reach.errors import EncoderError, KnowledgeError
+from agent_reach.errors import EncoderError, KnowledgeError, StoreError
 from agent_reach.gateway.tool import Call, Connector, ToolError
 from agent_reach.knowledge.library import Knowledge
 
@@ -41,5 +41,7 @@ class SearchConnector(Connector):
             hits = await self.knowledge.search(query, self.k, user=call.user, collections=self.collections)
         except (KnowledgeError, EncoderError) as error:
             raise ToolError(str(error), fault="request") from None
+        except StoreError as error:
+            raise ToolError(str(error), fault="passing") from None
         found = [{"source": hit.name, "page": hit.page, "text": hit.text, "relevant": hit.relevant} for hit in hits]
         return Reply.ok({"passages": found}) if found else Reply.not_found()

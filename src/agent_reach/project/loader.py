@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from agent_reach.contracts.settings import CenterSettings
 from agent_reach.errors import ConfigError
 from agent_reach.project.agents import DeclaredAgent, load_agent
 from agent_reach.project.documents import documents_in, read_document
@@ -49,6 +50,15 @@ def load_project(path: str | os.PathLike[str], data_dir: str | os.PathLike[str] 
 
     findings.raise_faults()
     return Project(replace(resources, settings=settings), declared, list(dict.fromkeys(findings.notices)), prompts)
+
+
+def store_url_of(root: Path) -> str | None:
+    """Whatever state the rest of the project is in."""
+    findings = Findings(root)
+    document, place = _read_settings(findings)
+    settings = place.validate(CenterSettings, substitute({"store_url": (document or {}).get("store_url")}, place))
+    findings.raise_faults()
+    return settings.store_url if settings else None
 
 
 def _read_settings(findings: Findings) -> tuple[dict[str, Any] | None, Place]:

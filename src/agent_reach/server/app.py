@@ -96,7 +96,7 @@ class ReachServer:
         """Take no new run, and give those under way `drain_s`. A stored one that is cut off goes on later."""
         if self.door.state == "serving":
             self.door.state, gives_up = "draining", monotonic() + self.door.settings.drain_s
-            while self.door.load and monotonic() < gives_up:  # noqa: ASYNC110
+            while (self.door.load or self.door.relayed) and monotonic() < gives_up:  # noqa: ASYNC110
                 await asyncio.sleep(0.05)
 
 

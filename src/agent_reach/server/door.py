@@ -43,6 +43,8 @@ class Door:
     """Where `reach serve` listens."""
     replicas: dict[str, int] = field(default_factory=dict)
     """How many nodes are connected for each remote agent."""
+    relayed: int = 0
+    """Other servers' calls to this one's nodes, which a drain waits for."""
     fleet: "Fleet" = field(init=False)
     """Set by the `nodes` part, for the others that bring nodes."""
     _admitted: set[asyncio.Task[Any]] = field(default_factory=set)

@@ -9,10 +9,10 @@ from typing import Any
 from agent_reach.center.intake import checked
 from agent_reach.contracts.event import Event
 from agent_reach.contracts.result import Result, Status
-from agent_reach.contracts.run import Run
+from agent_reach.contracts.run import Background, Run
 from agent_reach.contracts.token import ADMIN, APPROVER, USER
 from agent_reach.contracts.user import User
-from agent_reach.errors import NoSuchRunError, NotAllowedError
+from agent_reach.errors import NoSuchRunError, NotAllowedError, StoreError
 from agent_reach.server.access import Principal
 from agent_reach.server.door import Door
 from agent_reach.server.plans import vetted_plan
@@ -35,12 +35,12 @@ class Operations:
         return self.principal.user
 
     async def ask(
-        self, text: str, context_id: str | None = None, *, key: str | None = None, background: bool = False
+        self, text: str, context_id: str | None = None, *, key: str | None = None, background: Background = False
     ) -> Result:
         """Only a run in the `background` can be followed while it goes."""
         checked(text, self.door.runtime.desk.settings.limits)
         how: dict[str, Any] = {"idempotency_key": key, "background": background, "learn": self.principal.has(ADMIN)}
-        return await self.door.admit(lambda: self.door.center.route(text, context_id, self.user, **how))
+        return self._kept(await self.door.admit(lambda: self.door.center.route(text, context_id, self.user, **how)))
 
     async def run(
         self,
@@ -48,11 +48,20 @@ class Operations:
         context_id: str | None = None,
         *,
         key: str | None = None,
-        background: bool = False,
+        background: Background = False,
     ) -> Result:
         vetted = vetted_plan(plan, self.principal, self.door.runtime.runner.services)
         how: dict[str, Any] = {"idempotency_key": key, "background": background}
-        return await self.door.admit(lambda: self.door.center.run(vetted, context_id, self.user, **how))
+        return self._kept(await self.door.admit(lambda: self.door.center.run(vetted, context_id, self.user, **how)))
+
+    def _kept(self, result: Result) -> Result:
+        """A run that the store missed is to be asked for again, unless one of its steps may have had an effect."""
+        if result.recorded:
+            return result
+        named = self.door.runtime.runner.services.registry().named
+        if any(offer.skill.effect != "read" for outcome in result.outcomes for offer in named(outcome.skill)):
+            return result
+        raise StoreError("The store does not answer, so the request was not recorded, and changed nothing. Try again.")
 
     async def record(self, run_id: str) -> Run:
         """Their own; for an approver, also one that has needed a person such as they. Any other is not there."""
@@ -111,14 +120,14 @@ class Operations:
 
     async def cancel(self, run_id: str, reason: str | None = None) -> Result:
         run = await self.record(run_id)
-        if run.waits_for in ("unknown_outcome", "failed_undo"):  # that would take it out of the approvers' sight
+        if run.waits_for in ("unknown_outcome", "failed_undo", "dead_letter"):  # it would leave the approvers' sight
             self.principal.require(APPROVER)
             if not self.door.runtime.decisions.may_decide(run, self.user):
                 raise NotAllowedError(f"{self.user.id} may not decide on run {run_id}.")
         return await self.door.center.cancel(run_id, self.user, reason)
 
     async def resume(self, run_id: str) -> Result:
-        if (await self.record(run_id)).waits_for == "crashes":
+        if (await self.record(run_id)).waits_for in ("crashes", "restored"):
             self.principal.require(APPROVER)
         return await self.door.admit(lambda: self.door.center.resume(run_id, self.user))
 

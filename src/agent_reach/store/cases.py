@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, bindparam, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, func, insert, select
 
 from agent_reach.contracts.case import Calibration, Case, Source, StoredCase
 from agent_reach.store import tables
-from agent_reach.store.database import Database
+from agent_reach.store.database import Database, lock
 
 _COLUMNS = tables.cases.c
 
@@ -47,12 +47,18 @@ class CaseStore:
 
         return await self._database.read(work)
 
+    async def stamp(self) -> object:
+        """It changes whenever the lessons do. Ids are never used again."""
+        query = select(func.count(), func.max(_COLUMNS.case_id)).where(_COLUMNS.adopted)
+        return await self._database.read(lambda connection: tuple(connection.execute(query).one()))
+
     async def teach(self, cases: Sequence[Case], source: Source, *, adopted: bool) -> None:
         """A case replaces an earlier one with its text, but one that is held back never replaces one in use."""
         texts = {case.text for case in cases}
         earlier = select(_COLUMNS.case_id, _COLUMNS.text, _COLUMNS.adopted).where(_COLUMNS.source != "calibration")
 
         def work(connection: Connection) -> None:
+            lock(connection, "cases")
             rows = connection.execute(earlier)
             _delete(connection, [row.case_id for row in rows if row.text in texts and (adopted or not row.adopted)])
             _insert(connection, cases, source, adopted)
@@ -62,6 +68,7 @@ class CaseStore:
     async def calibrate(self, lessons: Lessons, *, with_cases: bool) -> None:
         def work(connection: Connection) -> None:
             assert lessons.calibration is not None
+            lock(connection, "cases")
             if with_cases:
                 connection.execute(delete(tables.cases).where(_COLUMNS.source == "calibration"))
                 _insert(connection, lessons.trials, "calibration", adopted=True)

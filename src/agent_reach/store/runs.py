@@ -1,12 +1,12 @@
 """Saving and finding runs."""
 
 import logging
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, or_, select, update
 
 from agent_reach.contracts.event import Event
 from agent_reach.contracts.result import Status
@@ -23,9 +23,13 @@ _INSERT_RUN = insert(tables.runs)
 _UPDATE_RUN = update(tables.runs).where(_RUNS.run_id == bindparam("id"), _RUNS.revision == bindparam("was"))
 _INSERT_EVENT = insert(tables.events)
 _LAST_EVENT = select(func.max(_EVENTS.seq)).where(_EVENTS.run_id == bindparam("id"))
-_UNDER_WAY = select(_RUNS.run_id, _RUNS.owner, _RUNS.cancelling).where(_RUNS.status == Status.RUNNING.value)
+_UNDER_WAY = select(_RUNS.run_id, _RUNS.owner, _RUNS.cancelling).where(tables.IS_RUNNING)
+_UNDER_WAY_BESIDES = _UNDER_WAY.where(_RUNS.owner.is_(None) | _RUNS.owner.not_in(bindparam("others")))
 _SHORTEST_PREFIX = 6
 _log = logging.getLogger("agent_reach")
+
+QUEUED = "queued"
+"""The owner of a run that waits in the queue that servers share."""
 
 Also = Callable[[Connection], None]
 """More work for the transaction that saves a run."""
@@ -65,10 +69,13 @@ class RunStore:
         owner: str | None,
         also: Also | None = None,
         hidden: Mapping[str, str] | None = None,
+        *,
+        again: bool = False,
     ) -> Run:
         """Store the next revision. Of two processes that change a run at once, one gets `SupersededError`.
 
-        `hidden` are further values to mask, which the run itself may not hold.
+        `hidden` are further values to mask, which the run itself may not hold. `again` says that an earlier try of
+        this very save may have been committed.
         """
         saved = run.model_copy(update={"revision": run.revision + 1})
         masker = self._masker.knowing({**run.hidden, **(hidden or {})})
@@ -84,6 +91,8 @@ class RunStore:
         }
 
         def work(connection: Connection) -> None:
+            if again and _is_stored(connection, saved, state):
+                return
             if not run.revision:
                 _insert(connection, run, state | {"masked_request": masker(run.request)})
             elif not send(connection, _UPDATE_RUN, state | {"id": run.run_id, "was": run.revision}).rowcount:
@@ -112,16 +121,35 @@ class RunStore:
 
         return await self._database.read(work)
 
-    async def under_way(self) -> list[tuple[str, str | None, bool]]:
-        """The id, owner and `cancelling` of each running run."""
-        return await self._database.read(lambda connection: [(a, b, c) for a, b, c in connection.execute(_UNDER_WAY)])
+    async def under_way(self, besides: Collection[str] = ()) -> list[tuple[str, str | None, bool]]:
+        """The id, owner and `cancelling` of each running run, but for those of some owners."""
+        query, values = (_UNDER_WAY_BESIDES, {"others": list(besides)}) if besides else (_UNDER_WAY, {})
+        return await self._database.read(
+            lambda connection: [(a, b, c) for a, b, c in connection.execute(query, values)]
+        )
+
+    async def unfinished(self) -> list[str]:
+        """The ids of the runs that may still make a step."""
+        waits = _RUNS.waits_for.not_in(("choice", "answer", "dead_letter"))
+        query = select(_RUNS.run_id).where(or_(tables.IS_RUNNING, waits)).order_by(_RUNS.created_at)
+        return await self._database.read(lambda connection: list(connection.scalars(query)))
+
+    async def queued(self) -> int:
+        query = select(func.count()).select_from(tables.runs).where(tables.IS_RUNNING, _RUNS.owner == QUEUED)
+        return await self._database.read(lambda connection: connection.execute(query).scalar_one())
+
+    async def unqueue(self, run_ids: Sequence[str]) -> None:
+        """Leave those that are still queued to whoever holds their agents."""
+        change = update(tables.runs).where(_RUNS.run_id.in_(run_ids), _RUNS.owner == QUEUED).values(owner=None)
+        await self._database.write(lambda connection: connection.execute(change))
 
     async def overdue(self, now: datetime) -> list[Run]:
         return await self._where(_RUNS.expires_at <= now)
 
     async def ask_to_cancel(self, run: Run, events: Sequence[Entry]) -> None:
         """A column of its own, because the record is the owner's to write."""
-        change = update(tables.runs).where(_RUNS.run_id == run.run_id).values(cancelling=True)
+        change = update(tables.runs).where(_RUNS.run_id == run.run_id)
+        change = change.values(cancelling=True, owner=func.nullif(_RUNS.owner, QUEUED))
         rows = _masked(events, self._masker.knowing(run.hidden))
 
         def work(connection: Connection) -> None:
@@ -133,7 +161,7 @@ class RunStore:
 
     async def release(self, owner: str) -> None:
         """Tell whoever takes these runs over that their process did not crash."""
-        change = update(tables.runs).where(_RUNS.status == Status.RUNNING.value, _RUNS.owner == owner)
+        change = update(tables.runs).where(tables.IS_RUNNING, _RUNS.owner == owner)
         await self._database.write(lambda connection: connection.execute(change.values(owner=None)))
 
     async def append(self, run: Run, events: Sequence[Entry], hidden: Mapping[str, str] | None = None) -> None:
@@ -183,6 +211,11 @@ def _without_answer(entry: Entry) -> Entry:
 
 def _masked(entries: Iterable[Entry], masker: Masker) -> list[dict[str, Any]]:
     return [entry._asdict() | {"data": masker(entry.data)} for entry in entries]
+
+
+def _is_stored(connection: Connection, saved: Run, state: dict[str, Any]) -> bool:
+    row = connection.execute(select(_RUNS.record, _RUNS.owner).where(_RUNS.run_id == saved.run_id)).first()
+    return row is not None and (saved.revision == 1 or tuple(row) == (state["record"], state["owner"]))
 
 
 def _insert(connection: Connection, run: Run, state: dict[str, Any]) -> None:

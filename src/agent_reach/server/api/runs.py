@@ -65,7 +65,7 @@ class Receipt(Model):
 @router.post("/runs", response_model=Result, responses={200: STREAM, 202: {"model": Result}})
 async def submit(body: Submission, ops: Ops, idempotency_key: Annotated[Id | None, Header()] = None) -> Response:
     """Waits until the run ends or needs a person. A run that goes wrong is still a 200: see its `status`."""
-    how: dict[str, Any] = {"key": idempotency_key, "background": body.background or body.stream}
+    how: dict[str, Any] = {"key": idempotency_key, "background": "here" if body.stream else body.background}
     if body.plan is None:
         result = await ops.ask(body.input or "", body.context_id, **how)
     else:
