@@ -120,7 +120,10 @@ async def _record(url: str, legs: Legs) -> None:
 
 
 async def _again(outcomes: list[Outcome], journal: Journal) -> dict[int, Outcome]:
+    async def given(outcome: Outcome) -> Outcome:
+        return outcome
+
     for outcome in outcomes:
-        await journal.start(outcome.step_id, partial(asyncio.sleep, 0, outcome))
+        await journal.start(outcome.step_id, partial(given, outcome))
         await journal.next_ended()
     return {}

@@ -18,6 +18,7 @@ from sqlalchemy import (
     create_engine,
     func,
     insert,
+    or_,
     select,
     table,
 )
@@ -59,7 +60,7 @@ class Move:
     def cut_off(self) -> Iterator[Run]:
         """The runs whose journal may hold outcomes that their record lacks."""
         runs = tables.runs.c
-        for record in self.source.scalars(select(runs.record).where(tables.IS_RUNNING | runs.waits_for.is_not(None))):
+        for record in self.source.scalars(select(runs.record).where(or_(tables.IS_RUNNING, runs.waits_for > ""))):
             if (run := Run.model_validate_json(record)).underway:
                 yield run
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from sqlalchemy import Column, Connection, DateTime, String, Table, Text, delete, func, insert, select, tuple_, update
 
 from agent_reach.store.database import Database, lock
-from agent_reach.store.tables import leases, metadata
+from agent_reach.store.tables import Words, leases, metadata
 
 peers = Table(
     "peers",
     metadata,
     Column("owner", String(64), primary_key=True),
-    Column("agent_id", Text, primary_key=True),
+    Column("agent_id", Words, primary_key=True),
     Column("url", Text, nullable=False),
     Column("secret", String(64), nullable=False),
     Column("digest", String(64), nullable=False),

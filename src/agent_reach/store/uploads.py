@@ -68,7 +68,8 @@ class UploadStore:
     async def content(self, upload: Upload) -> bytes | None:
         """`None` if it has been replaced or deleted since."""
         query = select(_UPLOADS.content).where(_UPLOADS.name == upload.name, _UPLOADS.digest == upload.digest)
-        return await self.database.read(lambda connection: connection.scalar(query))
+        content: bytes | None = await self.database.read(lambda connection: connection.scalar(query))
+        return content
 
     async def put(self, name: str, content: bytes | None, collection: str | None, roles: Sequence[str] | None) -> str:
         return await self.database.write(lambda connection: put(connection, name, content, collection, roles))

@@ -72,7 +72,9 @@ async def test_a_relayed_call_carries_requests_events_and_cancellation_both_ways
     assert (await node.expect("response"))["reply"]["status"] == "ok"
     await node.send("history", **ids)
     assert (await node.expect("response"))["reply"]["output"] == {"turns": []}
-    await node.socket.send(json.dumps({"type": "trace", **ids, "kind": "note", "data": {"text": "seen"}}))
+    await node.socket.send(
+        json.dumps({"type": "trace", "message_id": ids["message_id"], "kind": "note", "data": {"text": "seen"}})
+    )
     await node.reply(call, output={"where": "货架 3"})
     result = await running
     assert result.outputs[1] == {"where": "货架 3"}

@@ -41,10 +41,10 @@ class _Caller:
         if self.is_gone:
             return _GONE
         request_id = new_id()  # two nodes may number theirs alike
-        response = self._asked[request_id] = asyncio.get_running_loop().create_future()
+        self._asked[request_id] = asyncio.get_running_loop().create_future()
         self.tell(request.model_copy(update={"request_id": request_id}))
         try:
-            return await response
+            return await self._asked[request_id]
         finally:
             del self._asked[request_id]
 

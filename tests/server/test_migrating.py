@@ -91,7 +91,7 @@ async def test_everything_arrives_and_a_waiting_approval_is_carried_out_once(
         chart = await center.runtime.runner.services.files.put(looked.run_id, TEXT, b"\0\xff", "image/png")
         waiting = await center.run({"steps": [{"step_id": 1, "skill": "pay"}]}, None, ann)
         assert waiting.status == "needs_approval"
-        await center.teach("Settle the bill", "pay")
+        await center.teach([{"text": "Settle the bill", "skill": "pay"}])
         with pytest.raises(ConfigError, match="Stop the server"):
             await asyncio.to_thread(move, folder, store_url)
         running.stop.set()
@@ -118,7 +118,7 @@ async def test_everything_arrives_and_a_waiting_approval_is_carried_out_once(
     assert calls == ["look", "pay"]
     assert await center.file(chart.file_id) == b"\0\xff"
     assert json.dumps(TEXT) in json.dumps((await center.context("c1", ann)).model_dump(mode="json"))
-    await center.teach("Clear the invoice", "pay")
+    await center.teach([{"text": "Clear the invoice", "skill": "pay"}])
     last = select(func.max(tables.cases.c.case_id))
     assert await center.runtime.listing.database.read(lambda connection: connection.scalar(last)) == 42
     while not (sources := await center.knowledge.sources()):
