@@ -23,7 +23,7 @@ from drills.servers.together import interrupt_once
 
 _FAULT_S = 25
 """About the longest that a fault lasts, over which its part of the requests is spread."""
-_LEAST_PER_FAULT = 30
+_LEAST_PER_FAULT = 35
 _BEGAN = monotonic()
 
 
@@ -60,9 +60,9 @@ async def read_back(running, client, requests, random):
 
 
 def report(faults, counts, breaches):
-    rows = [("fault", "victim", "hit", "lasted", "takeover", "recovery")]
+    rows = [("fault", "victim", "hit", "down", "takeover", "recovery")]
     for one in faults:
-        spans = (one.over - one.struck, one.takeover_s, one.recovered - one.over)
+        spans = (one.over - one.struck or None, one.takeover_s, one.recovered - one.over)
         rows.append((one.name, one.process or "", str(one.hit), *("" if s is None else f"{s:.1f} s" for s in spans)))
     totals = [(name, str(count), "") for name, count in counts.items()]
     if takeovers := [fault.takeover_s for fault in faults if fault.takeover_s is not None]:

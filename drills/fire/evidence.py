@@ -58,7 +58,7 @@ class Fault:
     name: str
     struck: float
     over: float = inf
-    """When what was struck ran again. For a server, when its runs had been taken over."""
+    """When what was struck ran again. Nothing may wait for a server, so for one it is when it was struck."""
     recovered: float = inf
     """When every server had answered a read by every agent again."""
     process: str | None = None
@@ -70,6 +70,8 @@ class Fault:
     hit: int = 0
     """The calls that were held at the target when it struck, or the messages that were doubled."""
     takeover_s: float | None = None
+    is_back: bool = True
+    """Whether a struck server served again, or Consul listed every server again."""
 
 
 @dataclass

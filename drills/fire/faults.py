@@ -5,6 +5,7 @@ import os
 import signal
 from contextlib import suppress
 from functools import partial
+from math import inf
 from time import monotonic
 
 from drills.fire.client import RefusedError
@@ -16,6 +17,8 @@ from drills.fire.workload import AGENTS
 
 _DOWN_S = 2
 _ECHO_S = 8
+_NEEDED = {"desk_put": "two writes", "desk_post": "other write"}
+_TRIES = 8
 
 
 class Faults:
@@ -24,36 +27,48 @@ class Faults:
 
     async def inflict(self, name):
         fault = await FAULTS[name](self, name)
-        if await within(RECOVERY_S * 2, self._traffic.is_in_service):
-            fault.recovered = monotonic()
+        if fault.takeover_s is None:
+            fault.recovered = await self._recovered()
         return fault
+
+    async def _recovered(self, servers=None):
+        is_back = await within(RECOVERY_S * 2, partial(self._traffic.is_in_service, servers))
+        return monotonic() if is_back else inf
 
     async def lose_server(self, name, *, pauses):
         """The pause falls on the server with the WebSocket, since a silent one is the harder to do without."""
         holder = self._rig.courier_server()
         victim = holder if pauses and holder else self._random.choice(list(self._rig.servers))
-        held, server = await self._traffic.volley(AGENTS, victim), self._rig.servers[victim]
-        hit = sum(call.caller == victim for call in held)
-        fault = Fault(name, monotonic(), process=victim, cuts_off=("courier",) if victim == holder else (), hit=hit)
+        held, server = await self._writes_through(victim), self._rig.servers[victim]
+        now, hit = monotonic(), sum(call.caller == victim for call in held)
+        fault = Fault(name, now, now, process=victim, cuts_off=("courier",) if victim == holder else (), hit=hit)
         self._client.rotation.remove(victim)
         os.killpg(server.process.pid, signal.SIGSTOP if pauses else signal.SIGKILL)
         try:
-            await self._rig.target.hold([])
-            await self._taken_over({call.number for call in held if is_write(call.skill)})
-            fault.over = monotonic()
-            fault.takeover_s = fault.over - fault.struck
+            await self._traffic.release()
+            taken_over = self._taken_over({call.number for call in held})
+            ended, fault.recovered = await asyncio.gather(taken_over, self._recovered())
+            fault.takeover_s = ended - fault.struck
         finally:
             if pauses:
                 os.killpg(server.process.pid, signal.SIGCONT)
         if not pauses:
             await _restart(server)
-        await within(RECOVERY_S, partial(asyncio.to_thread, server.answers))
-        await within(RECOVERY_S, partial(self._traffic.is_in_service, [victim]))
+        fault.is_back = await self._recovered([victim]) < inf
         self._client.rotation.append(victim)
         return fault
 
+    async def _writes_through(self, server):
+        """Any server may take an approved run, so writes are added until that one is sending both kinds."""
+        held = await self._traffic.volley(AGENTS, server)
+        for _ in range(_TRIES):
+            sending = {call.skill for call in held if call.caller == server}
+            if kinds := [kind for skill, kind in _NEEDED.items() if skill not in sending]:
+                held = await self._traffic.volley(["desk"], server, kinds)
+        return [call for call in held if is_write(call.skill)]
+
     async def _taken_over(self, numbers):
-        """Until other servers have brought these requests' runs to an end, or to a person."""
+        """When other servers had brought these requests' runs to an end, or to a person."""
         runs = {run_id for request in self._traffic.requests if request.number in numbers for run_id in request.results}
 
         async def have_ended():
@@ -66,6 +81,7 @@ class Faults:
             return not runs
 
         await within(TAKEOVER_S * 2, have_ended)
+        return monotonic()
 
     async def kill_node(self, name, *, agent):
         held = await self._traffic.volley([agent])
@@ -87,13 +103,13 @@ class Faults:
             async def has_all():
                 return len(await asyncio.to_thread(listed)) == len(self._rig.servers)
 
-            await within(RECOVERY_S * 2, has_all)
+            fault.is_back = await within(RECOVERY_S, has_all)
         return fault
 
     async def _down_and_up(self, fault, server, number):
         os.killpg(server.process.pid, number)
         await asyncio.to_thread(server.process.wait)
-        await self._rig.target.hold([])
+        await self._traffic.release()
         await asyncio.sleep(_DOWN_S)
         await _restart(server)
         fault.over = monotonic()
@@ -106,7 +122,7 @@ class Faults:
             self._client.doubles = True
             await self._traffic.volley(AGENTS)
             await asyncio.sleep(1)
-            await self._rig.target.hold([])
+            await self._traffic.release()
             await asyncio.sleep(_ECHO_S)
             self._client.doubles = False
         fault.hit, fault.over = len(copies) + self._client.doubled - before if copies else 0, monotonic()

@@ -51,7 +51,9 @@ def judge(evidence):
         "acknowledged context writes lost": [r.number for r in notes if not _is_kept(r, evidence.remembered)],
         "done with a wrong answer": [r.number for r in requests if any(_is_wrong(r, one) for one in results[r.number])],
         f"takeovers over {TAKEOVER_S} s": [f.name for f in faults if (f.takeover_s or 0) > TAKEOVER_S],
-        f"recoveries over {RECOVERY_S} s": [f.name for f in faults if not f.recovered - f.over <= RECOVERY_S],
+        f"recoveries over {RECOVERY_S} s": [
+            f.name for f in faults if not (f.is_back and f.recovered - f.over <= RECOVERY_S)
+        ],
         "faults that hit no work": [fault.name for fault in faults if not fault.hit],
     }
 
@@ -63,8 +65,10 @@ def touches(fault, request, calls):
     if fault.process is None or not request.began <= fault.struck <= request.ended:
         return False
     callers = {call.caller for call in calls}
-    # Any server may have taken it from the queue. Only the calls of `desk` show which did.
-    may_have_taken = request.background and fault.takeover_s is not None and not (request.agent == "desk" and callers)
+    # Any server may take a queued or an approved run. Only the calls of `desk` show which did.
+    is_shared = request.background or request.approved <= fault.struck
+    is_traced = request.agent == "desk" and any(call.came < fault.struck for call in calls)
+    may_have_taken = fault.takeover_s is not None and is_shared and not is_traced
     return (
         fault.process in callers
         or any(server == fault.process and began <= fault.struck <= ended for server, began, ended in request.visits)

@@ -8,12 +8,13 @@ from drills.fire.client import RefusedError, body_of
 from drills.fire.workload import AGENTS, Workload
 
 _AT_ONCE = 8
+_AIMED = ("idempotent write", "other write", "two writes", "remember")
 
 
 class Traffic:
     def __init__(self, client, target, seed):
         self.client, self.target = client, target
-        self.requests = []
+        self.requests, self._held = [], []
         self._mixed, self._probes, self._tasks = Workload(seed, 10_100), Workload(seed, 80_000), []
 
     def start(self, requests, worker=None):
@@ -51,11 +52,10 @@ class Traffic:
         finally:
             task.cancel()
 
-    async def volley(self, agents, worker=None):
-        """Writes of each kind and a note, for each agent. It gives their calls, once the target holds them."""
-        kinds = ("idempotent write", "other write", "two writes", "remember")
+    async def volley(self, agents, worker=None, kinds=_AIMED):
+        """Those kinds for each agent. Once the target holds their calls, it gives all that are held."""
         requests = [self._mixed.make(kind, name) for name in agents for kind in kinds]
-        numbers = [request.number for request in requests]
+        numbers = self._held = [*self._held, *(request.number for request in requests)]
         await self.target.hold(numbers)
         for request in requests:
             request.background = False
@@ -66,6 +66,10 @@ class Traffic:
 
         await within(15, are_held)
         return await self.target.calls(numbers)
+
+    async def release(self):
+        self._held = []
+        await self.target.hold([])
 
     async def is_in_service(self, servers=None):
         """Whether each server, by default those in rotation, answers a read by each agent. These are not counted."""

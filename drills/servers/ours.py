@@ -1,8 +1,6 @@
 """`reach serve` and `reach node`, each a process with a copy of the project, and so a data folder, of its own."""
 
-import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -51,8 +49,7 @@ class ReachServe(_Ours):
     def issue(self, user, *roles):
         """A new token."""
         command = self.reach("token", "issue", user, "--role", ",".join(roles))
-        env = os.environ | self.environment()
-        return subprocess.run(command, env=env, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
+        return self.run(command).strip()
 
 
 class ReachNode(_Ours):

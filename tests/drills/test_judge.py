@@ -135,6 +135,7 @@ def test_another_requests_answer_is_caught(seen):
     [
         ({"takeover_s": 31}, "takeovers over 30 s"),
         ({"recovered": inf}, "recoveries over 30 s"),
+        ({"is_back": False}, "recoveries over 30 s"),
         ({"hit": 0}, "faults that hit no work"),
     ],
 )
