@@ -1,1 +1,1 @@
-"""What servers share through Redis. Only `link` imports the client."""
+"""What servers share through Redis. The client is imported once a link is opened."""

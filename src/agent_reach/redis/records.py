@@ -47,4 +47,8 @@ class Records:
         asked = self._link.client.pipeline(transaction=False)
         for key in keys:
             asked.pttl(key)
-        return [key for key, left in zip(keys, await self._link.call(asked.execute), strict=True) if left == -1]
+        return [
+            key
+            for key, left in zip(keys, await self._link.call(asked.execute, insists=True), strict=True)
+            if left == -1
+        ]

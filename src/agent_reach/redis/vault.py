@@ -5,11 +5,14 @@ import hmac
 import json
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Any
+from uuid import uuid4
 
 from joserfc import jwe
 from joserfc.errors import JoseError
 from joserfc.jwk import OctKey
+from redis.exceptions import LockError
 
 from agent_reach.errors import StoreError
 from agent_reach.redis.link import Link
@@ -32,18 +35,21 @@ class Vault:
     async def locked(self, longest_s: float) -> AsyncIterator[None]:
         """The lock of a server that has died lapses after `longest_s`."""
         lock = self._link.client.lock(self._lock, timeout=longest_s, blocking=False, thread_local=False)
-        while not await self._link.call(lock.acquire, insists=True):  # noqa: ASYNC110 (another process has it)
+        acquire = partial(lock.acquire, token=(holder := uuid4().hex.encode()))
+        while not await self._link.call(acquire, insists=True):  # noqa: ASYNC110 (another process has it)
             await asyncio.sleep(_POLL_S)
 
         async def release() -> None:
-            if await lock.owned():
-                await lock.release()
+            with suppress(LockError):  # it has lapsed
+                await lock.do_release(holder)
 
         try:
             yield
         finally:
-            with suppress(StoreError):
+            try:
                 await self._link.call(release)
+            except StoreError:
+                self._link.owe(self._lock, lambda: self._link.call(release))
 
     async def read(self) -> dict[str, Any]:
         sealed = await self._link.call(lambda: self._link.client.get(self.key), insists=True)

@@ -8,6 +8,7 @@ import ssl
 import threading
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, unquote
+from uuid import uuid4
 
 import pytest
 import trustme
@@ -345,3 +346,61 @@ async def test_no_secret_is_logged_or_stored(issuer, oauth_tool, tmp_path, caplo
 async def test_a_mistake_in_auth_is_named(oauth_tool, auth, given, words):
     with pytest.raises(ConfigError, match=rf"probe\.json: auth: .*{words}"):
         await oauth_tool(auth, given)
+
+
+@pytest.fixture
+def two_servers(http_tool, issuer, redis_server):
+    async def make(auth=None, **given):
+        shared = {"context_store_url": f"{redis_server.url}?prefix={uuid4().hex}"}
+        settings, auth = credential(issuer, **given) | shared, {"type": "oauth2", "credential": "idp"} | (auth or {})
+        return [await http_tool(issuer.api.url, settings, auth=auth, cache_s=0) for _ in range(2)]
+
+    return make
+
+
+@pytest.mark.parametrize("given", [{}, {"refresh_token": "first-refresh-token"}])
+async def test_a_hundred_calls_over_two_servers_make_one_refresh(two_servers, issuer, redis_server, given):
+    tools = await two_servers(**given)
+    for refreshes in (1, 2):
+        replies = await asyncio.gather(*(tools[n % 2]() for n in range(100)))
+        assert ({reply.status for reply in replies}, len(issuer.grants)) == ({"ok"}, refreshes)
+        issuer.access.clear()
+    written = b"".join(path.read_bytes() for path in redis_server.home.rglob("*.aof"))
+    assert b":tokens:" in written
+    assert not [secret for secret in (*issuer.issued, SECRET, "first-refresh-token") if secret.encode() in written]
+
+
+async def test_a_refresh_token_that_one_server_rotated_is_used_by_the_other(two_servers, issuer):
+    for tool in 2 * await two_servers(refresh_token="first-refresh-token"):
+        assert (await tool()).status == "ok"
+        issuer.access.clear()
+    assert len({form["refresh_token"] for form in issuer.forms}) == len(issuer.forms) == 4
+
+
+async def test_an_exchanged_token_is_shared_for_its_user_alone(two_servers, issuer):
+    one, two = await two_servers({"as_user": True})
+    results = [await run(tool.center, user) for tool, user in ((one, ALICE), (two, ALICE), (two, BOB))]
+    assert ([result.outputs[1]["user"] for result in results], len(issuer.grants)) == (["alice", "alice", "bob"], 2)
+
+
+async def test_with_redis_away_only_a_refresh_token_that_may_rotate_waits(two_servers, issuer, redis_server):
+    (own, _), (rotating, _) = await two_servers(), await two_servers(refresh_token="first-refresh-token")
+    redis_server.stop()
+    try:
+        assert ((await own()).status, "Redis at" in (await rotating()).message) == ("ok", True)
+    finally:
+        redis_server.start()
+    assert ((await rotating()).status, issuer.grants) == ("ok", ["client_credentials", "refresh_token"])
+
+
+async def test_a_token_that_was_rotated_as_redis_went_away_is_shared_later(two_servers, issuer, redis_server):
+    one, two = await two_servers(refresh_token="first-refresh-token")
+    await one()
+    issuer.access.clear()
+    issuer.server.reply = lambda request: redis_server.stop() or issuer.token(request)
+    try:
+        assert (await one()).status == "ok"
+    finally:
+        issuer.server.reply = issuer.token
+        redis_server.start()
+    assert ((await two()).status, len(issuer.grants)) == ("ok", 2)

@@ -55,10 +55,10 @@ class SharedTokens:
 
     def _later(self, scope: str, token: Token) -> Callable[[], Awaitable[None]]:
         async def store() -> None:
-            async with self.vault.locked(_SPARE_S):
-                held = await self.vault.read()
-                if self.chain and self.chain.rotations > held.get("chain", {}).get("rotations", 0):
-                    await self._store(held, scope, token)
+            # With no lock: ours could not be released either, and whoever gets it next must find this.
+            held = await self.vault.read()
+            if self.chain and self.chain.rotations > held.get("chain", {}).get("rotations", 0):
+                await self._store(held, scope, token)
 
         return store
 
