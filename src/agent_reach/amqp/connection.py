@@ -9,6 +9,7 @@ from typing import Any
 import aio_pika
 from aio_pika.abc import AbstractChannel, AbstractExchange, AbstractIncomingMessage, AbstractQueue
 from aiormq.exceptions import AMQPError, ChannelInvalidStateError, PublishError
+from yarl import URL
 
 from agent_reach.amqp import names
 from agent_reach.contracts.cluster import shown
@@ -84,8 +85,9 @@ async def connected(url: str, prefix: str) -> AsyncIterator[Connection]:
     for logger in map(logging.getLogger, ("aiormq", "aio_pika")):  # they log, with tracebacks, what we say in a line
         logger.setLevel(logger.level or logging.CRITICAL)
     with faults():
-        raw = await aio_pika.connect(url, timeout=_CONNECT_S)
+        raw = aio_pika.Connection(URL(url))
         try:
+            await raw.connect(timeout=_CONNECT_S)
             async with asyncio.timeout(_CONFIRM_S):
                 connection = Connection(channel := await raw.channel(on_return_raises=True), prefix)
                 channel.close_callbacks.add(lambda *_: connection.lost.set())

@@ -33,11 +33,23 @@ def verified(message: Signed, key: str) -> Note | None:
         return None
 
 
-def to_node(content: bytes | Verdict) -> bytes:
-    """Bytes are a frame."""
-    message = ToNode(verdict=content) if isinstance(content, Verdict) else ToNode(frame=content)
-    message.major, message.minor = PROTOCOL_VERSION, MINOR_VERSION
-    return message.SerializeToString()
+def to_node(frame: bytes) -> bytes:
+    return ToNode(major=PROTOCOL_VERSION, minor=MINOR_VERSION, frame=frame).SerializeToString()
+
+
+def signed_verdict(verdict: Verdict, key: str) -> bytes:
+    body = verdict.SerializeToString()
+    signature = _mac(b"verdict" + body, key)
+    return ToNode(major=PROTOCOL_VERSION, minor=MINOR_VERSION, verdict=body, signature=signature).SerializeToString()
+
+
+def verified_verdict(message: ToNode, key: str) -> Verdict | None:
+    is_true = hmac.compare_digest(message.signature, _mac(b"verdict" + message.verdict, key))
+    return Verdict.FromString(message.verdict) if is_true else None
+
+
+def fingerprint(body: bytes) -> str:
+    return sha256(body).hexdigest()
 
 
 def _mac(body: bytes, key: str) -> bytes:

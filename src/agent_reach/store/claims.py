@@ -18,6 +18,7 @@ claims = Table(
     Column("message_id", Text, primary_key=True),
     Column("agent_id", tables.Words, nullable=False),
     Column("key", Text, nullable=False),
+    Column("digest", String(64), nullable=False),
     Column("caller", String(64), nullable=False),
     Column("run_id", String(64)),
     Column("run_owner", String(64)),
@@ -62,10 +63,10 @@ class ClaimStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def offer(self, envelope: Envelope, skill: Skill, caller: str, timeout_s: float) -> None:
+    async def offer(self, envelope: Envelope, skill: Skill, digest: str, caller: str, timeout_s: float) -> None:
         """Before the message is sent. One that was claimed earlier can be claimed again only if it is idempotent."""
         message_id, key = envelope.message_id, envelope.idempotency_key
-        values: dict[str, Any] = {"caller": caller, "deadline": time() + timeout_s, "state": _AWAITED}
+        values: dict[str, Any] = {"digest": digest, "caller": caller, "deadline": time() + timeout_s, "state": _AWAITED}
         of_run = select(_RUNS.run_id, _RUNS.owner).join(tables.effects, _EFFECTS.run_id == _RUNS.run_id)
 
         def work(connection: Connection) -> None:
@@ -79,13 +80,13 @@ class ClaimStore:
 
         await self._database.write(work)
 
-    async def claim(self, message_id: str, agent_id: str, node_id: str, ticket: str) -> Ruling:
+    async def claim(self, message_id: str, agent_id: str, node_id: str, ticket: str, digest: str) -> Ruling:
         own = _CLAIMS.message_id == message_id, _CLAIMS.agent_id == agent_id
         is_free = _CLAIMS.ticket.is_(None) | (_CLAIMS.ticket == ticket)
 
         def work(connection: Connection) -> Ruling:
             taking = update(claims).where(*own, is_free, _IS_WANTED, _CLAIMS.reply.is_(None), _CLAIMS.deadline > time())
-            taking = taking.values(holder=node_id, ticket=ticket)
+            taking = taking.where(_CLAIMS.digest == digest).values(holder=node_id, ticket=ticket)
             if granted := connection.execute(taking.returning(_CLAIMS.deadline, _CLAIMS.caller)).first():
                 return Ruling(granted.deadline - time(), granted.caller)
             row = connection.execute(select(claims).where(*own)).first()

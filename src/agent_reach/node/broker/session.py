@@ -10,11 +10,11 @@ from time import monotonic
 from typing import Any
 from uuid import uuid4
 
-from aiormq.exceptions import ConnectionCommandInvalid
+from aiormq.exceptions import ChannelPreconditionFailed, ConnectionCommandInvalid
 
 from agent_reach.amqp import names
 from agent_reach.amqp.connection import Connection, Incoming, Tasks, acknowledge, faults
-from agent_reach.amqp.notes import signed
+from agent_reach.amqp.notes import fingerprint, signed, verified_verdict
 from agent_reach.contracts import frames
 from agent_reach.contracts.frames import Manifest
 from agent_reach.errors import ConfigError
@@ -78,13 +78,13 @@ class Session:
                 await queue.cancel(tag)
         await self._announce()
 
-    async def claim(self, message_id: str, address: str) -> pb.Verdict | None:
+    async def claim(self, message_id: str, body: bytes, address: str) -> pb.Verdict | None:
         """`None` if there is nobody at that address. It asks until it is answered, or the connection is lost."""
-        ticket = uuid4().hex
+        ticket, digest = uuid4().hex, fingerprint(body)
         verdict = self._verdicts[ticket] = asyncio.get_running_loop().create_future()
         try:
             while not verdict.done():
-                claim = pb.Claim(message_id=message_id, ticket=ticket, asked_at=monotonic())
+                claim = pb.Claim(message_id=message_id, ticket=ticket, asked_at=monotonic(), digest=digest)
                 if not await self.send(address, pb.Note(claim=claim), expires_s=_ASK_AGAIN_S * 5):
                     return None
                 await asyncio.wait([verdict], timeout=_ASK_AGAIN_S)
@@ -116,7 +116,7 @@ class Session:
                     auto_delete=True,
                     arguments={"hash-header": names.SHARD_HEADER},
                 )
-            except ConnectionCommandInvalid:
+            except (ConnectionCommandInvalid, ChannelPreconditionFailed):
                 message = "shard_by needs a plugin: run `rabbitmq-plugins enable rabbitmq_consistent_hash_exchange`."
                 raise ConfigError(message) from None
             # Exclusive, so that RabbitMQ itself takes a dead replica off the ring. A binding's key is its weight.
@@ -155,9 +155,9 @@ class Session:
             frame = server_frame(told.frame) if told.HasField("frame") else None
         except WireError as error:
             return _log.warning("A message from a server was not understood: %s", error)
-        if told.HasField("verdict"):
-            if (verdict := self._verdicts.get(told.verdict.claim.ticket)) and not verdict.done():
-                verdict.set_result(told.verdict)
+        if verdict := verified_verdict(told, self._key):
+            if (awaited := self._verdicts.get(verdict.claim.ticket)) and not awaited.done():
+                awaited.set_result(verdict)
         elif isinstance(frame, frames.Response):
             for line in self.lines:
                 line.settle(frame)

@@ -138,7 +138,8 @@ class Worker:
         async with self._places:
             if self._is_stopping:
                 return await reject(message, requeue=True)
-            verdict = await session.claim(message_id, names.server(message.reply_to) if is_read else names.CLAIMS)
+            judge = names.server(message.reply_to) if is_read else names.CLAIMS
+            verdict = await session.claim(message_id, message.body, judge)
             if verdict and verdict.stored:
                 await self._hand_in(names.server(verdict.caller), verdict.stored)
             elif verdict and verdict.left_s > 0:

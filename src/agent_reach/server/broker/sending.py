@@ -12,7 +12,7 @@ from starlette.types import Message
 
 from agent_reach.amqp import names
 from agent_reach.amqp.connection import Connection, Tasks
-from agent_reach.amqp.notes import to_node
+from agent_reach.amqp.notes import fingerprint, to_node
 from agent_reach.contracts.envelope import Reply
 from agent_reach.contracts.frames import Call, Request, Traced
 from agent_reach.contracts.skill import Skill
@@ -56,6 +56,7 @@ class Sending:
         self._following: asyncio.Task[None] | None = None
         self._holder: str | None = None
         self._ticket: str | None = None
+        self._digest = ""
         self._asked: set[str] = set()
         self._stirred = asyncio.Event()
         self._unsteady_until = 0.0
@@ -88,8 +89,8 @@ class Sending:
         with suppress(ConnectionError):
             await self._post.connection.publish(names.TO_NODES, address, to_node(message["bytes"]))
 
-    def claim(self, node_id: str, ticket: str) -> Ruling:
-        if self._is_stored or not self._is_open or self._ticket not in (None, ticket):
+    def claim(self, node_id: str, ticket: str, digest: str) -> Ruling:
+        if self._is_stored or not self._is_open or digest != self._digest or self._ticket not in (None, ticket):
             return Ruling()
         self._holder, self._ticket = node_id, ticket
         return Ruling(self._deadline - monotonic(), self._post.server_id)
@@ -112,10 +113,11 @@ class Sending:
         self._stirred.set()
 
     async def _follow(self, body: bytes) -> None:
-        post = self._post
+        post, self._digest = self._post, fingerprint(body)
         try:
             if self._is_stored:
-                await post.claims.offer(self._call.envelope, self._skill, post.server_id, self._deadline - monotonic())
+                left_s = self._deadline - monotonic()
+                await post.claims.offer(self._call.envelope, self._skill, self._digest, post.server_id, left_s)
         except StoreError as error:
             return self.settle(Reply(status="failed", message=f"it was not sent: {error}", fault="unsent"))
         with suppress(ConnectionError):

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from agent_reach.amqp import names
 from agent_reach.amqp.connection import Connection, Incoming, Tasks, acknowledge, reject
-from agent_reach.amqp.notes import to_node
+from agent_reach.amqp.notes import signed_verdict, to_node
 from agent_reach.contracts import frames
 from agent_reach.contracts.envelope import Reply
 from agent_reach.contracts.frames import Call, Manifest, ServerFrame
@@ -142,24 +142,27 @@ class Switchboard:
         claim, node_id = letter.note.claim, letter.note.node_id
         if not await self._keyring.holds(letter.sender):
             return await self._roster.expel(letter.node, BreachError("forbidden", REVOKED))
-        if self._roster.is_dead(letter.node) or not names.is_id(claim.ticket):
+        if self._roster.is_dead(letter.node) or not (names.is_id(claim.ticket) and names.is_id(claim.digest, 64)):
             return None
         if not claim.message_id.isprintable():
             ruling = Ruling()
         elif is_stored:
-            ruling = await self._claims.claim(claim.message_id, letter.agent_id, node_id, claim.ticket)
+            ruling = await self._claims.claim(claim.message_id, letter.agent_id, node_id, claim.ticket, claim.digest)
         else:
             sending = self._sending(letter, claim.message_id)
-            ruling = sending.claim(node_id, claim.ticket) if sending else Ruling()
+            ruling = sending.claim(node_id, claim.ticket, claim.digest) if sending else Ruling()
         stored = encode(frames.Replied(message_id=claim.message_id, reply=ruling.reply)) if ruling.reply else b""
-        return self._tell(node_id, Verdict(claim=claim, left_s=ruling.left_s, caller=ruling.caller, stored=stored))
+        verdict = Verdict(claim=claim, left_s=ruling.left_s, caller=ruling.caller, stored=stored)
+        return self._write(node_id, signed_verdict(verdict, letter.sender.digest))
 
     def _sending(self, letter: Letter, message_id: str) -> Sending | None:
         sending = self.sendings.get(message_id)
         return sending if sending and sending.agent_id == letter.agent_id else None
 
-    def _tell(self, node_id: str, content: ServerFrame | Verdict) -> None:
-        body = to_node(content if isinstance(content, Verdict) else encode(content))
+    def _tell(self, node_id: str, frame: ServerFrame) -> None:
+        self._write(node_id, to_node(encode(frame)))
+
+    def _write(self, node_id: str, body: bytes) -> None:
         self._tasks.start(self._connection.publish(names.TO_NODES, names.node(node_id), body))
 
     def _stir(self, agent_id: str) -> None:

@@ -24,15 +24,15 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n agent_reach/wire/v1/broker.proto\x12\x13\x61gent_reach.wire.v1\"W\n\x06Signed\x12\r\n\x05major\x18\x01 \x01(\r\x12\r\n\x05minor\x18\x02 \x01(\r\x12\x0e\n\x06key_id\x18\x03 \x01(\t\x12\x11\n\tsignature\x18\x04 \x01(\x0c\x12\x0c\n\x04note\x18\x05 \x01(\x0c\"\xbb\x01\n\x04Note\x12\x0f\n\x07node_id\x18\x01 \x01(\t\x12\x31\n\x08presence\x18\x02 \x01(\x0b\x32\x1d.agent_reach.wire.v1.PresenceH\x00\x12)\n\x04will\x18\x03 \x01(\x0b\x32\x19.agent_reach.wire.v1.WillH\x00\x12+\n\x05\x63laim\x18\x04 \x01(\x0b\x32\x1a.agent_reach.wire.v1.ClaimH\x00\x12\x0f\n\x05\x66rame\x18\x05 \x01(\x0cH\x00\x42\x06\n\x04type\"S\n\x08Presence\x12)\n\x05stage\x18\x01 \x01(\x0e\x32\x1a.agent_reach.wire.v1.Stage\x12\r\n\x05hello\x18\x02 \x01(\x0c\x12\r\n\x05group\x18\x03 \x01(\t\"\x06\n\x04Will\"=\n\x05\x43laim\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12\x0e\n\x06ticket\x18\x02 \x01(\t\x12\x10\n\x08\x61sked_at\x18\x03 \x01(\x01\"p\n\x06ToNode\x12\r\n\x05major\x18\x01 \x01(\r\x12\r\n\x05minor\x18\x02 \x01(\r\x12/\n\x07verdict\x18\x03 \x01(\x0b\x32\x1c.agent_reach.wire.v1.VerdictH\x00\x12\x0f\n\x05\x66rame\x18\x04 \x01(\x0cH\x00\x42\x06\n\x04type\"d\n\x07Verdict\x12)\n\x05\x63laim\x18\x01 \x01(\x0b\x32\x1a.agent_reach.wire.v1.Claim\x12\x0e\n\x06left_s\x18\x02 \x01(\x01\x12\x0e\n\x06\x63\x61ller\x18\x03 \x01(\t\x12\x0e\n\x06stored\x18\x04 \x01(\x0c*X\n\x05Stage\x12\x15\n\x11STAGE_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTAGE_GREETING\x10\x01\x12\x11\n\rSTAGE_SERVING\x10\x02\x12\x11\n\rSTAGE_LEAVING\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n agent_reach/wire/v1/broker.proto\x12\x13\x61gent_reach.wire.v1\"W\n\x06Signed\x12\r\n\x05major\x18\x01 \x01(\r\x12\r\n\x05minor\x18\x02 \x01(\r\x12\x0e\n\x06key_id\x18\x03 \x01(\t\x12\x11\n\tsignature\x18\x04 \x01(\x0c\x12\x0c\n\x04note\x18\x05 \x01(\x0c\"\xbb\x01\n\x04Note\x12\x0f\n\x07node_id\x18\x01 \x01(\t\x12\x31\n\x08presence\x18\x02 \x01(\x0b\x32\x1d.agent_reach.wire.v1.PresenceH\x00\x12)\n\x04will\x18\x03 \x01(\x0b\x32\x19.agent_reach.wire.v1.WillH\x00\x12+\n\x05\x63laim\x18\x04 \x01(\x0b\x32\x1a.agent_reach.wire.v1.ClaimH\x00\x12\x0f\n\x05\x66rame\x18\x05 \x01(\x0cH\x00\x42\x06\n\x04type\"S\n\x08Presence\x12)\n\x05stage\x18\x01 \x01(\x0e\x32\x1a.agent_reach.wire.v1.Stage\x12\r\n\x05hello\x18\x02 \x01(\x0c\x12\r\n\x05group\x18\x03 \x01(\t\"\x06\n\x04Will\"M\n\x05\x43laim\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12\x0e\n\x06ticket\x18\x02 \x01(\t\x12\x10\n\x08\x61sked_at\x18\x03 \x01(\x01\x12\x0e\n\x06\x64igest\x18\x04 \x01(\t\"e\n\x06ToNode\x12\r\n\x05major\x18\x01 \x01(\r\x12\r\n\x05minor\x18\x02 \x01(\r\x12\x11\n\x07verdict\x18\x03 \x01(\x0cH\x00\x12\x0f\n\x05\x66rame\x18\x04 \x01(\x0cH\x00\x12\x11\n\tsignature\x18\x05 \x01(\x0c\x42\x06\n\x04type\"d\n\x07Verdict\x12)\n\x05\x63laim\x18\x01 \x01(\x0b\x32\x1a.agent_reach.wire.v1.Claim\x12\x0e\n\x06left_s\x18\x02 \x01(\x01\x12\x0e\n\x06\x63\x61ller\x18\x03 \x01(\t\x12\x0e\n\x06stored\x18\x04 \x01(\x0c*X\n\x05Stage\x12\x15\n\x11STAGE_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTAGE_GREETING\x10\x01\x12\x11\n\rSTAGE_SERVING\x10\x02\x12\x11\n\rSTAGE_LEAVING\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'agent_reach.wire.v1.broker_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_STAGE']._serialized_start=708
-  _globals['_STAGE']._serialized_end=796
+  _globals['_STAGE']._serialized_start=713
+  _globals['_STAGE']._serialized_end=801
   _globals['_SIGNED']._serialized_start=57
   _globals['_SIGNED']._serialized_end=144
   _globals['_NOTE']._serialized_start=147
@@ -42,9 +42,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_WILL']._serialized_start=421
   _globals['_WILL']._serialized_end=427
   _globals['_CLAIM']._serialized_start=429
-  _globals['_CLAIM']._serialized_end=490
-  _globals['_TONODE']._serialized_start=492
-  _globals['_TONODE']._serialized_end=604
-  _globals['_VERDICT']._serialized_start=606
-  _globals['_VERDICT']._serialized_end=706
+  _globals['_CLAIM']._serialized_end=506
+  _globals['_TONODE']._serialized_start=508
+  _globals['_TONODE']._serialized_end=609
+  _globals['_VERDICT']._serialized_start=611
+  _globals['_VERDICT']._serialized_end=711
 # @@protoc_insertion_point(module_scope)

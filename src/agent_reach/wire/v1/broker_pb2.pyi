@@ -172,21 +172,25 @@ class Claim(_message.Message):
     MESSAGE_ID_FIELD_NUMBER: _builtins.int
     TICKET_FIELD_NUMBER: _builtins.int
     ASKED_AT_FIELD_NUMBER: _builtins.int
+    DIGEST_FIELD_NUMBER: _builtins.int
     message_id: _builtins.str
     ticket: _builtins.str
     """New for each delivery. Asking again under the same ticket gets the same answer."""
     asked_at: _builtins.float
     """On the node's own clock, in seconds. It is given back."""
+    digest: _builtins.str
+    """The SHA-256 of the message as it came, in hex. A call that was altered on the way is not granted."""
     def __init__(
         self,
         *,
         message_id: _builtins.str = ...,
         ticket: _builtins.str = ...,
         asked_at: _builtins.float = ...,
+        digest: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["asked_at", b"asked_at", "message_id", b"message_id", "ticket", b"ticket"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["asked_at", b"asked_at", "digest", b"digest", "message_id", b"message_id", "ticket", b"ticket"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -200,23 +204,27 @@ class ToNode(_message.Message):
     MINOR_FIELD_NUMBER: _builtins.int
     VERDICT_FIELD_NUMBER: _builtins.int
     FRAME_FIELD_NUMBER: _builtins.int
+    SIGNATURE_FIELD_NUMBER: _builtins.int
     major: _builtins.int
     minor: _builtins.int
+    verdict: _builtins.bytes
+    """A `Verdict`."""
     frame: _builtins.bytes
     """A `ServerFrame`, other than a call."""
-    @_builtins.property
-    def verdict(self) -> Global___Verdict: ...
+    signature: _builtins.bytes
+    """Of a verdict: HMAC-SHA-256, under the node's key, of the text "verdict" followed by it."""
     def __init__(
         self,
         *,
         major: _builtins.int = ...,
         minor: _builtins.int = ...,
-        verdict: Global___Verdict | None = ...,
+        verdict: _builtins.bytes = ...,
         frame: _builtins.bytes = ...,
+        signature: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "type", b"type", "verdict", b"verdict"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "major", b"major", "minor", b"minor", "type", b"type", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "major", b"major", "minor", b"minor", "signature", b"signature", "type", b"type", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_type: _TypeAlias = _typing.Literal["verdict", "frame"]  # noqa: Y015
     _WhichOneofArgType_type: _TypeAlias = _typing.Literal["type", b"type"]  # noqa: Y015

@@ -13,6 +13,7 @@ def upgrade() -> None:
         sa.Column("message_id", sa.Text, primary_key=True),
         sa.Column("agent_id", sa.Text, nullable=False),
         sa.Column("key", sa.Text, nullable=False),
+        sa.Column("digest", sa.String(64), nullable=False),
         sa.Column("caller", sa.String(64), nullable=False),
         sa.Column("run_id", sa.String(64)),
         sa.Column("run_owner", sa.String(64)),
