@@ -33,7 +33,8 @@ async def test_what_one_server_is_taught_all_learn(cluster):
     first, second = await cluster.center(), await cluster.center()
     for center in (first, second):
         await center.register(AgentNode(agent_id="office", skills=skills, handler=lambda *_: {}))
-    assert (await second.match(text := "run the blue banana drill")).skill != "leave"
+    text = "run the blue banana drill"
+    assert (await second.match(text)).skill != "leave"
     await first.teach([{"text": text, "skill": "leave"}])
 
     async def has_learned():

@@ -103,8 +103,10 @@ def _in_store(project: Path, work: "Callable[[TokenStore], Awaitable[T]]") -> T:
     if not any((project / name).is_dir() for name in ("agents", "config")):
         raise ConfigError(f"{project.resolve()} is not a project. Name one with --project.")
 
+    url = store_url_of(project.resolve())
+
     async def within() -> T:
-        database = await open_database(project / ".reach", store_url_of(project.resolve()))
+        database = await open_database(project / ".reach", url)
         try:
             return await work(TokenStore(database))
         finally:
