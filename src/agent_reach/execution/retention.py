@@ -9,14 +9,12 @@ from functools import partial
 from sqlalchemy import Connection
 
 from agent_reach.answers.replies import say
-from agent_reach.context.in_sql import SqlContexts
 from agent_reach.context.store import ContextStore
 from agent_reach.contracts.run import Run
 from agent_reach.contracts.settings import CenterSettings
 from agent_reach.errors import RunError, StoreError
 from agent_reach.execution.engine import Engine
 from agent_reach.execution.leg import workflow_ids
-from agent_reach.masking import Masker
 from agent_reach.store import erasure
 from agent_reach.store.database import Database
 
@@ -26,10 +24,8 @@ _log = logging.getLogger("agent_reach")
 
 
 class Retention:
-    def __init__(
-        self, database: Database, engine: Engine, settings: CenterSettings, contexts: ContextStore | None = None
-    ) -> None:
-        self._contexts = contexts or SqlContexts(database, settings.limits, Masker(settings.masking))
+    def __init__(self, database: Database, engine: Engine, settings: CenterSettings, contexts: ContextStore) -> None:
+        self._contexts = contexts
         self._database = database
         self._engine = engine
         self._days = settings.retention_days
