@@ -1,6 +1,6 @@
 """The few statements that every run or write needs, compiled once and sent straight to the driver."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -28,7 +28,7 @@ def send(connection: Connection, statement: ClauseElement, *rows: Values) -> DBA
 @lru_cache(maxsize=64)
 def _compiled(
     statement: ClauseElement, dialect: Dialect, names: tuple[str, ...]
-) -> tuple[str, Callable[[Values], Sequence[Any] | Values]]:
+) -> tuple[str, Callable[[Values], Any]]:
     compiled = statement.compile(dialect=dialect, column_keys=list(names))
     assert isinstance(compiled, SQLCompiler)
     order = compiled.positiontup or compiled.bind_names.values()

@@ -28,7 +28,7 @@ IS_DECISION = text("kind = 'decision'")
 class Words(TypeDecorator[str]):
     """Text that a user may have written. PostgreSQL takes no NUL, so there it is escaped."""
 
-    impl = Text
+    impl: type[String] = Text
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
