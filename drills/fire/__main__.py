@@ -23,7 +23,7 @@ from drills.servers.together import interrupt_once
 
 _FAULT_S = 25
 """About the longest that a fault lasts, over which its part of the requests is spread."""
-_LEAST_PER_FAULT = 35
+_LEAST_PER_FAULT = 55
 _BEGAN = monotonic()
 
 
@@ -38,7 +38,7 @@ async def drill(running, options):
         if not await within(120, traffic.is_in_service):
             raise RuntimeError("The nodes did not come into service.")
         for place, name in enumerate(random.sample(options.faults, len(options.faults))):
-            share = (options.requests - len(traffic.requests)) // (len(options.faults) - place + 1)
+            share = max(2, (options.requests - len(traffic.requests)) // (len(options.faults) - place + 1))
             await traffic.rush(len(traffic.requests) + round(share * random.uniform(0.4, 0.7)))
             say(f"{name}, after {len(traffic.requests)} requests")
             async with traffic.trickling(len(traffic.requests) + share // 2 + 12, _FAULT_S / (share // 2)):
@@ -105,7 +105,7 @@ parser.add_argument(
 )
 parser.add_argument("--keep", type=Path, metavar="DIR", help="for the logs and the evidence, even if it passes")
 given = parser.parse_args()
-if not (least := _LEAST_PER_FAULT * (len(given.faults) + 1)) <= given.requests <= 50_000:
+if not (least := _LEAST_PER_FAULT * len(given.faults) + 10) <= given.requests <= 50_000:
     parser.error(f"with these faults, --requests is from {least} to 50000")
 interrupt_once()
 try:
