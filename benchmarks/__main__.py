@@ -8,7 +8,7 @@ import sys
 from agent_reach.answers.layout import aligned
 
 PARTS = ("overhead", "gateway", "masking", "steps", "waiting", "outage", "arguments", "routing", "routing_scale")
-PARTS += ("retrieval", "model", "throughput", "nodes")
+PARTS += ("retrieval", "model", "throughput", "nodes", "wire", "cluster")
 
 print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
 missed = False
