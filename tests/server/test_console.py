@@ -16,7 +16,10 @@ from starlette.routing import Mount
 
 from agent_reach import AgentNode, ReachCenter, Reply, Skill, User
 from agent_reach.answers.layout import aligned
+from agent_reach.center.intake import opened
 from agent_reach.cli.setup import EXAMPLE
+from agent_reach.contracts.result import Status
+from agent_reach.contracts.run import Caller
 from agent_reach.gateway.browser.chromium import find_chromium
 from agent_reach.server import ReachServer
 from agent_reach.server.process import listening
@@ -382,6 +385,22 @@ async def test_the_inbox_settles_an_outcome_and_answers_a_failed_request(site, v
     await expect(question.locator(".badge")).to_have_text("Done")
     assert (await site.center.result(failed.run_id)).final_answer == "It opens at nine."
     assert site.depot.shipped.count({"parcel": "lost"}) == 1
+
+
+async def test_a_dead_letter_is_dismissed_and_a_restored_run_offers_to_resume(site, visit):
+    runs = site.center.runtime.runs
+    for kind, status in [("dead_letter", Status.FAILED), ("restored", Status.STALLED)]:
+        run = opened(f"an item of the kind {kind}", Caller(), kind)[0]
+        await runs.save(run.but(status=status, waits_for=kind), [], None)
+    page = await visit("boss", "approver", "inbox")
+    letter, held = (page.locator(".item", has_text=f"the kind {kind}") for kind in ("dead_letter", "restored"))
+    await expect(letter).to_contain_text("A message to a node was not delivered")
+    await expect(held).to_contain_text("Held after a backup was restored")
+    await expect(held.get_by_role("button", name="Resume")).to_be_visible()
+    await press(letter, "Dismiss")
+    await expect(letter.locator(".badge")).to_have_text("Failed")
+    await press(held, "Cancel the run")
+    await expect(held.locator(".badge")).to_have_text("Cancelled")
 
 
 async def test_a_record_and_a_route_are_chosen_in_the_conversation(site, visit):

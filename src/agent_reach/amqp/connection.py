@@ -31,7 +31,7 @@ class Connection:
         self._exchanges: dict[str, AbstractExchange] = {}
 
     def named(self, name: str) -> str:
-        return f"{self._prefix}.{name}"
+        return names.prefixed(self._prefix, name)
 
     async def declare(self) -> None:
         for name, kind in _EXCHANGES.items():
@@ -104,7 +104,8 @@ async def connected(url: str, prefix: str) -> AsyncIterator[Connection]:
 
 
 def unreachable(url: str, error: ConnectionError) -> str:
-    return f"RabbitMQ at {shown(url)} cannot be used: {error}. Start it, or correct the address."
+    why = "it has no such virtual host for this user" if "Connection.OpenOk" in str(error) else error
+    return f"RabbitMQ at {shown(url)} cannot be used: {why}. Start it, or correct the address."
 
 
 async def acknowledge(message: Incoming) -> None:

@@ -8,6 +8,10 @@ PRESENCE, CLAIMS, EVERY_NODE = "presence", "claims", "all"
 SHARD_HEADER = "reach-shard"
 
 
+def prefixed(prefix: str, name: str) -> str:
+    return f"{prefix if prefix.isascii() else _word(prefix)}.{name}"
+
+
 def server(server_id: str) -> str:
     return f"server.{server_id}"
 
@@ -38,6 +42,6 @@ def is_id(text: str | None, digits: int = 32) -> bool:
 
 
 def _word(agent_id: str) -> str:
-    """An id may hold dots and wildcards, and be longer than a name may."""
-    plain = re.sub(r"[^A-Za-z0-9_-]", "", agent_id)[:60]
-    return plain if plain == agent_id else f"{plain}~{sha256(agent_id.encode()).hexdigest()[:16]}"
+    """An id may hold what a name may not: dots, wildcards, Chinese, or too many characters."""
+    plain = re.sub(r"[^A-Za-z0-9_-]", "", agent_id)[:36]
+    return plain if plain == agent_id else f"{plain}@{sha256(agent_id.encode()).hexdigest()[:16]}"

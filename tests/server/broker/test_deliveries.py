@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from agent_reach import Skill
+from agent_reach import AgentNode, Skill
 from agent_reach.amqp.notes import key_of
+from agent_reach.node.broker import BrokerNode
 from agent_reach.wire.codec import node_frame
 from agent_reach.wire.v1.broker_pb2 import Note, Signed
 from tests.node.wire import until
@@ -180,3 +181,13 @@ async def test_a_call_that_was_altered_on_the_way_is_not_started(yard, skill):
     release.set()
     assert [(await run).status for run in runs] == ["done", "done"]
     assert started == ["held", "approved"]
+
+
+async def test_an_agents_id_and_the_prefix_may_hold_what_a_queues_name_may_not(yard):
+    yard.prefix, agent_id = f"仓库{yard.prefix}", "华东.#.*" + "x" * 150
+    running = await yard.serve()
+    skill = Skill(name="weigh", description="称重", effect="read", input_schema={"crate": "string"}, shard_by="crate")
+    agent = AgentNode(agent_id=agent_id, skills=[skill], handler=lambda *_: {"kg": 3})
+    yard.start(BrokerNode(agent, yard.url, await running.token(agent_id, "node"), prefix=yard.prefix).run())
+    await until(lambda: running.server.door.replicas.get(agent_id))
+    assert (await yard.run("weigh", crate="甲")).outputs[1] == {"kg": 3}

@@ -81,7 +81,7 @@ class Session:
     async def claim(self, message_id: str, body: bytes, address: str) -> pb.Verdict | None:
         """`None` if there is nobody at that address. It asks until it is answered, or the connection is lost."""
         ticket, digest = uuid4().hex, fingerprint(body)
-        verdict = self._verdicts[ticket] = asyncio.get_running_loop().create_future()
+        verdict = self._verdicts[ticket] = asyncio.Future[pb.Verdict]()
         try:
             while not verdict.done():
                 claim = pb.Claim(message_id=message_id, ticket=ticket, asked_at=monotonic(), digest=digest)

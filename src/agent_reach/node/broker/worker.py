@@ -98,7 +98,7 @@ class Worker:
 
     async def _use(self, connection: Connection) -> None:
         session = self._session = Session(connection, self._key, self._manifest, self._cancel)
-        ends = [asyncio.create_task(connection.lost.wait())]
+        ends: list[asyncio.Task[object]] = [asyncio.create_task(connection.lost.wait())]
         if not self._is_stopping:  # else it is here only to hand its replies in
             ends.append(asyncio.create_task(session.serve(partial(self._take, session), self._prefetch)))
         try:

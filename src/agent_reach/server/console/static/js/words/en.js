@@ -76,7 +76,8 @@ export default {
     plan: "Plan", approval_requested: "Approval requested", decision: "Decision", step_started: "Step {step} calls",
     step: "Step {step}", precondition: "Precondition", call: "Nested call", undo: "Undo", model: "Model",
     repair: "Plan repair", supervisor: "Supervisor", thought: "Thought", action: "Action", observation: "Observation",
-    note: "Note", recovered: "Recovered", cache: "Cache", normalised: "Normalised", warning: "Warning", alert: "Alert",
+    note: "Note", recovered: "Recovered", late_reply: "Late reply",
+    cache: "Cache", normalised: "Normalised", warning: "Warning", alert: "Alert",
     context_conflict: "Context conflict", result: "Result", rating: "Rating",
   },
   rating: {

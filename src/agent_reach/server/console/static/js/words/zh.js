@@ -76,7 +76,8 @@ export default {
     plan: "计划", approval_requested: "提请审批", decision: "处理", step_started: "步骤 {step} 调用",
     step: "步骤 {step}", precondition: "前置条件", call: "嵌套调用", undo: "撤销", model: "模型",
     repair: "修正计划", supervisor: "复核", thought: "思考", action: "行动", observation: "观察",
-    note: "备注", recovered: "恢复运行", cache: "缓存", normalised: "规范化", warning: "警告", alert: "告警",
+    note: "备注", recovered: "恢复运行", late_reply: "迟到的回复",
+    cache: "缓存", normalised: "规范化", warning: "警告", alert: "告警",
     context_conflict: "上下文冲突", result: "结果", rating: "评价",
   },
   rating: {
