@@ -17,7 +17,8 @@ from tests.node.wire import until
 AGENT = AgentNode(agent_id="depot", handler=lambda *_: {"ok": True}, skills=[Skill(name="look", description="Look")])
 MODULE = """
 from agent_reach import AgentNode, Skill
-depot = AgentNode(agent_id="depot", handler=lambda *_: {"ok": True}, skills=[Skill(name="look", description="Look", effect="read")])
+look = Skill(name="look", description="Look", effect="read")
+depot = AgentNode(agent_id="depot", handler=lambda *_: {"ok": True}, skills=[look])
 """
 LOOK = {"steps": [{"step_id": 1, "skill": "look", "agent_id": "depot"}]}
 
