@@ -4,6 +4,7 @@ import psycopg
 import pytest
 
 from agent_reach import StoreError, User
+from tests.cluster.member import agent
 from tests.cluster.plans import plan, until
 
 CAPPED = {"cluster": {"takeover_s": 3, "background_runs": 2, "queued_runs": 6}}
@@ -53,3 +54,28 @@ async def test_a_run_that_needs_its_users_token_stays_where_the_token_is(cluster
     center = await cluster.center(recover=False)
     run = await center.run(plan("pay a"), user=User(id="ann", token="secret-token"), background=True)
     assert (await center.result(run.run_id)).outputs[1]["by"] == "here"
+
+
+@pytest.mark.parametrize("hindrance", ["draining", "no agent"])
+async def test_runs_that_a_server_cannot_begin_stay_in_the_queue_and_under_its_cap(cluster, hindrance):
+    center = await cluster.center(**CAPPED)
+    runner, submitter = center.runtime.runner, await cluster.center(recover=False, **CAPPED)
+    runner.is_draining = hindrance == "draining"
+    if hindrance == "no agent":
+        await center.unregister("books")
+    runs = [await submitter.run(plan(f"pay {n} gate"), background=True) for n in range(5)]
+
+    def tickets():
+        with psycopg.connect(cluster.options["store_url"]) as connection:
+            return set(connection.execute("SELECT workflow_uuid FROM reach_journal.workflow_status"))
+
+    first = tickets()
+    await until(lambda: not first & tickets())
+    assert (await center.runtime.runs.queued(), cluster.ledger()) == (5, [])
+    runner.is_draining = False
+    await center.register(agent(cluster.folder, "here"))
+    await until(lambda: len(cluster.ledger()) >= 2)
+    assert await center.runtime.runs.queued() == 3
+    cluster.open("gate")
+    assert {(await center.result(run.run_id)).status for run in runs} == {"done"}
+    assert len(cluster.ledger()) == 5

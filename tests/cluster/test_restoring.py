@@ -48,3 +48,14 @@ async def test_a_held_write_is_sent_once_a_person_says_that_it_was_not(cluster):
     assert (await center.settle(run.run_id, happened=False, retry=True)).status == "unknown_outcome"
     assert (await center.settle(run.run_id, happened=False, retry=True)).status == "done"
     assert [line["name"] for line in cluster.ledger()] == ["a", "b"]
+
+
+@pytest.mark.parametrize("store_url", [None])
+async def test_a_held_run_does_not_expire_and_never_says_that_nothing_was_changed(cluster):
+    center = await cluster.center(approval="risky", recover=False, limits={"approval_ttl_s": 0.001})
+    run = await center.run(plan("pay a"))
+    await center.hold()
+    assert [item.run_id for item in await center.inbox()] == [run.run_id]
+    answer = (await center.reject(run.run_id)).final_answer
+    assert "backup" in answer
+    assert "nothing was changed" not in answer

@@ -1,10 +1,15 @@
 import asyncio
 import signal
+from functools import partial
 
 import pytest
 
 from agent_reach import RunError
 from tests.cluster.plans import plan, until
+
+
+async def has_replied(center, run_id, step_id):
+    return any((event.kind, event.step_id) == ("late_reply", step_id) for event in await center.events(run_id))
 
 
 async def test_a_killed_servers_runs_are_taken_over_and_only_an_idempotent_write_is_resent(cluster):
@@ -29,17 +34,26 @@ async def test_a_paused_server_commits_no_new_intent_and_its_late_reply_is_recor
     cluster.open("gate")
     assert [(await center.result(run_id)).status for run_id in (paying, reading)] == ["unknown_outcome", "done"]
     old.send_signal(signal.SIGCONT)
-
-    async def has_replied():
-        return any(event.kind == "late_reply" for event in await center.events(paying))
-
-    await until(has_replied)
+    await until(partial(has_replied, center, paying, 1))
     with pytest.raises(RunError, match="has replied that this write happened"):
         await center.settle(paying, happened=False, retry=True)
     settled = await center.settle(paying, happened=True)
     assert (settled.status, settled.outputs[1]) == ("done", {"by": old.pid, "name": "a"})
     assert (await center.result(await cluster.submit(old, plan("pay e")))).outputs[1]["by"] == old.pid
     assert sorted(line["name"] for line in cluster.ledger("pay")) == ["a", "b", "d", "e"]
+
+
+async def test_a_former_owner_records_the_reply_of_each_write_in_flight(cluster):
+    old, center = await cluster.process(), await cluster.center()
+    both = plan("pay a first", "pay b second")
+    run_id = await cluster.submit(old, {"steps": [step | {"after": []} for step in both["steps"]]})
+    await until(lambda: len(cluster.ledger()) == 2)
+    old.send_signal(signal.SIGSTOP)
+    assert (await center.result(run_id)).status == "unknown_outcome"
+    old.send_signal(signal.SIGCONT)
+    for step_id, gate in enumerate(("first", "second"), 1):
+        cluster.open(gate)
+        await until(partial(has_replied, center, run_id, step_id))
 
 
 async def test_an_outage_of_the_store_takes_no_run_from_its_owner(cluster, postgres_server):

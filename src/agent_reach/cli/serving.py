@@ -1,6 +1,8 @@
 """The server, and its tokens."""
 
 import asyncio
+import os
+import threading
 from collections.abc import Awaitable, Callable
 from importlib.util import find_spec
 from pathlib import Path
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from agent_reach.store.tokens import TokenStore
 
 T = TypeVar("T")
+_EXIT_S = 5
 
 tokens = typer.Typer(help="The tokens that open the server.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -41,6 +44,10 @@ def serve(
         log_as_json(server.door)
         loop = asyncio.new_event_loop()  # not `asyncio.run`, which would wait for a hung handler
         loop.run_until_complete(serve_until_signalled(server, listener))
+    # At its exit Python waits for pools' threads, and the store's may be waiting for a database that is away.
+    backstop = threading.Timer(_EXIT_S, os._exit, [0])
+    backstop.daemon = True
+    backstop.start()
 
 
 @tokens.command()

@@ -196,7 +196,7 @@ class Decisions:
         run = held.run
         if run.may_have_written:
             return await self._go_on(held, run.but(ending=status), decision, wait=wait)
-        answer = say(run.language, f"{status}_untouched")
+        answer = say(run.language, f"{status}_untouched" if run.restored is None else "restored_note")
         answer += say(run.language, "because", reason=decision["reason"]) if decision["reason"] else ""
         return await self._store(held, run.but(status=status, final_answer=answer, waits_for=None), decision)
 

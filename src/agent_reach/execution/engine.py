@@ -7,7 +7,7 @@ import asyncio
 import threading
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 
 from agent_reach.contracts.plan import new_id
@@ -116,4 +116,6 @@ class Engine:
     async def close(self) -> None:
         self._closed.set()
         if self._used:
-            await detached(lambda: _shared.leave(self._place))
+            with suppress(TimeoutError):  # DBOS waits without end for a PostgreSQL that is away
+                within_s = _TURN_WAIT_S if isinstance(self._place.location, str) else None
+                await asyncio.wait_for(detached(lambda: _shared.leave(self._place)), within_s)

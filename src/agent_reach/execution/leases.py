@@ -16,6 +16,7 @@ from agent_reach.store.runs import QUEUED
 _BEATS = 5
 """In the time of one lease."""
 _RETRY_S = 0.5
+_CLOSING_S = 3
 
 
 class Leases:
@@ -60,8 +61,8 @@ class Leases:
                 pause_s = min(self._beat_s, _RETRY_S)
 
     async def close(self) -> None:
-        with suppress(StoreError):
-            await self._store.end(self.me)
+        with suppress(StoreError, TimeoutError):
+            await asyncio.wait_for(self._store.end(self.me), _CLOSING_S)
 
     @property
     def _was_away(self) -> bool:

@@ -127,7 +127,8 @@ async def _journalled(work: Work, steps: Sequence[Step], *, repin: bool) -> None
     async with work.engine() as workflows:
         ended = work.run.ended
         outcomes = await workflows.run(
-            workflow_id(work.run), lambda journal: schedule(steps, ended, journal, partial(perform, work))
+            workflow_id(work.run),
+            lambda journal: schedule(steps, ended, journal, partial(perform, work), work.hear_writes_out),
         )
     work.run = without_held(work.run, outcomes)
 

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from agent_reach.execution.workflows import Workflows
 
 _SWEEP_S = 2
+_DECLINING_S = 1
+"""A server that cannot begin a run keeps its ticket this long, or it would spend all the others' at once."""
 _log = logging.getLogger("agent_reach")
 
 
@@ -55,13 +57,15 @@ class Queue:
 
     async def _take(self, run_id: str) -> None:
         with suppress(StoreError):
-            await self._runner.take(await self._runs.get(run_id))
+            if await self._runner.take(await self._runs.get(run_id)):
+                return
+        await asyncio.sleep(_DECLINING_S)
 
     async def _sweep(self, workflows: "Workflows") -> None:
-        """A run whose ticket is spent, and which nobody has claimed, goes to whoever holds its agents."""
+        """A run whose ticket is spent, and which nobody has claimed, gets a new one."""
         await self._count()
         while tickets := await workflows.spent_tickets(await self._leases.executors()):
-            await self._runs.unqueue(list(tickets.values()))
+            await self._runs.requeue({run_id: workflows.ticket(run_id, after=old) for old, run_id in tickets.items()})
             await workflows.delete(list(tickets))
 
     async def _count(self) -> int:

@@ -36,4 +36,6 @@ async def _hold(runs: RunStore, run: Run) -> None:
         trace.emit("result", {"status": Status.STALLED.value, "answer": answer})
     elif note not in run.notes:
         run = run.but(final_answer=f"{run.result.final_answer}\n{note}")
-    await runs.save(run.but(restored=[], notes=list(dict.fromkeys([*run.notes, note]))), trace.drain(), None)
+    await runs.save(
+        run.but(restored=[], expires_at=None, notes=list(dict.fromkeys([*run.notes, note]))), trace.drain(), None
+    )

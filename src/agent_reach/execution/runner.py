@@ -40,7 +40,9 @@ class Runner:
         self._orphaned_since: dict[str, float] = {}
         self._closing = False
         self.in_background = 0
-        self.enqueue: Callable[[Work], Awaitable[None]] | None = None
+        self.is_draining = False
+        """It takes on no run that it is not asked for."""
+        self.enqueue: Callable[[Work], Coroutine[Any, Any, None]] | None = None
         """Set where servers share a queue."""
 
     async def conclude(self, run: Run, trace: Trace, status: Status, answer: str, **fields: Any) -> Result:
@@ -49,10 +51,9 @@ class Runner:
         waits_for = "choice" if status is Status.AMBIGUOUS else wanted
         work = self._work(run.but(status=status, final_answer=answer, waits_for=waits_for, **fields), trace)
         try:
-            await self._record(work)
+            return await self._watch(work, self._aside(self._record(work))) or work.run.result
         except ResubmittedError as resubmitted:
             return await self._first(run, resubmitted.first, background=False)
-        return work.run.result
 
     async def begin(self, run: Run, registry: Registry, trace: Trace, *, background: Background = False) -> Result:
         """Run a validated plan, as far as it may go unasked."""
@@ -60,15 +61,14 @@ class Runner:
         work = self._work(run, trace, registry)
         try:
             if background is True and self.enqueue and not run.signed_in:  # a user's token stays in this process
-                await self.enqueue(work)
-                return work.run.result
+                return await self._watch(work, self._aside(self.enqueue(work))) or work.run.result
             task = self._start(work, advance(work, stored=run.background or run.key is not None))
             if background:
-                await asyncio.wait(
-                    (task, stored := asyncio.ensure_future(work.stored.wait())), return_when="FIRST_COMPLETED"
-                )
+                stored = asyncio.ensure_future(work.stored.wait())
+                while not (task.done() or stored.done() or work.fault):
+                    await asyncio.wait((task, stored), timeout=0.25, return_when="FIRST_COMPLETED")
                 stored.cancel()
-                if not task.done():
+                if work.stored.is_set() and not task.done():
                     return work.run.result
             if stalled := await self._watch(work, task):
                 return stalled
@@ -111,12 +111,15 @@ class Runner:
         if held.run.result.status is Status.RUNNING and await self.may_adopt(held.run.run_id, held.owner):
             self._go_on(held)
 
-    async def take(self, held: Held) -> None:
-        """Work on a queued run, until it ends or needs a person."""
-        if held.run.result.status is Status.RUNNING and held.owner == QUEUED:
+    async def take(self, held: Held) -> bool:
+        """Work on a queued run, until it ends or needs a person. False if it cannot be begun here now."""
+        if held.run.result.status is not Status.RUNNING or held.owner != QUEUED:
+            return True
+        if not self.is_draining:
             self._go_on(held)
-            if active := self._active.get(held.run.run_id):
-                await asyncio.wait((active[1],))
+        if active := self._active.get(held.run.run_id):
+            await asyncio.wait((active[1],))
+        return active is not None
 
     def _is_free(self, run_id: str) -> bool:
         return run_id not in self._active and not self._closing
@@ -168,8 +171,8 @@ class Runner:
             for task in (await asyncio.wait(pending, timeout=_CLOSING_GRACE_S))[1]:
                 task.cancel()
         if stored:
-            with suppress(StoreError):
-                await self.services.runs.release(self._owners.me)
+            with suppress(StoreError, TimeoutError):
+                await asyncio.wait_for(self.services.runs.release(self._owners.me), 2 * _CLOSING_GRACE_S)
 
     def _work(self, run: Run, trace: Trace, registry: Registry | None = None) -> Work:
         services, registry = self.services, registry or self.services.registry()
@@ -245,9 +248,13 @@ class Runner:
             with suppress(StoreError, SupersededError):
                 await chore
 
-        task = asyncio.create_task(quietly())
+        self._aside(quietly())
+
+    def _aside(self, chore: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
+        task = asyncio.create_task(chore)
         self._chores.add(task)
         task.add_done_callback(self._chores.discard)
+        return task
 
     async def _watch(self, work: Work, task: "asyncio.Task[None]") -> Result | None:
         """Wait for the leg to end. If it stalls instead, give the result that says so."""

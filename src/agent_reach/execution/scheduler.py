@@ -17,7 +17,11 @@ Perform = Callable[[Step, Mapping[int, Outcome]], Awaitable[Outcome]]
 
 
 async def schedule(
-    steps: Sequence[Step], ended: Mapping[int, Outcome], journal: Journal, perform: Perform
+    steps: Sequence[Step],
+    ended: Mapping[int, Outcome],
+    journal: Journal,
+    perform: Perform,
+    before_giving_up: Callable[[], Awaitable[None]] | None = None,
 ) -> dict[int, Outcome]:
     """Run those of `steps` that have not `ended` yet, and give all the outcomes."""
     outcomes = dict(ended)
@@ -32,6 +36,10 @@ async def schedule(
             outcome = await journal.next_ended()
             outcomes[outcome.step_id] = outcome
             order.done(outcome.step_id)
+    except Exception:
+        if before_giving_up:
+            await before_giving_up()
+        raise
     finally:
         journal.abandon()
     return outcomes

@@ -17,15 +17,17 @@ _log = logging.getLogger("agent_reach")
 
 async def watch(runner: Runner, decisions: Decisions, owners: Owners) -> None:
     """One indexed query a round, however many runs are waiting. Without `recovers`, only our own runs are served."""
-    runs = runner.services.runs
+    runs, recovers = runner.services.runs, runner.services.recovers
     for round_ in count():
         try:
             for run_id, owner, cancelling in await runs.under_way(besides=owners.others):
                 if cancelling:
                     runner.interrupt(run_id)
-                if (runner.services.recovers or owner == owners.me) and await runner.may_adopt(run_id, owner):
+                if ((recovers and not runner.is_draining) or owner == owners.me) and await runner.may_adopt(
+                    run_id, owner
+                ):
                     await runner.adopt(await runs.get(run_id))
-            if round_ % _POLLS_PER_EXPIRY_CHECK == 0:
+            if recovers and round_ % _POLLS_PER_EXPIRY_CHECK == 0:
                 await decisions.expire(datetime.now(UTC))
         except ReachError as error:
             _log.debug("The stored runs could not be read this time: %s", error)

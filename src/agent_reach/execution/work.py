@@ -120,6 +120,11 @@ class Work:
                 except StoreError:
                     self.trace.put_back(events)
 
+    async def hear_writes_out(self) -> None:
+        """Even of a run that is no longer ours, since their replies are still to be recorded."""
+        while self.writing:  # noqa: ASYNC110
+            await asyncio.sleep(_REPORT_S)
+
     @cached_property
     def meter(self) -> Meter:
         return Meter.of(self.run.result)

@@ -28,6 +28,7 @@ from sqlalchemy import Connection, text
 from sqlalchemy.exc import SQLAlchemyError
 
 from agent_reach.contracts.result import Outcome
+from agent_reach.contracts.values import digest
 from agent_reach.errors import StoreError
 from agent_reach.execution.journal import Journal, MemoryJournal, Place, Work
 from agent_reach.execution.privacy import outcome_as_stored
@@ -195,9 +196,11 @@ class Workflows:
         if self._folder:
             await scrub(self._folder / "journal.db")
 
-    def ticket(self, run_id: str) -> Also:
+    def ticket(self, run_id: str, after: str = "") -> Also:
+        """Servers that replace one spent ticket at once give the new one the same id, and so issue it once."""
+
         def enqueue(connection: Connection) -> None:
-            connection.execute(_ENQUEUE, {"id": f"{run_id}/ticket", "run_id": run_id})
+            connection.execute(_ENQUEUE, {"id": f"{run_id}/ticket-{digest(after)[:12]}", "run_id": run_id})
 
         return enqueue
 

@@ -73,7 +73,7 @@ class ReachServer:
         """Starts the center, unless it is started already; only then does it close it too."""
         door = self.door
         async with AsyncExitStack() as stack:
-            if not door.center.is_started:
+            if not (is_lent := door.center.is_started):
                 await stack.enter_async_context(door.center)
             if not door.settings.oidc and (secret := await door.access.first_token()):
                 print(
@@ -91,11 +91,15 @@ class ReachServer:
             finally:
                 await self.drain()
                 door.state = "stopped"
+                if is_lent and door.center.is_started:
+                    door.runtime.runner.is_draining = False
 
     async def drain(self) -> None:
         """Take no new run, and give those under way `drain_s`. A stored one that is cut off goes on later."""
         if self.door.state == "serving":
             self.door.state, gives_up = "draining", monotonic() + self.door.settings.drain_s
+            if self.door.center.is_started:
+                self.door.runtime.runner.is_draining = True
             while (self.door.load or self.door.relayed) and monotonic() < gives_up:  # noqa: ASYNC110
                 await asyncio.sleep(0.05)
 

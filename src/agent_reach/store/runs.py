@@ -138,10 +138,15 @@ class RunStore:
         query = select(func.count()).select_from(tables.runs).where(tables.IS_RUNNING, _RUNS.owner == QUEUED)
         return await self._database.read(lambda connection: connection.execute(query).scalar_one())
 
-    async def unqueue(self, run_ids: Sequence[str]) -> None:
-        """Leave those that are still queued to whoever holds their agents."""
-        change = update(tables.runs).where(_RUNS.run_id.in_(run_ids), _RUNS.owner == QUEUED).values(owner=None)
-        await self._database.write(lambda connection: connection.execute(change))
+    async def requeue(self, tickets: Mapping[str, Also]) -> None:
+        """Issue the ticket of each of these runs that is still queued."""
+        query = select(_RUNS.run_id).where(_RUNS.run_id.in_(tickets), tables.IS_RUNNING, _RUNS.owner == QUEUED)
+
+        def work(connection: Connection) -> None:
+            for run_id in connection.scalars(query.order_by(_RUNS.created_at)).all():
+                tickets[run_id](connection)
+
+        await self._database.write(work)
 
     async def overdue(self, now: datetime) -> list[Run]:
         return await self._where(_RUNS.expires_at <= now)
