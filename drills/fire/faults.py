@@ -17,8 +17,7 @@ from drills.fire.workload import AGENTS
 
 _DOWN_S = 2
 _ECHO_S = 8
-_NEEDED = {"desk_put": "two writes", "desk_post": "other write"}
-_TRIES = 8
+_TRIES = 12
 
 
 class Faults:
@@ -36,10 +35,12 @@ class Faults:
         return monotonic() if is_back else inf
 
     async def lose_server(self, name, *, pauses):
-        """The pause falls on the server with the WebSocket, since a silent one is the harder to do without."""
+        """The pause is aimed at the server with the WebSocket, since a silent one is the harder to do without."""
         holder = self._rig.courier_server()
-        victim = holder if pauses and holder else self._random.choice(list(self._rig.servers))
-        held, server = await self._writes_through(victim), self._rig.servers[victim]
+        drawn = self._random.choice(list(self._rig.servers))
+        victim = await self._caught_writing(holder if pauses and holder else drawn)
+        held = [call for call in await self._traffic.volley(["depot", "courier"], victim) if is_write(call.skill)]
+        server = self._rig.servers[victim]
         now, hit = monotonic(), sum(call.caller == victim for call in held)
         fault = Fault(name, now, now, process=victim, cuts_off=("courier",) if victim == holder else (), hit=hit)
         self._client.rotation.remove(victim)
@@ -58,14 +59,14 @@ class Faults:
         self._client.rotation.append(victim)
         return fault
 
-    async def _writes_through(self, server):
-        """Any server may take an approved run, so writes are added until that one is sending both kinds."""
-        held = await self._traffic.volley(AGENTS, server)
-        for _ in range(_TRIES):
-            sending = {call.skill for call in held if call.caller == server}
-            if kinds := [kind for skill, kind in _NEEDED.items() if skill not in sending]:
-                held = await self._traffic.volley(["desk"], server, kinds)
-        return [call for call in held if is_write(call.skill)]
+    async def _caught_writing(self, wanted):
+        """Any server may take an approved run, so writes are added until it sends both kinds, or else another does."""
+        for tries in range(1, _TRIES + 1):
+            held = await self._traffic.volley(["desk"], kinds=("two writes", "other write"))
+            busy = [name for name in self._rig.servers if len({c.skill for c in held if c.caller == name}) == 2]
+            if wanted in busy or (busy and tries >= _TRIES // 2):
+                return wanted if wanted in busy else busy[0]
+        return wanted
 
     async def _taken_over(self, numbers):
         """When other servers had brought these requests' runs to an end, or to a person."""

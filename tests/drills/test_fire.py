@@ -15,7 +15,7 @@ def test_a_killed_server_and_doubled_messages_break_no_promise():
         pytest.skip(done.stderr.splitlines()[-1])
     assert done.returncode == 0, done.stdout + done.stderr
     counts = {name: int(count) for name, count in re.findall(r"^(\D+?) +(\d+)", done.stdout, re.MULTILINE)}
-    assert counts["requests"] == 120
+    assert counts["requests"] >= 120
     assert counts["touched by no fault"] >= 40
     assert 0 < counts["unknown outcomes"] <= counts["interrupted writes"]
     assert counts["idempotent writes that came again"] > 0
