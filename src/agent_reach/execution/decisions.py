@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -204,6 +205,9 @@ class Decisions:
         self, held: Held, run: Run, decision: dict[str, Any], also: Also | None = None, *, wait: bool = True
     ) -> Result:
         run = run.but(status=Status.RUNNING, final_answer=say(run.language, "running"), waits_for=None, crashes={})
+        services = self._runner.services
+        if held.owner is None and services.recovers and self._runner.has_agents_for(run):
+            held = replace(held, owner=services.owner)  # or every server would race for it
         result = await self._store(held, run, decision, also)
         return await self._runner.result(run.run_id, wait_for_agents=False) if wait else result
 

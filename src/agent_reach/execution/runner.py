@@ -121,6 +121,11 @@ class Runner:
             await asyncio.wait((active[1],))
         return active is not None
 
+    def has_agents_for(self, run: Run) -> bool:
+        registry = self.services.registry()
+        agents = (registry.agent(registry.offer_for(step).agent_id) for step in run.plan.steps)
+        return can_run(run, registry) and not any_away(agents)
+
     def _is_free(self, run_id: str) -> bool:
         return run_id not in self._active and not self._closing
 
@@ -131,9 +136,7 @@ class Runner:
             return None
         if run.result.plan is None:  # it is being planned again after a choice, or was when its process died
             return None if held.owner == self._owners.me else self._chore(self._interrupted(run))
-        registry = self.services.registry()
-        agents = (registry.agent(registry.offer_for(step).agent_id) for step in run.plan.steps)
-        if not can_run(run, registry) or any_away(agents):
+        if not self.has_agents_for(run):
             since = self._orphaned_since.setdefault(run.run_id, time.monotonic())
             if not self._recovers or time.monotonic() - since < self._deadline_s(run):
                 return None
