@@ -89,7 +89,10 @@ async def connected(url: str, prefix: str) -> AsyncIterator[Connection]:
         try:
             await raw.connect(timeout=_CONNECT_S)
             async with asyncio.timeout(_CONFIRM_S):
-                connection = Connection(channel := await raw.channel(on_return_raises=True), prefix)
+                try:
+                    connection = Connection(channel := await raw.channel(on_return_raises=True), prefix)
+                except RuntimeError:  # how the library says that it has closed already
+                    raise ConnectionError("the connection was closed") from None
                 channel.close_callbacks.add(lambda *_: connection.lost.set())
                 # A queue that has been deleted under its consumer is declared again by the next connection.
                 (await channel.get_underlay_channel()).on_consumer_cancel_callbacks.add(lambda _: connection.lost.set())

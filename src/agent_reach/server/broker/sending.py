@@ -50,6 +50,7 @@ class Sending:
         self._post, self._group, self._skill, self._call = post, group, skill, call
         self._id, self.agent_id = call.envelope.message_id, call.envelope.target_agent_id
         self._deadline = monotonic() + call.timeout_s
+        self._last_call = self._deadline - min(_MARGIN_S, call.timeout_s / 10)
         self._is_stored = skill.effect != "read"
         self._shard = _shard(call.envelope.payload.get(skill.shard_by)) if skill.shard_by else None
         self._link = Link(self, post.frame_bytes, encode)
@@ -136,25 +137,29 @@ class Sending:
         return self._link.cut()
 
     async def _publish(self, body: bytes) -> bool:
-        return await self._post.connection.publish(
-            names.CALLS,
-            names.keyed(self._group) if self._shard else self._group,
-            body,
-            durable=True,
-            expires_s=self._deadline - monotonic(),
-            reply_to=self._post.server_id,
-            headers={names.SHARD_HEADER: self._shard} if self._shard else None,
-        )
+        """False if no queue took it. While RabbitMQ stalls, only the claim can say what became of it."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._last_call - monotonic()):
+                return await self._post.connection.publish(
+                    names.CALLS,
+                    names.keyed(self._group) if self._shard else self._group,
+                    body,
+                    durable=True,
+                    expires_s=self._deadline - monotonic(),
+                    reply_to=self._post.server_id,
+                    headers={names.SHARD_HEADER: self._shard} if self._shard else None,
+                )
+        return True
 
     async def _watch(self, body: bytes) -> bool:
         """True once the call is settled. False if its node, every node or the connection has gone."""
-        post, last_call = self._post, self._deadline - min(_MARGIN_S, self._call.timeout_s / 10)
+        post, is_late = self._post, False
         while not post.connection.lost.is_set():
             with suppress(TimeoutError):
-                async with asyncio.timeout(min(_GLANCE_S, left_s) if (left_s := last_call - monotonic()) > 0 else None):
+                async with asyncio.timeout(_GLANCE_S if is_late else min(_GLANCE_S, self._last_call - monotonic())):
                     await self._stirred.wait()
             self._stirred.clear()
-            is_late = monotonic() >= last_call
+            is_late = monotonic() >= self._last_call
             try:
                 standing = await (self._withdraw(unless_claimed=True) if is_late else self._standing())
             except StoreError:

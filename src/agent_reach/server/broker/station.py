@@ -9,6 +9,7 @@ from time import monotonic, time
 
 from agent_reach.amqp.connection import Tasks, connected, unreachable
 from agent_reach.contracts.cluster import BrokerSettings, shown
+from agent_reach.contracts.envelope import Reply
 from agent_reach.errors import ConfigError, StoreError
 from agent_reach.server.broker.keyring import Keyring
 from agent_reach.server.broker.switchboard import Switchboard
@@ -61,14 +62,18 @@ class Station:
 
     async def _keep_sweeping(self, claims: ClaimStore) -> None:
         prunes_at = 0.0
+        due: list[tuple[str, str, Reply]] = []  # the store gives each once, and may be away when it is to be put back
         while True:
             await asyncio.sleep(_SWEEP_S)
             with suppress(StoreError):
-                for message_id, key, reply in await claims.late():
+                due = due or await claims.late()
+                while due:
+                    message_id, key, reply = due[-1]
                     try:
                         await self._door.runtime.runner.services.effects.answer_late(key, reply)
                     except StoreError:
                         await claims.put_back(message_id)
+                    due.pop()
                 if monotonic() > prunes_at:
                     await claims.prune(time())
                     prunes_at = monotonic() + _PRUNE_S
