@@ -62,7 +62,7 @@ class Faults:
     async def _caught_writing(self, wanted):
         """Any server may take an approved run, so writes are added until it sends both kinds, or else another does."""
         for tries in range(1, _TRIES + 1):
-            held = await self._traffic.volley(["desk"], kinds=("two writes", "other write"))
+            held = await self._traffic.volley(["desk"], wanted, kinds=("two writes", "other write"))
             busy = [name for name in self._rig.servers if len({c.skill for c in held if c.caller == name}) == 2]
             if wanted in busy or (busy and tries >= _TRIES // 2):
                 return wanted if wanted in busy else busy[0]

@@ -14,7 +14,7 @@ def test_a_killed_server_and_doubled_messages_break_no_promise():
     if "is not installed" in done.stderr:
         pytest.skip(done.stderr.splitlines()[-1])
     assert done.returncode == 0, done.stdout + done.stderr
-    counts = {name: int(count) for name, count in re.findall(r"^(\D+?) +(\d+)", done.stdout, re.MULTILINE)}
+    counts = {name: int(count) for name, count in re.findall(r"^([a-z ]+?) +(\d+)", done.stdout, re.MULTILINE)}
     assert counts["requests"] >= 120
     assert counts["touched by no fault"] >= 40
     assert 0 < counts["unknown outcomes"] <= counts["interrupted writes"]
