@@ -3,6 +3,7 @@ import json
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
 
@@ -103,3 +104,12 @@ async def test_it_is_mounted_in_another_app_with_the_token_from_the_environment(
             await serving
     assert not center.is_started
     assert "reach_" not in capsys.readouterr().err
+
+
+def test_accepted_connections_do_not_hold_small_writes_back():
+    with (
+        listening("127.0.0.1", 0) as listener,
+        socket.create_connection(listener.getsockname()),
+        listener.accept()[0] as accepted,
+    ):
+        assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)

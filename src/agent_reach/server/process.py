@@ -23,13 +23,16 @@ class _Uvicorn(uvicorn.Server):
 
 def listening(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server(
+        listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
         )
     except (OSError, OverflowError) as error:
         raise ConfigError(
             f"Cannot listen on {host}, port {port}: {error}. Choose another with --host or --port."
         ) from None
+    # asyncio does this only for sockets that it has made. Without it, each reply's body waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 async def serve(server: ReachServer, listener: socket.socket, stop: asyncio.Event) -> None:
