@@ -20,12 +20,12 @@ TOKEN = "benchmark"
 CAP, WAIT_S, RUNS = 8, 1.0, 160
 SIZES, ROUNDS, EACH, IDLE_S = (10_000, 100_000), 5, 20, 10
 KINDS = ("a read", "an approved write", "a background read")
-_SKILLS = [{"name": "look", "effect": "read"}, {"name": "pay", "effect": "write"}]
+_SKILLS = [
+    {"name": name, "description": name, "effect": effect} for name, effect in (("look", "read"), ("pay", "write"))
+]
 _PROJECT = {
     "config/settings.yaml": f"store_url: ${{STORE}}\ncluster: {{background_runs: {CAP}}}\n",
-    "agents/books.json": json.dumps(
-        {"handler": "books:handle", "skills": [{"description": skill["name"], **skill} for skill in _SKILLS]}
-    ),
+    "agents/books.json": json.dumps({"agent_id": "books", "handler": "books:handle", "skills": _SKILLS}),
     "books.py": "import asyncio\nasync def handle(context, payload):\n"
     "    await asyncio.sleep(payload['wait_s'])\n    return {'answer': 'done'}\n",
 }
