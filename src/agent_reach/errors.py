@@ -21,6 +21,10 @@ class CaseError(ReachError, ValueError):
     """Labelled requests cannot be read, or name a skill that is not registered."""
 
 
+class ComplianceError(ReachError, ValueError):
+    """A record or a regulation cannot be checked as it is."""
+
+
 class ConfigError(ReachError, ValueError):
     """A setting, project file, skill or agent cannot be used as it is written."""
 

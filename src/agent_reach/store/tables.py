@@ -45,13 +45,13 @@ class _Escaped(Words):
     cache_ok = True
 
 
-_ASKED_FOR = String(64).with_variant(_Escaped(64), "postgresql")
+ASKED_FOR = String(64).with_variant(_Escaped(64), "postgresql")
 """An id that is ours, and that a user may look up by any text."""
 
 runs = Table(
     "runs",
     metadata,
-    Column("run_id", _ASKED_FOR, primary_key=True),
+    Column("run_id", ASKED_FOR, primary_key=True),
     Column("created_at", DateTime(timezone=True), nullable=False, index=True),
     Column("status", String(32), nullable=False, index=True),
     Column("masked_request", Words, nullable=False),
@@ -127,7 +127,7 @@ cases = Table(
 files = Table(
     "files",
     metadata,
-    Column("file_id", _ASKED_FOR, primary_key=True),
+    Column("file_id", ASKED_FOR, primary_key=True),
     Column("run_id", String(64), nullable=False, index=True),
     Column("name", Words, nullable=False),
     Column("media_type", String(200), nullable=False),
@@ -137,7 +137,7 @@ files = Table(
 tokens = Table(
     "tokens",
     metadata,
-    Column("token_id", _ASKED_FOR, primary_key=True),
+    Column("token_id", ASKED_FOR, primary_key=True),
     Column("digest", String(64), nullable=False, index=True, unique=True),
     Column("user_id", Words, nullable=False, index=True),
     Column("parent_id", String(64), index=True),
