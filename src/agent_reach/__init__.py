@@ -11,6 +11,7 @@ from agent_reach.contracts.user import User
 from agent_reach.errors import (
     CallError,
     CaseError,
+    ComplianceError,
     ConfigError,
     EncoderError,
     KnowledgeError,
@@ -26,6 +27,7 @@ __all__ = [
     "AgentNode",
     "CallError",
     "CaseError",
+    "ComplianceError",
     "ConfigError",
     "EncoderError",
     "Event",

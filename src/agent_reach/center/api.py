@@ -13,6 +13,7 @@ from agent_reach.contracts.agent import AgentNode
 from agent_reach.contracts.case import Calibration, Evaluation, Finding, StoredCase, Teaching
 from agent_reach.contracts.chat import Counsel
 from agent_reach.contracts.cluster import ClusterSettings
+from agent_reach.contracts.compliance import ComplianceSettings
 from agent_reach.contracts.context import Context
 from agent_reach.contracts.event import Event
 from agent_reach.contracts.explanation import Explanation
@@ -63,6 +64,7 @@ class ReachCenter:
         recover: bool = True,
         store_url: str | None = None,
         cluster: ClusterSettings | Mapping[str, Any] | None = None,
+        compliance: ComplianceSettings | Mapping[str, Any] | None = None,
     ) -> None:
         given = {
             "router_model": router_model and os.fspath(router_model),
@@ -80,6 +82,7 @@ class ReachCenter:
             "store_url": store_url,
             "context_store_url": context_store_url,
             "cluster": cluster,
+            "compliance": compliance,
         }
         self._settings, self._models = configured(given, llm)
         self._data_dir = Path(data_dir).resolve() if data_dir else None
@@ -125,6 +128,10 @@ class ReachCenter:
     @property
     def server_settings(self) -> ServerSettings:
         return self._project.project.settings.server if self._project else ServerSettings()
+
+    @property
+    def compliance_settings(self) -> ComplianceSettings | None:
+        return self._settings.compliance
 
     @property
     def knowledge(self) -> "Knowledge":

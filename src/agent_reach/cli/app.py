@@ -4,6 +4,7 @@ import typer
 
 from agent_reach.cli import (
     asking,
+    checking,
     deciding,
     graphs,
     ingesting,
@@ -11,6 +12,7 @@ from agent_reach.cli import (
     migrating,
     nodes,
     records,
+    regulations,
     serving,
     setup,
     teaching,
@@ -51,6 +53,8 @@ for command in (
     ingesting.ingest,
     ingesting.sources,
     ingesting.search,
+    checking.check,
+    checking.review,
     teaching.teach,
     teaching.calibrate,
     teaching.feedback,
@@ -64,4 +68,5 @@ encoder = typer.Typer(help="The text encoder that routing uses.", no_args_is_hel
 encoder.command()(setup.export)
 app.add_typer(serving.tokens, name="token")
 app.add_typer(encoder, name="encoder")
+app.add_typer(regulations.app, name="regulations")
 app.add_typer(graphs.app, name="graph")

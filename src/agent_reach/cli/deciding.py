@@ -29,6 +29,7 @@ _NEXT = {
     "failed_undo": "reach settle {run} --happened | reach settle {run} --not-happened [--retry]",
     "crashes": "reach resume {run} | reach cancel {run}",
     "restored": "reach resume {run} | reach cancel {run}",
+    "review": "reach review {run} [NUMBER --pass | --fail]",
     "dead_letter": "reach cancel {run}",
     "sign_in": "its user must sign in again | reach cancel {run}",
     "answer": "reach answer {run} TEXT | reach cancel {run}",

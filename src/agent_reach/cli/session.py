@@ -3,7 +3,7 @@
 import asyncio
 import getpass
 from collections.abc import Coroutine, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -41,10 +41,13 @@ class Session:
         return self._runner.run(call)
 
 
-@contextmanager
-def session(project: Path) -> Iterator[Session]:
+def session(project: Path) -> AbstractContextManager[Session]:
     """A command is soon over, so it takes over no run but one that it is asked to decide."""
-    center = ReachCenter.from_project(project, recover=False)
+    return session_of(ReachCenter.from_project(project, recover=False), project)
+
+
+@contextmanager
+def session_of(center: ReachCenter, project: Path) -> Iterator[Session]:
     runner = asyncio.Runner()
     try:
         runner.run(center.start())

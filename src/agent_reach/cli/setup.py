@@ -4,10 +4,11 @@ import shlex
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
+from agent_reach.cli import checking
 from agent_reach.cli.session import JsonOption, session
 from agent_reach.cli.terminal import show, show_json
 from agent_reach.cli.views import event_lines
@@ -19,12 +20,19 @@ _UNCOPIED = shutil.ignore_patterns("__pycache__", ".reach")
 
 
 def demo(
+    which: Annotated[
+        Literal["shop", "compliance"], typer.Argument(help="`compliance` checks a generated record instead.")
+    ] = "shop",
+    language: Annotated[Literal["zh", "en"], typer.Option(help="Of the generated record.")] = "zh",
+    output: Annotated[Path | None, typer.Option(metavar="DIR", help="For that record and its report.")] = None,
     project: Annotated[
         Path | None, typer.Option("--project", "-p", metavar="DIR", help=f"A project with a {_REQUESTS} of its own.")
     ] = None,
     json: JsonOption = False,
 ) -> None:
     """Answer a few requests in a scratch copy of the example shop, each with its trace."""
+    if which == "compliance":
+        return checking.demo(output or Path("output/compliance"), language, json)
     with tempfile.TemporaryDirectory(prefix="reach-demo-") as scratch:
         folder = project or shutil.copytree(EXAMPLE, Path(scratch, "shop"), ignore=_UNCOPIED)
         if not (folder / _REQUESTS).is_file():

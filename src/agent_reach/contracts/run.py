@@ -13,7 +13,16 @@ from agent_reach.contracts.skill import Skill
 from agent_reach.contracts.user import User
 
 Wait = Literal[
-    "approval", "choice", "unknown_outcome", "failed_undo", "crashes", "answer", "sign_in", "restored", "dead_letter"
+    "approval",
+    "choice",
+    "unknown_outcome",
+    "failed_undo",
+    "crashes",
+    "answer",
+    "sign_in",
+    "restored",
+    "dead_letter",
+    "review",
 ]
 Background = bool | Literal["here"]
 """`here` keeps the run out of the queue that servers share, for a caller who follows it word by word."""

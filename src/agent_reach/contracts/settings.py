@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 from pydantic import Field, ValidationInfo, field_validator
 
 from agent_reach.contracts.cluster import ClusterSettings, checked_url
+from agent_reach.contracts.compliance import ComplianceSettings
 from agent_reach.contracts.knowledge import KnowledgeSettings
 from agent_reach.contracts.llm import LlmSettings
 from agent_reach.contracts.model import Declared
@@ -80,6 +81,8 @@ class CenterSettings(Declared):
     context_store_url: str | None = Field(default=None, repr=False)
     """Of Redis."""
     cluster: ClusterSettings = Field(default_factory=ClusterSettings)
+    compliance: ComplianceSettings | None = None
+    """A server offers compliance checks only if this is given."""
 
     @field_validator("store_url", "context_store_url")
     @classmethod

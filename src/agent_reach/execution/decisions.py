@@ -103,6 +103,7 @@ class Decisions:
             "answer",
             "failed_undo",
             "dead_letter",
+            "review",
         ):  # it has ended, so this only takes it out of the inbox
             return await self._store(held, run.but(waits_for=None), _decision("dismissed", by, reason))
         return await self._end(held, Status.CANCELLED, decision)

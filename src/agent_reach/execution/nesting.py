@@ -7,7 +7,7 @@ from typing import Any
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.envelope import Envelope, Reply
 from agent_reach.contracts.plan import Step
-from agent_reach.contracts.schema import with_defaults
+from agent_reach.contracts.schema import Schema, fields_of, with_defaults
 from agent_reach.contracts.values import as_json, digest
 from agent_reach.execution.privacy import abridged
 from agent_reach.execution.work import Work
@@ -59,7 +59,7 @@ class Nesting:
         else:
             reply = await self._make(offer, arguments, key, parent)
         hops = [hop.model_dump(mode="json") for hop in parent.hops]
-        data = {"skill": skill, "arguments": redacted(arguments, offer.whole_input), "hops": hops}
+        data = {"skill": skill, "arguments": _traced(arguments, offer.whole_input), "hops": hops}
         trace.emit("call", data | told(reply, offer, self._work), step_id=self._step_id)
         return reply
 
@@ -85,5 +85,11 @@ class Nesting:
 def told(reply: Reply, offer: Offer, work: Work) -> dict[str, Any]:
     """What the trace says of a call that is no step."""
     output = abridged(reply.output, work.services.settings.limits.sql_rows) if offer.skill.keep else {}
-    output = redacted(output, offer.skill.output_schema)
+    output = _traced(output, offer.skill.output_schema)
     return {"status": reply.status, "output": output, "message": reply.message}
+
+
+def _traced(values: dict[str, Any], schema: Schema | None) -> Any:
+    """A field that holds encoded bytes can be neither read nor masked."""
+    encoded = (name for name, one in fields_of(schema).items() if isinstance(one, dict) and "contentEncoding" in one)
+    return redacted(values | {name: "[bytes]" for name in encoded if name in values}, schema)

@@ -87,6 +87,9 @@ def load_resources(document: dict[str, Any] | None, place: Place, data_dir: Path
     document = substitute(document, place) | {"llm": llm}
     settings = (None if place.lacks else place.validate(Settings, document)) or Settings()
     model = locate_model(settings.router_model, root)
+    if checks := settings.compliance:
+        files = {"rules": [str(root / name) for name in checks.rules], "font": checks.font and str(root / checks.font)}
+        settings = settings.model_copy(update={"compliance": checks.model_copy(update=files)})
     settings = settings.model_copy(
         update={"databases": declared, "credentials": credentials.loaded, "router_model": model}
     )

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, or_, select, tr
 from agent_reach.contracts.model import Language
 from agent_reach.contracts.result import Result, Status
 from agent_reach.contracts.run import Run
-from agent_reach.store import tables
+from agent_reach.store import checks, tables
 
 _RUNS, _EFFECTS, _CONTEXTS = tables.runs.c, tables.effects.c, tables.contexts.c
 _OPEN = or_(_RUNS.waits_for.is_not(None), _RUNS.status == Status.RUNNING.value)
@@ -36,6 +36,7 @@ def unsettled(connection: Connection, context_id: str | None, user_id: str | Non
 
 def erase(connection: Connection, runs: Sequence[Run], notice: Callable[[Language], str]) -> None:
     """A run that has changed since it was read is left alone."""
+    erased = []
     for run in runs:
         same = _RUNS.run_id == run.run_id, _RUNS.revision == run.revision
         if run.key:
@@ -48,11 +49,13 @@ def erase(connection: Connection, runs: Sequence[Run], notice: Callable[[Languag
         else:
             gone = connection.execute(delete(tables.runs).where(*same))
         if gone.rowcount:
+            erased.append(run.run_id)
             connection.execute(delete(tables.events).where(tables.events.c.run_id == run.run_id))
             connection.execute(delete(tables.files).where(tables.files.c.run_id == run.run_id))
             own = _EFFECTS.run_id == run.run_id
             connection.execute(delete(tables.effects).where(own, _EFFECTS.unique_key.is_(None)))
             connection.execute(update(tables.effects).where(own).values(reply=None))
+    checks.erase_with(connection, erased)
 
 
 def erase_contexts(connection: Connection, context_id: str | None, user_id: str | None) -> None:

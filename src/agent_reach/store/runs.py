@@ -130,7 +130,7 @@ class RunStore:
 
     async def unfinished(self) -> list[str]:
         """The ids of the runs that may still make a step."""
-        waits = _RUNS.waits_for.not_in(("choice", "answer", "dead_letter"))
+        waits = _RUNS.waits_for.not_in(("choice", "answer", "dead_letter", "review"))
         query = select(_RUNS.run_id).where(or_(tables.IS_RUNNING, waits)).order_by(_RUNS.created_at)
         return await self._database.read(lambda connection: list(connection.scalars(query)))
 

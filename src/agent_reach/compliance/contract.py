@@ -1,0 +1,38 @@
+"""Everything between the two agents passes through its Protobuf message, at both ends."""
+
+from base64 import b64decode, b64encode
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+from agent_reach.contracts.compliance import CheckRequest, CheckResult
+from agent_reach.contracts.page import Reading
+from agent_reach.wire.messages import fill, plain
+from agent_reach.wire.v1 import compliance_pb2
+
+M = TypeVar("M", CheckRequest, CheckResult)
+
+PART = 50
+"""The most pages that one step reads, or one message carries."""
+BYTES = {"type": "string", "contentEncoding": "base64"}
+
+
+def as_payload(model: CheckRequest | CheckResult) -> dict[str, Any]:
+    """Its fields by name, so that a trace can be read."""
+    fill(message := getattr(compliance_pb2, type(model).__name__)(), model.model_dump(mode="json"))
+    return plain(message)
+
+
+def from_payload(kind: type[M], payload: Mapping[str, Any]) -> M:
+    """Fields that this version does not know are left out."""
+    model = kind.model_validate(payload, extra="ignore")
+    return kind.model_validate(as_payload(model))
+
+
+def packed(readings: Iterable[Reading]) -> str:
+    fill(message := compliance_pb2.Readings(), {"readings": [reading.model_dump() for reading in readings]})
+    return b64encode(message.SerializeToString()).decode()
+
+
+def unpacked(text: str) -> list[Reading]:
+    message = compliance_pb2.Readings.FromString(b64decode(text))
+    return [Reading.model_validate(plain(reading)) for reading in message.readings]
