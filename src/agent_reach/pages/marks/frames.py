@@ -1,0 +1,96 @@
+"""Where a chart or a table could be: the areas that ruled lines mark out."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from agent_reach.pages.marks.shapes import Pixels, Rect, blobs, closed, runs, spread
+from agent_reach.pages.marks.sheet import Sheet
+
+NARROWEST, LOWEST = 120, 36
+
+
+class Frame(NamedTuple):
+    rect: Rect
+    rows: list[int]
+    """Where lines run all the way across it, from its top."""
+    columns: list[int]
+
+
+def find_frames(sheet: Sheet) -> list[Frame]:
+    """Smallest first."""
+    frames, loose = [], []
+    for blob in blobs(spread(sheet.across | sheet.down, 3, 3), NARROWEST):
+        rect = blob.rect
+        if rect.width < NARROWEST:
+            continue
+        frame = _frame(sheet, rect)
+        if rect.height >= LOWEST and frame.rows and frame.columns:
+            frames.append(frame)
+        else:
+            loose += [Rect(rect.left, rect.top + y - 1, rect.right, rect.top + y + 2) for y in frame.rows]
+    frames += [_frame(sheet, rect) for rect in _stacks(loose, frames)]
+    return sorted(frames, key=lambda frame: frame.rect.area)
+
+
+def _frame(sheet: Sheet, rect: Rect) -> Frame:
+    return Frame(rect, _lines(rect.of(sheet.across), 0.8), _lines(rect.of(sheet.down).T, 0.7))
+
+
+def _lines(mask: Pixels, least: float) -> list[int]:
+    return [(start + stop) // 2 for start, stop in runs(spread(mask, 1, 3).mean(axis=1) > least)]
+
+
+def _stacks(rules: list[Rect], frames: list[Frame]) -> list[Rect]:
+    """Rules of one length, one below another: a three-line table, or a plot that has only a level grid."""
+    stacks: list[list[Rect]] = []
+    for rule in sorted(rules, key=lambda rule: rule.top):
+        if any(rule.share_in(frame.rect) and rule.width > 0.85 * frame.rect.width for frame in frames):
+            continue
+        for stack in stacks:
+            last = stack[-1]
+            gap = Rect(rule.left, last.bottom, rule.right, rule.top)
+            alike = abs(last.left - rule.left) < 12 and abs(last.right - rule.right) < 12
+            if alike and not any(frame.rect.share_in(gap) > 0.5 for frame in frames):
+                stack.append(rule)
+                break
+        else:
+            stacks.append([rule])
+    return [part[0].joined(part[-1]) for stack in stacks for part in _parts(stack)]
+
+
+def _parts(stack: list[Rect]) -> list[list[Rect]]:
+    """Grids, whose rules are evenly spaced, then tables, which start with a narrow head."""
+    gaps = [below.top - rule.top for rule, below in pairwise(stack)]
+    parts, at = [], 0
+    while at < len(gaps) - 1:
+        end = at + 1
+        while end < len(gaps) and abs(gaps[end] - gaps[at]) <= 4:
+            end += 1
+        if end == at + 1 and 15 < gaps[at] < 90 and gaps[end] > gaps[at] * 0.7:
+            end += 1
+        if end > at + 1:
+            parts.append(stack[at : end + 1])
+        at = end + (end > at + 1)
+    return [part for part in parts if part[-1].top - part[0].top >= LOWEST]
+
+
+def has_scale(sheet: Sheet, rect: Rect) -> bool:
+    """Whether short labels stand at even steps along the left or right side, and others along the bottom."""
+    top, bottom = rect.top - 12, rect.bottom + 6
+    sides = Rect(rect.left - 30, top, rect.left - 3, bottom), Rect(rect.right + 3, top, rect.right + 30, bottom)
+    below = Rect(rect.left - 10, rect.bottom + 3, rect.right + 10, rect.bottom + 28).of(sheet.unruled)
+    if not below.size or len(list(runs(closed(below, 7, 1).sum(axis=0) > 2))) < 2:
+        return False
+    return any(_is_stepped(side.of(sheet.unruled)) for side in sides)
+
+
+def _is_stepped(strip: Pixels) -> bool:
+    if not strip.size:
+        return False
+    labels = [(start + stop) / 2 for start, stop in runs(strip.sum(axis=1) > 0) if 6 <= stop - start <= 28]
+    if len(labels) < 3 or labels[-1] - labels[0] < 0.4 * len(strip):
+        return False
+    steps = np.diff(labels)
+    return bool(np.mean(np.abs(steps - np.median(steps)) <= 4) >= 0.6)

@@ -1,0 +1,159 @@
+"""What is drawn between a pair of axes."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from agent_reach.pages.marks.shapes import (
+    Blob,
+    Pixels,
+    Rect,
+    above,
+    blobs,
+    closed,
+    crossings,
+    opened,
+    runs,
+    spread,
+    without,
+)
+from agent_reach.pages.marks.sheet import Sheet
+
+DOT = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
+
+
+class Curve(NamedTuple):
+    reach: float = 0
+    """The share of the plot's width that it crosses."""
+    strands: float = 0
+    """How many strokes a column typically meets."""
+    straight: bool = False
+    """Nothing but straight strokes from edge to edge, as when a box is struck out."""
+
+
+class Plot:
+    def __init__(self, sheet: Sheet, rect: Rect, stamps: list[Rect]) -> None:
+        self.sheet, self.rect = sheet, rect
+        self.height, self.width = rect.of(sheet.ink).shape
+        faint, dark = rect.of(sheet.faint), rect.of(sheet.dark)
+        self.levels, uprights = _guides(faint), _guides(np.ascontiguousarray(faint.T))
+        self.guides = (self.levels[:, None] | uprights[None, :]).astype(np.uint8)
+        # Where a curve runs over a lighter grid line, it stays.
+        usual = np.zeros_like(dark)
+        usual[self.levels] = np.percentile(dark[self.levels], 80, axis=1)[:, None] if self.levels.any() else 0
+        if uprights.any():
+            usual[:, uprights] = np.maximum(usual[:, uprights], np.percentile(dark[:, uprights], 80, axis=0))
+        darker = above(cv2.subtract(dark, cv2.add(usual, usual // 2)), 40)
+        self.data = without(rect.of(sheet.ink), without(self.guides, darker))
+        for stamp in stamps:
+            stamp.grown(3).moved(-rect.left, -rect.top).of(self.data)[:] = 0
+        self._erase_words()
+        self.data[:4] = self.data[-4:] = self.data[:, :4] = self.data[:, -4:] = 0
+
+    def _erase_words(self) -> None:
+        words = [each.rect.grown(3).moved(-self.rect.left, -self.rect.top) for each in self.sheet.words_in(self.rect)]
+        words = [each for each in words if each.height < 60]
+        for each in words:
+            patch = each.of(self.data)
+            for blob in blobs(patch.copy()):
+                if blob.rect.width < 1.5 * each.height and blob.rect.height < patch.shape[0]:
+                    blob.rect.of(patch)[blob.mask() > 0] = 0
+
+    def curve(self) -> Curve:
+        """The better of what unbroken strokes show, and what dashes show when they are joined."""
+        whole = self.data | (closed(spread(self.data, 3, 3), 7, 7) & self.guides)
+        unbroken = self._follow(whole, dashed=False)
+        return unbroken if unbroken.reach > 0.6 else max(unbroken, self._follow(spread(whole, 9, 9), dashed=True))
+
+    def _follow(self, joined: Pixels, *, dashed: bool) -> Curve:
+        pieces = [blob for blob in blobs(joined, 28) if self._is_curved(blob, dashed=dashed)]
+        if not pieces:
+            return Curve()
+        drawn = np.zeros_like(joined)
+        for piece in pieces:
+            piece.rect.of(drawn)[piece.mask() > 0] = 1
+        strands = crossings(closed(drawn, 1, 7))
+        covered = strands > 0
+        own = covered.sum()
+        for start, stop in runs(~covered):
+            if start > 0 and stop < self.width:
+                covered[start:stop] = self._hides_plateau(drawn, start, stop)
+        if own < 0.04 * self.width:
+            return Curve()
+        straight = covered.sum() < own + 20 and self._is_struck(drawn)
+        return Curve(float(covered.mean()), float(np.percentile(strands[strands > 0], 70)), straight)
+
+    def _hides_plateau(self, drawn: Pixels, start: int, stop: int) -> bool:
+        """Whether a curve goes into a level line at one end of a gap, and comes out of it at the other."""
+        ends = drawn[:, max(start - 8, 0) : start], drawn[:, stop : stop + 8]
+        before, after = (spread(end, 1, 13).any(axis=1) for end in ends)
+        return bool((before & after & self.levels)[8:-12].any())
+
+    def _is_struck(self, drawn: Pixels) -> bool:
+        ys, xs = np.nonzero(drawn)
+        x, y = (xs - xs.min()) / max(np.ptp(xs), 1), (ys - ys.min()) / max(np.ptp(ys), 1)
+        off = np.minimum(np.abs(x - y), np.abs(x + y - 1)) * np.ptp(ys)
+        return bool(np.percentile(off, 90) < 6 + 0.02 * np.ptp(ys))
+
+    def _is_curved(self, blob: Blob, *, dashed: bool) -> bool:
+        rect, margin = blob.rect, 8 * dashed
+        wide = rect.width > 0.4 * self.width
+        if rect.width < 5 + margin or rect.height - margin < (7 if wide else max(20, 0.1 * self.height)):
+            return False
+        joined = blob.mask()
+        own = np.pad(joined & rect.of(self.data), 1)
+        strands = crossings(closed(joined, 1, 5))
+        if np.median(strands) > (2 if dashed else 6 if wide else 2) or not own.any():
+            return False
+        if dashed and _is_dotted(own):
+            return False
+        thick = cv2.morphologyEx(own, cv2.MORPH_OPEN, DOT)
+        if thick.any(axis=0).mean() > 0.8:
+            return False
+        ruled = opened(spread(own, 1, 2), 25, 1) | opened(spread(own, 2, 1), 1, 25)
+        sloping = without(own, spread(ruled, 5, 5))
+        if np.median(strands) >= 2 and not wide:
+            return bool(sloping.sum() > 0.6 * own.sum() and rect.height > 0.3 * self.height)
+        if sloping.any(axis=0).sum() + sloping.any(axis=1).sum() > max(20, 0.15 * (rect.width + rect.height)):
+            return True
+        return bool(np.mean(strands <= 1) > 0.85 and rect.height > 20 and not self.has_bars())
+
+    def has_bars(self) -> bool:
+        """Filled or outlined boxes that stand on one axis."""
+        inner = self.rect.grown(-5)
+        return _has_bars(inner.of(self.sheet.down)[::-1]) or _has_bars(inner.of(self.sheet.across).T)
+
+    def points(self) -> int:
+        """How many separate markers there are."""
+        solid = cv2.morphologyEx(self.data, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) | self.data
+        spots = [blob.rect for blob in blobs(solid, 4) if 0.7 < blob.rect.width / blob.rect.height < 1.4]
+        return len({spot.top // 20 for spot in spots}) if len(spots) >= 6 else 0
+
+    def trace(self) -> float:
+        """The share of the width that holds anything besides words, grid and limit lines."""
+        return float(opened(closed(self.data, 5, 1), 9, 1).any(axis=0).mean())
+
+
+def _guides(faint: Pixels) -> Pixels:
+    """The rows in which a line, whole or dashed, runs from side to side."""
+    lined = closed(spread(faint, 1, 2), 17, 1)
+    end = max(lined.shape[1] // 12, 1)
+    ends = np.minimum(lined[:, :end].mean(axis=1), lined[:, -end:].mean(axis=1))
+    share = lined.mean(axis=1)
+    rows = ((share > 0.75) & (ends > 0.55)) | (share > 0.93)
+    return np.asarray(np.convolve(rows, (1, 1, 1), "same") > 0)
+
+
+def _is_dotted(mask: Pixels) -> bool:
+    """Markers or letters, rather than dashes."""
+    sizes = [sorted(cv2.minAreaRect(blob.outline)[1]) for blob in blobs(mask, 2)]
+    return not sizes or bool(np.mean([short >= 4 and long < 2 * short for short, long in sizes]) > 0.5)
+
+
+def _has_bars(sides: Pixels) -> bool:
+    """`sides` holds upright lines, with the axis in its first row."""
+    if not sides.size:
+        return False
+    standing = [blob.rect for blob in blobs(np.ascontiguousarray(sides), 30) if blob.rect.top < 0.08 * len(sides) + 8]
+    return sum(rect.bottom < len(sides) - 3 for rect in standing) >= 4
