@@ -55,6 +55,15 @@ def register(path: Path) -> str:
     return name
 
 
+def has_glyph(name: str, character: str) -> bool:
+    """In a registered font. An empty glyph is none: WenQuanYi Micro Hei has such for ℃ and Ⅴ."""
+    from reportlab.pdfbase.pdfmetrics import getFont
+
+    face = getFont(name).face
+    glyph = face.charToGlyph.get(ord(character))
+    return bool(glyph) and (character == " " or face.glyphPos[glyph] < face.glyphPos[glyph + 1])
+
+
 @cache
 def _has_chinese(path: Path) -> bool:
     from reportlab.pdfbase.ttfonts import TTFontFile
