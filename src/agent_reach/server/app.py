@@ -31,6 +31,7 @@ _PARTS: dict[str, str | None] = {
     "nodes": None,
     "peers": None,
     "broker": None,
+    "checks": None,
     "uploads": None,
     "notices": None,
     "oidc": None,

@@ -19,6 +19,7 @@ from agent_reach.server.refusals import RefusalError
 from agent_reach.store.tokens import TokenStore
 
 if TYPE_CHECKING:
+    from agent_reach.checks import Checks
     from agent_reach.server.nodes.fleet import Fleet
 
 T = TypeVar("T")
@@ -47,6 +48,8 @@ class Door:
     """Other servers' calls to this one's nodes, which a drain waits for."""
     fleet: "Fleet" = field(init=False)
     """Set by the `nodes` part, for the others that bring nodes."""
+    checks: "Checks | None" = None
+    """Set by the `checks` part, where the project has asked for them."""
     _admitted: set[asyncio.Task[Any]] = field(default_factory=set)
 
     @property
@@ -62,6 +65,15 @@ class Door:
         """The admitted work, and the runs that go on with nobody waiting for them."""
         runner = self.runtime.runner
         return max(len(self._admitted) + runner.in_background, runner.under_way)
+
+    def require_checks(self) -> "Checks":
+        if self.checks is None:
+            raise RefusalError(
+                404,
+                'Compliance checks are off. Run `pip install ".[compliance]"`, '
+                "add `compliance: {}` to config/settings.yaml, and start the server again.",
+            )
+        return self.checks
 
     async def admit(self, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
         """Past the capacity, work is refused and never queued. It goes on, and counts, if its caller leaves."""

@@ -5,14 +5,14 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from urllib.parse import unquote, urlsplit
 
 from pydantic import SecretStr
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from agent_reach.contracts.token import ADMIN
+from agent_reach.contracts.token import ADMIN, APPROVER, USER
 from agent_reach.errors import ReachError
 from agent_reach.policy.allowances import Paces
 from agent_reach.server import bodies
@@ -23,7 +23,11 @@ from agent_reach.server.refusals import RefusalError, response_to
 COOKIE = "reach_session"
 PUBLIC = re.compile(r"/(healthz|readyz|console(/.*)?|auth/(options|login|callback))?")
 """The health checks, the console's static files, and the way to sign in."""
-_UPLOADS = re.compile(r"/v1/documents/.+")
+_DOCUMENT = re.compile(r"PUT /v1/documents/.+")
+_FOR_CHECKS = {USER: re.compile(r"POST /v1/checks"), APPROVER: re.compile(r"PUT /v1/regulations/.+")}
+"""The uploads of compliance checks, by the role that each takes."""
+_FULL_UPLOADS = 4
+"""An upload is held in memory, and any user may make one."""
 _OPENAI = ("/v1/chat/", "/v1/models")
 _RECHECK_S = 2
 _BURST_S = 6
@@ -38,6 +42,7 @@ class Gate:
     def __init__(self, app: ASGIApp, door: Door) -> None:
         self._app, self._door, self._limits = app, door, door.settings.limits
         self._open: Counter[str] = Counter()
+        self._uploading: Counter[str] = Counter()
         self._connections = 0
         self._paces = Paces("token")
 
@@ -49,11 +54,16 @@ class Gate:
             return await self._app(scope, receive, send)
         try:
             principal = scope["reach.principal"] = await self._principal(connection)
-            with self._counted(account := _account(principal)):
+            with self._counted(account := _account(principal)), ExitStack() as held:
                 await self._pace(account)
                 if scope["type"] == "http":
-                    is_upload = scope["method"] == "PUT" and _UPLOADS.fullmatch(path) is not None
-                    is_upload = is_upload and principal.has(ADMIN)
+                    asked = f"{scope['method']} {path}"
+                    is_upload = _DOCUMENT.fullmatch(asked) is not None and principal.has(ADMIN)
+                    if role := next((role for role, route in _FOR_CHECKS.items() if route.fullmatch(asked)), None):
+                        principal.require(role)
+                        self._door.require_checks()
+                        held.enter_context(self._weighed(account, connection.headers.get("content-length", "")))
+                        is_upload = True
                     body = await bodies.checked(receive, connection.headers, self._limits, is_upload=is_upload)
                     receive = self._while_held(body, receive, principal)
                 passed = True
@@ -129,6 +139,18 @@ class Gate:
             self._open[key] -= 1
             if not self._open[key]:
                 del self._open[key]
+
+    @contextmanager
+    def _weighed(self, key: str, length: str) -> Iterator[None]:
+        most = self._limits.upload_bytes
+        weight = Counter({key: min(int(length), most) if length.isdecimal() and len(length) < 16 else most})
+        if self._uploading[key] + weight[key] > _FULL_UPLOADS * most:
+            raise RefusalError(429, f"This token has its limit of {_FULL_UPLOADS * most:,} bytes of uploads under way.")
+        self._uploading += weight
+        try:
+            yield
+        finally:
+            self._uploading -= weight
 
 
 def _account(principal: Principal) -> str:

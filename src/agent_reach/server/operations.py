@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Mapping
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,8 @@ from agent_reach.server.door import Door
 from agent_reach.server.plans import vetted_plan
 
 _DECIDED = (Status.REJECTED, Status.EXPIRED)
+_FOR_APPROVERS = ("unknown_outcome", "failed_undo", "dead_letter", "review")
+"""Cancelling one of these takes it out of the approvers' sight."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,19 @@ class Operations:
             waited = run.waits_for not in (None, "choice") or run.consent or run.result.status in _DECIDED
             if self.owns(run) or self.principal.has(ADMIN) or (waited and self.oversees(run)):
                 return run
+            if self.principal.has(APPROVER) and await self._was_a_review(run_id):
+                return run
         raise NoSuchRunError(f"There is no run {run_id[:64]!r} that {self.user.id} may see.")
+
+    async def _was_a_review(self, run_id: str) -> bool:
+        with suppress(NoSuchRunError):
+            return self.door.checks is not None and (await self.door.checks.store.get(run_id)).review_run_id == run_id
+        return False
+
+    def may_decide(self, run: Run) -> bool:
+        if run.waits_for == "review" and self.owns(run) and not self.door.center.settings.self_approval:
+            return False
+        return self.principal.has(APPROVER) and self.door.runtime.decisions.may_decide(run, self.user)
 
     def oversees(self, run: Run) -> bool:
         """Whether they are an approver who meets the rules of its skills."""
@@ -120,9 +134,9 @@ class Operations:
 
     async def cancel(self, run_id: str, reason: str | None = None) -> Result:
         run = await self.record(run_id)
-        if run.waits_for in ("unknown_outcome", "failed_undo", "dead_letter"):  # it would leave the approvers' sight
+        if run.waits_for in _FOR_APPROVERS:
             self.principal.require(APPROVER)
-            if not self.door.runtime.decisions.may_decide(run, self.user):
+            if not self.may_decide(run):
                 raise NotAllowedError(f"{self.user.id} may not decide on run {run_id}.")
         return await self.door.center.cancel(run_id, self.user, reason)
 

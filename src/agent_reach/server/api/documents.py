@@ -1,6 +1,5 @@
 """The documents that `vec_kg` and search tools look in."""
 
-import re
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -11,15 +10,11 @@ from agent_reach.contracts.knowledge import MOST_HITS, Hit, Ingested, Source
 from agent_reach.contracts.plan import new_id
 from agent_reach.contracts.token import ADMIN
 from agent_reach.knowledge.library import Knowledge
-from agent_reach.server.api.shapes import ADMIN_ONLY, Id, Ops, Page, Paging, Words
+from agent_reach.server.api.shapes import ADMIN_ONLY, BYTES, Id, Ops, Page, Paging, Words, check_file_name
 from agent_reach.server.refusals import RefusalError
 from agent_reach.threads import detached
 
 router = APIRouter(prefix="/v1", tags=["documents"])
-
-_FILE_NAME = re.compile(r"[^\x00-\x1f/\\:.][^\x00-\x1f/\\:]*")
-_LONGEST_NAME = 200
-_BYTES = {"requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}}
 
 
 @router.get("/documents")
@@ -35,7 +30,7 @@ async def search(ops: Ops, q: Words, k: Annotated[int, Query(ge=1, le=MOST_HITS)
     return Page(items=await ops.door.admit(lambda: ops.door.center.knowledge.search(q, k, user=ops.user)))
 
 
-@router.put("/documents/{name}", dependencies=ADMIN_ONLY, openapi_extra=_BYTES)
+@router.put("/documents/{name}", dependencies=ADMIN_ONLY, openapi_extra=BYTES)
 async def upload(
     name: str,
     request: Request,
@@ -44,8 +39,7 @@ async def upload(
     role: Annotated[list[Id] | None, Query()] = None,
 ) -> Ingested:
     """The body is the file. It replaces an earlier upload of that name, unless it cannot be read."""
-    if not _FILE_NAME.fullmatch(name) or len(name.encode(errors="replace")) > _LONGEST_NAME:
-        raise RefusalError(422, f"Give a plain file name of up to {_LONGEST_NAME} bytes, such as policy.pdf.")
+    check_file_name(name)
     path, content = ops.door.runtime.folder / "uploads" / name, await request.body()
     if mirror := ops.door.center.knowledge.mirror:
         return await ops.door.admit(lambda: mirror.upload(name, content, collection, role))

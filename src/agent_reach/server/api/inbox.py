@@ -120,7 +120,7 @@ def _waiting(run: Run, ops: Operations) -> Waiting:
     if run.waits_for in ("choice", "sign_in"):
         may_decide = ops.owns(run) or (run.waits_for == "choice" and ops.principal.has(ADMIN))
     else:
-        may_decide = ops.principal.has(APPROVER) and ops.door.runtime.decisions.may_decide(run, ops.user)
+        may_decide = ops.may_decide(run)
     candidates = [f"{one.agent_id}/{one.skill}" for one in run.unsettled.candidates] if run.unsettled else []
     return Waiting(**dict(inbox_item(run)), may_decide=may_decide, steps=_open_steps(run), candidates=candidates)
 

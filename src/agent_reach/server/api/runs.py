@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import quote
 
 from fastapi import APIRouter, Header, Query, Response
 from pydantic import Field, model_validator
@@ -16,7 +15,7 @@ from agent_reach.contracts.token import ADMIN
 from agent_reach.errors import NoSuchRunError
 from agent_reach.events import Trace
 from agent_reach.gateway.permissions import denial
-from agent_reach.server.api.shapes import Body, Id, Ops, Page, Paging, Words
+from agent_reach.server.api.shapes import Body, Id, Ops, Page, Paging, Words, file_headers
 from agent_reach.server.api.streams import STREAM, streamed
 from agent_reach.server.refusals import RefusalError
 
@@ -162,6 +161,5 @@ async def get_file(file_id: Id, ops: Ops) -> Response:
     except NoSuchRunError:
         raise NoSuchRunError(f"There is no file {file_id!r} that {ops.user.id} may see.") from None
     is_picture = stored.file.media_type in ("image/png", "image/jpeg")  # any other kind might run as a page of ours
-    disposition = f"{'inline' if is_picture else 'attachment'}; filename*=UTF-8''{quote(stored.file.name, safe='')}"
-    headers = {"Content-Disposition": disposition, "X-Content-Type-Options": "nosniff"}
+    headers = file_headers(stored.file.name, inline=is_picture)
     return Response(stored.content, 200, headers, stored.file.media_type if is_picture else "application/octet-stream")

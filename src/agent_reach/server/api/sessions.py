@@ -18,11 +18,13 @@ class Me(Model):
     roles: list[str]
     is_approver: bool
     is_admin: bool
+    has_checks: bool
+    """Whether this server offers compliance checks."""
 
 
 @router.get("/me")
-async def me(caller: Caller) -> Me:
-    return _me(caller)
+async def me(caller: Caller, door: TheDoor) -> Me:
+    return _me(caller, door)
 
 
 @router.post("/session")
@@ -32,7 +34,7 @@ async def sign_in(ops: Ops, request: Request, response: Response) -> Me:
     if principal.token.parent_id or principal.user.id != principal.token.user.id:
         raise RefusalError(403, "A session is opened with a token of one's own.")
     set_cookie(response, request, ops.door, *await ops.door.access.open_session(principal.user, principal.token))
-    return _me(principal)
+    return _me(principal, ops.door)
 
 
 @router.delete("/session", status_code=204)
@@ -47,6 +49,12 @@ def set_cookie(response: Response, request: Request, door: Door, secret: str, li
     response.set_cookie(COOKIE, secret, int(lifetime_s), path=path, secure=secure, httponly=True, samesite="strict")
 
 
-def _me(principal: Principal) -> Me:
+def _me(principal: Principal, door: Door) -> Me:
     user = principal.user
-    return Me(id=user.id, roles=user.roles, is_approver=principal.has(APPROVER), is_admin=principal.has(ADMIN))
+    return Me(
+        id=user.id,
+        roles=user.roles,
+        is_approver=principal.has(APPROVER),
+        is_admin=principal.has(ADMIN),
+        has_checks=door.checks is not None,
+    )

@@ -43,6 +43,9 @@ def of_decision(run: Run, decision: Mapping[str, Any], masker: Masker) -> Wordin
         lines.append(said["edited"])
     if kind == "settled":
         lines.append(said["happened" if decision["happened"] else "retried" if decision["retry"] else "not_happened"])
+    if kind == "reviewed":
+        clause = _cut(one_line(decision["clause_id"]), _NAME_CHARS)
+        lines.append(said["passed" if decision["status"] == "pass" else "not_passed"].format(clause=clause))
     if decision.get("reason"):
         lines.append(said["reason"].format(reason=_cut(one_line(decision["reason"]), _DETAIL_CHARS)))
     return Wording(kind, lines[0], "\n".join(lines))

@@ -28,13 +28,14 @@ export function address(path, query = {}) {
 }
 
 export const runPath = (runId, rest = "") => `v1/runs/${encodeURIComponent(runId)}${rest}`;
+export const checkPath = (anyId, rest = "") => `v1/checks/${encodeURIComponent(anyId)}${rest}`;
 export const newId = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 
 /** A request that finds the session expired waits for a new one and is sent again, so nothing typed is lost. */
-export async function send(path, { method = "GET", query, body, headers, signal, renews = true } = {}) {
+export async function send(path, { method = "GET", query, body, file, headers, signal, renews = true } = {}) {
   const json = body && { "Content-Type": "application/json" };
-  const request = { method, signal, cache: "no-store", headers: { ...json, ...headers }, body: body && JSON.stringify(body) };
+  const request = { method, signal, cache: "no-store", headers: { ...json, ...headers }, body: file ?? (body && JSON.stringify(body)) };
   for (;;) {
     const response = await fetch(address(path, query), request).catch((error) => {
       throw signal?.aborted ? error : new Refusal(0);

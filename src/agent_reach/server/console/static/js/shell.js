@@ -6,6 +6,8 @@ import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
 import { agentsView } from "./views/agents.js";
 import { askView } from "./views/ask.js";
+import { checkView } from "./views/check.js";
+import { checksView } from "./views/checks.js";
 import { inboxView } from "./views/inbox.js";
 import { routingView } from "./views/routing.js";
 import { runView } from "./views/run.js";
@@ -17,10 +19,12 @@ import { t } from "./words.js";
 const VIEWS = {
   ask: askView,
   inbox: inboxView,
+  checks: (place) => (place.id ? checkView(place) : checksView(place)),
   runs: (place) => (place.id ? runView(place) : runsView(place)),
   agents: agentsView,
   routing: routingView,
 };
+const offered = () => Object.keys(VIEWS).filter((name) => name !== "checks" || session.me.has_checks);
 const main = h("main", { tabindex: -1 });
 const tally = h("span.tally", { hidden: true });
 let leaving = new AbortController();
@@ -45,7 +49,7 @@ function draw() {
     h(
       "header.side",
       brand("div"),
-      h("nav", { "aria-label": t("nav.label") }, Object.keys(VIEWS).map(link)),
+      h("nav", { "aria-label": t("nav.label") }, offered().map(link)),
       h("div.account", h("div.who", h("strong", id), h("span.muted", roles.join(", "))), h("div.row", switches(draw), leave)),
     ),
     main,
@@ -56,7 +60,7 @@ function draw() {
 function showView() {
   const url = new URL(`hash:${location.hash.replace(/^#\/*/, "/")}`);
   const [, named, id = ""] = url.pathname.split("/");
-  const name = Object.hasOwn(VIEWS, named) ? named : "ask";
+  const name = offered().includes(named) ? named : "ask";
   leaving.abort();
   leaving = new AbortController();
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;

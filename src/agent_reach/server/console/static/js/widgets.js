@@ -5,10 +5,10 @@ import { icon } from "./icons.js";
 import { t } from "./words.js";
 
 const TONES = {
-  good: ["done", "ok", "routed", "healthy", "closed"],
+  good: ["done", "ok", "routed", "healthy", "closed", "pass"],
   busy: ["running"],
-  held: ["needs_input", "needs_approval", "ambiguous", "partial", "unknown_outcome", "stalled", "paused", "not_found", "degraded"],
-  bad: ["failed", "rejected", "declined", "down", "open"],
+  held: ["needs_input", "needs_approval", "ambiguous", "partial", "unknown_outcome", "stalled", "paused", "not_found", "degraded", "review", "error"],
+  bad: ["failed", "rejected", "declined", "down", "open", "fail"],
 };
 
 export const toneOf = (status) => Object.keys(TONES).find((tone) => TONES[tone].includes(status)) ?? "plain";
@@ -17,6 +17,7 @@ export const button = (selector, text, onclick, more) => h(`button${selector}`, 
 export const field = (label, control) => h("label.field", h("span", label), control);
 export const option = (value, text, selected = false) => h("option", { value: String(value), selected }, text);
 export const runLink = (runId, text, selector = "") => h(`a${selector}`, { href: `#/runs/${encodeURIComponent(runId)}` }, text);
+export const checkLink = (anyId, text) => h("a", { href: `#/checks/${encodeURIComponent(anyId)}` }, text);
 export const loading = (text = t("loading")) => h("p.loading", { role: "status" }, text);
 export const empty = (name, title, hint) => h("div.empty", icon(name), h("h2", title), hint && h("p", hint));
 export const panel = (title, ...children) => h("section.panel", h("h2", title), children);

@@ -1,10 +1,11 @@
 // What a person can do about an inbox item. The conversation, the inbox and a run's page all show this form.
 
 import { post, runPath, session } from "../api.js";
+import { reviews } from "../check/reviews.js";
 import { fill, h } from "../dom.js";
 import { moment } from "../format.js";
 import { inbox } from "../waiting.js";
-import { button, failure, field, option } from "../widgets.js";
+import { button, checkLink, failure, field, option } from "../widgets.js";
 import { t } from "../words.js";
 import { editor, parsed, textarea } from "./editor.js";
 import { origins } from "./origins.js";
@@ -12,7 +13,7 @@ import { origins } from "./origins.js";
 const LONGEST = 4000;
 
 /** Changes when the form must be drawn anew. */
-export const decisionKey = (item) => item && [item.kind, item.proposal, item.summary, item.may_decide, item.steps];
+export const decisionKey = (item) => item && [item.kind, item.proposal, item.kind !== "review" && item.summary, item.may_decide, item.steps];
 
 const reasonBox = () => h("input", { maxlength: LONGEST, autocomplete: "off" });
 const given = (input) => input.value.trim() || null;
@@ -72,6 +73,7 @@ export function decision(item, onDecision) {
   const act = (selector, label, verb, body = () => ({})) =>
     button(selector, label, async (event) => {
       if (event.detail > 1) return; // the second half of a double click may land on a form that has only just appeared
+      if (isReview && !confirm(t("checks.dismiss_sure"))) return;
       const home = form.closest("[tabindex]");
       try {
         const deciding = post(runPath(item.run_id, `/${verb}`), body());
@@ -87,14 +89,18 @@ export function decision(item, onDecision) {
     });
   const { fields, actions } = (item.may_decide && FORMS[item.kind]?.(item, act)) || {};
   const isDoubt = ["unknown_outcome", "failed_undo"].includes(item.kind);
-  const mayCancel = !isDoubt && (item.may_decide ? item.kind !== "approval" : item.requester === session.me.id);
+  const isReview = item.kind === "review";
+  const mayCancel = !isDoubt && (item.may_decide ? item.kind !== "approval" : !isReview && item.requester === session.me.id);
+  const cancel = isReview ? "checks.dismiss" : ["answer", "dead_letter"].includes(item.kind) ? "decide.dismiss" : "decide.cancel";
+  const expiry = item.expires_at && h("span.muted.fine", t("decide.expires"), " ", moment(item.expires_at));
   const form = h(
     "fieldset.decision",
     h("legend.unseen", t(`wait.${item.kind}`)),
-    h("p.row.spread", h("strong", t(`wait.${item.kind}`)), item.expires_at && h("span.muted.fine", t("decide.expires"), " ", moment(item.expires_at))),
+    h("p.row.spread", h("strong", t(`wait.${item.kind}`)), expiry, isReview && session.me.has_checks && checkLink(item.run_id, t("checks.open"))),
     item.may_decide ? fields : h("p.muted", t("decide.not_yours")),
+    isReview && reviews(item, onDecision),
     problem,
-    h("div.row", actions, mayCancel && act(".quiet", t(["answer", "dead_letter"].includes(item.kind) ? "decide.dismiss" : "decide.cancel"), "cancel")),
+    h("div.row", actions, mayCancel && act(".quiet", t(cancel), "cancel")),
   );
   return form;
 }

@@ -1,11 +1,12 @@
 // Everything that waits for a person. A card outlives the polls, so that a half-made edit does too.
 
+import { session } from "../api.js";
 import { announce, h, slot } from "../dom.js";
 import { moment, shortId } from "../format.js";
 import { answer } from "../run/answer.js";
 import { decision, decisionKey } from "../run/decision.js";
 import { inbox } from "../waiting.js";
-import { badge, button, empty, failure, heading, loading, runLink } from "../widgets.js";
+import { badge, button, checkLink, empty, failure, heading, loading, runLink } from "../widgets.js";
 import { t } from "../words.js";
 
 export function inboxView({ signal }) {
@@ -39,10 +40,11 @@ export function inboxView({ signal }) {
   return h("div.page", heading(t("nav.inbox"), t("inbox.hint")), top.element, list, end.element);
 }
 
-function card({ run_id: runId, request, requester, created_at: time }) {
-  const body = slot("div.stack");
+function card({ run_id: runId, kind, request, requester, created_at: time }) {
+  const [body, summary] = [slot("div.stack"), slot()];
   const about = h("p.row.muted.fine", requester && h("span", requester), moment(time), runLink(runId, [t("run.trace"), " ", h("code", shortId(runId))], ".trace"));
   const element = h("li.card.stack.item", { tabindex: -1 }, h("header", h("h2.text", request || t("runs.a_plan")), about), body.element);
+  const toCheck = kind === "review" && session.me.has_checks && h("p", checkLink(runId, t("checks.open")));
   let [isDeciding, result] = [false, null];
 
   async function onDecision(deciding) {
@@ -60,9 +62,10 @@ function card({ run_id: runId, request, requester, created_at: time }) {
     if (item) {
       if (isDeciding) return;
       if (result?.final_answer === item.summary) result = null; // it waits again, and that is for the inbox to tell
-      body.show(decisionKey(item), () => [answer(item.summary), decision(item, onDecision)]);
+      summary.show(item.summary, () => answer(item.summary));
+      body.show(decisionKey(item), () => [summary.element, decision(item, onDecision)]);
     } else if (result) {
-      body.show(result, () => [h("p", badge(result.status)), answer(result.final_answer, result.outcomes)]);
+      body.show(result, () => [h("p", badge(result.status)), answer(result.final_answer, result.outcomes), toCheck]);
     } else if (!isDeciding) {
       // It keeps its height, or another card's Approve could slide under the pointer.
       element.style.minHeight = `${element.offsetHeight}px`;

@@ -4,7 +4,7 @@ export default {
   more: "Show more",
   error: { refused: "{detail}", unreachable: "The server cannot be reached.", retrying: "Trying again…" },
   nav: {
-    label: "Main", ask: "Ask", inbox: "Inbox", runs: "Runs", agents: "Agents", routing: "Routing",
+    label: "Main", ask: "Ask", inbox: "Inbox", checks: "Checks", runs: "Runs", agents: "Agents", routing: "Routing",
     skip: "Skip to the content", theme: "Switch between light and dark", leave: "Sign out",
   },
   signin: {
@@ -37,6 +37,7 @@ export default {
     failed_undo: "A write could not be undone", crashes: "Stopped after repeated crashes",
     answer: "Waiting for a person's answer", sign_in: "Waiting for the requester to sign in",
     restored: "Held after a backup was restored", dead_letter: "A message to a node was not delivered",
+    review: "Waiting for review",
   },
   decide: {
     approve: "Approve", approve_edited: "Approve with edits", reject: "Reject", edit: "Edit the arguments",
@@ -51,6 +52,7 @@ export default {
   decided: {
     approved: "Approved", rejected: "Rejected", cancelled: "Cancelled", dismissed: "Dismissed", settled: "Settled",
     resumed: "Resumed", answered: "Answered", expired: "Expired", chosen: "Route chosen", shown: "Change shown",
+    reviewed: "Reviewed",
   },
   runs: {
     hint: "Your runs, newest first.", hint_all: "Everyone's runs, newest first.", search: "Words or an id",
@@ -85,6 +87,27 @@ export default {
     route_right: "right route", route_wrong: "wrong route", answer_good: "good answer", answer_bad: "bad answer",
     clause: "Part of the request", should_be: "It should have gone to", no_skill: "No skill", correct: "Correct",
     comment: "Comment", send: "Add", noted: "Recorded.", taught: "Recorded, and the router has learnt from it.",
+  },
+  verdict: { pass: "Pass", fail: "Fail", review: "Needs review", error: "Not checked" },
+  checks: {
+    hint: "A record is checked against a regulation. This assists a reviewer, and certifies nothing.",
+    new: "New check", regulation: "Regulation", versioned: "{name}, version {version}", none: "None has been uploaded",
+    upload: "Upload a regulation", reading: "Reading the regulation…", requirements: "Requirements: {count}",
+    record: "Record", choose: "Choose a PDF", start: "Check", uploading: "Uploading…",
+    no_regulation: "Upload a regulation first.", ask_for_one: "Ask an approver to upload a regulation first.",
+    no_record: "Choose a record first.", empty: "No checks yet", empty_hint: "Choose a regulation and a record above.",
+    title: "Check", missing: "There is no such check", steps: "Steps", progress: "Steps done: {done} of {total}",
+    read_page: "Read page {first}", read_pages: "Read pages {first}–{last}", conclude: "Sum up",
+    results: "Results", pages: "Pages", page: "Page {page}", report: "Download the report", open: "Results and report",
+    clause: "The clause", read: "Read from the record", values: "Values", error: "Error",
+    comment: "Comment (optional; it goes into the report)", decided_by: "Decided by {name}",
+    unreadable: "Pages that could not be read: {pages}.", waiting: "The reviews wait in the inbox for an approver.",
+    dismiss: "Dismiss without deciding", dismiss_sure: "The open reviews can then no longer be settled. Dismiss them?",
+    dismissed: "The reviews were dismissed without a decision.",
+  },
+  sheet: {
+    page: "Page", previous: "Previous page", next: "Next page", evidence: "Back to the evidence", whole: "Full size",
+    broken: "This page cannot be shown.",
   },
   agents: {
     hint: "Counts are since the server started; latency is of the latest 200 attempts.",

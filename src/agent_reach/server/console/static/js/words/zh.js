@@ -4,7 +4,7 @@ export default {
   more: "显示更多",
   error: { refused: "操作未成功：{detail}", unreachable: "无法连接服务器。", retrying: "正在重试…" },
   nav: {
-    label: "主导航", ask: "提问", inbox: "待办", runs: "运行记录", agents: "智能体", routing: "路由",
+    label: "主导航", ask: "提问", inbox: "待办", checks: "合规检查", runs: "运行记录", agents: "智能体", routing: "路由",
     skip: "跳到正文", theme: "切换浅色或深色外观", leave: "退出登录",
   },
   signin: {
@@ -37,6 +37,7 @@ export default {
     failed_undo: "有一次写入未能撤销", crashes: "进程多次崩溃，运行已暂停",
     answer: "等待人工答复", sign_in: "等待发起人登录",
     restored: "从备份恢复后，运行已暂停", dead_letter: "有一条发往节点的消息未能送达",
+    review: "等待人工复核",
   },
   decide: {
     approve: "批准", approve_edited: "按修改批准", reject: "驳回", edit: "修改参数",
@@ -51,6 +52,7 @@ export default {
   decided: {
     approved: "已批准", rejected: "已驳回", cancelled: "已取消", dismissed: "已忽略", settled: "已确认结果",
     resumed: "已继续", answered: "已答复", expired: "已过期", chosen: "已选择路由", shown: "已告知变更",
+    reviewed: "已复核",
   },
   runs: {
     hint: "您的运行记录，最新的排在前面。", hint_all: "所有人的运行记录，最新的排在前面。", search: "关键词或编号",
@@ -85,6 +87,27 @@ export default {
     route_right: "路由正确", route_wrong: "路由有误", answer_good: "对回答满意", answer_bad: "对回答不满意",
     clause: "请求中的分句", should_be: "应当交给", no_skill: "不属于任何技能", correct: "纠正",
     comment: "意见", send: "提交", noted: "已记录。", taught: "已记录，路由已据此学习。",
+  },
+  verdict: { pass: "通过", fail: "不通过", review: "待复核", error: "未能检查" },
+  checks: {
+    hint: "对照法规检查记录。结果仅供审核人员参考，不构成任何认证。",
+    new: "新建检查", regulation: "法规", versioned: "{name}（第 {version} 版）", none: "尚未上传法规",
+    upload: "上传法规", reading: "正在解析法规…", requirements: "共 {count} 项要求",
+    record: "记录", choose: "选择 PDF 文件", start: "开始检查", uploading: "正在上传…",
+    no_regulation: "请先上传法规。", ask_for_one: "请先联系审批人上传法规。",
+    no_record: "请先选择要检查的记录。", empty: "暂无检查记录", empty_hint: "在上方选择法规和记录即可开始。",
+    title: "合规检查", missing: "找不到这次检查", steps: "步骤", progress: "已完成 {done} 步，共 {total} 步",
+    read_page: "读取第 {first} 页", read_pages: "读取第 {first}–{last} 页", conclude: "汇总",
+    results: "检查结果", pages: "页数", page: "第 {page} 页", report: "下载报告", open: "查看结果和报告",
+    clause: "条款原文", read: "从记录中读到的内容", values: "提取的值", error: "错误",
+    comment: "复核意见（选填，将写入报告）", decided_by: "复核人：{name}",
+    unreadable: "无法识别的页码：{pages}。", waiting: "待复核的条款已列入待办，等待审批人处理。",
+    dismiss: "不作判定，直接关闭", dismiss_sure: "关闭后，尚未复核的条款将无法再判定。确定关闭吗？",
+    dismissed: "复核已关闭，未作判定。",
+  },
+  sheet: {
+    page: "页码", previous: "上一页", next: "下一页", evidence: "回到证据页", whole: "查看原图",
+    broken: "无法显示此页。",
   },
   agents: {
     hint: "次数自服务启动起累计；延迟取最近 200 次调用。",
