@@ -138,8 +138,7 @@ class Sheet:
 
     def finish(self) -> bytes:
         if self._lettering.has_coded:
-            self.space(10)
-            self.place(self.row([Cell(self.words["coded"], 8, GREY)]))
+            self._write(self.words["coded"], Cell("", 7, GREY), _LEFT + _PADDING, 23)
         total = self._canvas.getPageNumber()
         self._turn(())
         self._canvas.beginForm("total")
