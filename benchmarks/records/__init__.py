@@ -1,0 +1,1 @@
+"""Synthetic batch records whose right verdicts are known, and the scoring of the product on them."""
