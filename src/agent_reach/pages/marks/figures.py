@@ -6,54 +6,66 @@ from bisect import bisect
 import cv2
 import numpy as np
 
-from agent_reach.pages.marks.frames import Frame, find_frames, has_scale
-from agent_reach.pages.marks.plots import Plot
+from agent_reach.pages.marks.frames import Frame, find_frames
+from agent_reach.pages.marks.plots import Curve, Plot
+from agent_reach.pages.marks.scales import has_scale, scaled_areas
 from agent_reach.pages.marks.shapes import CERTAIN, DOUBT, Found, Rect, blobs, closed, opened
 from agent_reach.pages.marks.sheet import Sheet
 
-CHARTS = ("line_chart", "other_chart", "empty_axes")
 LOWEST_PLOT = 70
 
 
 def find_figures(sheet: Sheet, stamps: list[Found]) -> list[Found]:
     """The charts and tables, and those of `stamps` that are not merely part of a chart."""
-    found: list[Found] = []
     sure = [stamp.rect for stamp in stamps if stamp.confidence == CERTAIN]
-    for frame in find_frames(sheet):
-        if any(frame.rect.share_in(stamp.grown(8)) > 0.8 for stamp in sure):
-            continue
-        holds_chart = any(each.kind in CHARTS and each.rect.share_in(frame.rect) > 0.7 for each in found)
-        figure = _table(sheet, frame) if holds_chart else _chart(sheet, frame, sure) or _table(sheet, frame)
-        if figure:
-            found.append(figure)
-    charts = [each.rect for each in found if each.kind in CHARTS]
-    return [each for each in found if not any(_is_part(each.rect, chart) for chart in charts)] + [
-        stamp for stamp in stamps if stamp.rect in sure or not any(_is_part(stamp.rect, chart) for chart in charts)
+    frames = [each for each in find_frames(sheet) if all(each.rect.share_in(stamp.grown(8)) < 0.8 for stamp in sure)]
+    charts = _charts(sheet, frames, sure)
+    tables: list[Found] = []
+    for frame in reversed(frames):
+        if all(frame.rect.share_in(each.rect.grown(20)) < 0.7 for each in charts) and (table := _table(sheet, frame)):
+            alike = (each for each in tables if each.confidence >= table.confidence)
+            if all(min(table.rect.share_in(each.rect), 2 * each.rect.share_in(table.rect)) < 0.7 for each in alike):
+                tables.append(table)
+    apart = [each for each in stamps if each.rect in sure or all(each.rect.share_in(c.rect) < 0.8 for c in charts)]
+    return charts + tables + apart
+
+
+def _charts(sheet: Sheet, frames: list[Frame], stamps: list[Rect]) -> list[Found]:
+    """Plots with a scale come first, so that neither a legend nor a border around one is taken for a chart."""
+    framed = [(frame, has_scale(sheet, frame.within_axes())) for frame in frames if frame.rect.height >= LOWEST_PLOT]
+    areas = scaled_areas(sheet)
+    choices = [
+        (frame, True)
+        for frame, scaled in framed
+        if scaled and not any(frame.rect.share_in(area) > 0.8 and frame.rect.area < 0.6 * area.area for area in areas)
     ]
+    choices += [(Frame(area, [], []), True) for area in areas]
+    choices += [(frame, False) for frame, scaled in framed if not scaled]
+    found: list[Found] = []
+    for frame, scaled in choices:
+        free = all(max(frame.rect.share_in(each.rect), each.rect.share_in(frame.rect)) < 0.5 for each in found)
+        if free and (chart := _chart(sheet, frame, stamps, scaled=scaled)):
+            found.append(chart)
+    return found
 
 
-def _is_part(rect: Rect, whole: Rect) -> bool:
-    return rect.area < whole.area and rect.share_in(whole) > 0.8
-
-
-def _chart(sheet: Sheet, frame: Frame, stamps: list[Rect]) -> Found | None:
-    rect = frame.rect
-    if rect.height < LOWEST_PLOT:
-        return None
-    scaled = has_scale(sheet, rect)
+def _chart(sheet: Sheet, frame: Frame, stamps: list[Rect], *, scaled: bool) -> Found | None:
+    rect = frame.within_axes()
     words = sheet.words_in(rect.grown(-4))
     wordy = sum(each.rect.area for each in words) / rect.area
-    if (wordy > 0.2 and len(words) > 5) or (not scaled and wordy > 0.04 and len(words) > 5 and len(frame.rows) > 2):
+    if len(words) > 5 and wordy > (0.2 if scaled else 0.03):
+        return None
+    bare_axes = _is_corner(frame)
+    if not scaled and not bare_axes and (rect.height < 110 or rect.width < 220):
         return None
     plot = Plot(sheet, rect, stamps)
     curve = plot.curve()
-    bare_axes = _is_corner(frame)
     if scaled or bare_axes:
-        if curve.reach >= 0.45 and (scaled or curve.strands <= 2):
-            crossed_out = curve.straight and curve.strands > 1
-            return Found("line_chart", rect, DOUBT if crossed_out else CERTAIN)
-        return _without_curve(plot, curve.reach)
-    if curve.reach >= 0.5 and not curve.straight and curve.strands <= 3:
+        if curve.reach < 0.45 or plot.has_bars():
+            return _without_curve(plot, curve) if scaled or not words else None
+        doubtful = curve.strands > 1 and (curve.straight or (not scaled and len(words) > 2))
+        return Found("line_chart", rect, DOUBT if doubtful else CERTAIN)
+    if curve.reach >= 0.5 and not curve.straight and curve.strands <= (3 if len(words) < 3 else 1):
         plain = curve.reach >= 0.75 and curve.strands <= 1 and wordy < 0.04 and rect.height >= 130
         return Found("line_chart", rect, CERTAIN if plain else DOUBT)
     return None
@@ -68,14 +80,13 @@ def _is_corner(frame: Frame) -> bool:
     return axes and frame.columns[-1] < rect.width - 20 and frame.rows[0] > 8
 
 
-def _without_curve(plot: Plot, reach: float) -> Found:
+def _without_curve(plot: Plot, curve: Curve) -> Found:
     if plot.has_bars():
+        with_line = curve.reach >= 0.45 and curve.strands <= 2
+        return Found("line_chart", plot.rect, DOUBT) if with_line else Found("other_chart", plot.rect)
+    if plot.is_scattered():
         return Found("other_chart", plot.rect)
-    if reach >= 0.15:
-        return Found("line_chart", plot.rect, DOUBT)
-    if plot.points() >= 4:
-        return Found("other_chart", plot.rect)
-    if plot.trace() >= 0.5:
+    if curve.reach >= 0.15 or plot.has_level_trace():
         return Found("line_chart", plot.rect, DOUBT)
     return Found("empty_axes", plot.rect)
 
@@ -87,7 +98,7 @@ def _table(sheet: Sheet, frame: Frame) -> Found | None:
     cells = [words.rect for words in sheet.words_in(rect)]
     filled_rows = {bisect(frame.rows, (cell.top + cell.bottom) // 2 - rect.top) for cell in cells}
     sides = closed(rect.grown(-12).of(sheet.down), 1, 9) if rect.height > 24 else np.zeros((1, 1))
-    if frame.columns and (sides.mean(axis=0) > 0.4).any():
+    if frame.columns and (sides.mean(axis=0) > 0.55).any():
         return Found("table", rect, CERTAIN if cells else DOUBT)
     # With no upright rule, only words in columns tell a table from lines to write on.
     paired = [cell for cell in cells if any(c.left > cell.right and abs(c.top - cell.top) < 8 for c in cells)]

@@ -3,9 +3,7 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
-
-from agent_reach.pages.marks.shapes import Pixels, Rect, blobs, closed, runs, spread
+from agent_reach.pages.marks.shapes import Pixels, Rect, blobs, runs, spread
 from agent_reach.pages.marks.sheet import Sheet
 
 NARROWEST, LOWEST = 120, 36
@@ -17,6 +15,15 @@ class Frame(NamedTuple):
     """Where lines run all the way across it, from its top."""
     columns: list[int]
 
+    def within_axes(self) -> Rect:
+        """Without the ticks that stick out."""
+        left, top, right, bottom = self.rect
+        if self.columns and self.columns[0] < 20:
+            left += max(self.columns[0] - 2, 0)
+        if self.rows and self.rows[-1] > self.rect.height - 20:
+            bottom = min(top + self.rows[-1] + 2, bottom)
+        return Rect(left, top, right, bottom)
+
 
 def find_frames(sheet: Sheet) -> list[Frame]:
     """Smallest first."""
@@ -26,11 +33,12 @@ def find_frames(sheet: Sheet) -> list[Frame]:
         if rect.width < NARROWEST:
             continue
         frame = _frame(sheet, rect)
-        if rect.height >= LOWEST and frame.rows and frame.columns:
+        if rect.height >= LOWEST and frame.rows and (frame.columns or len(frame.rows) > 2):
             frames.append(frame)
-        else:
+        if rect.height < 90 or not frame.columns:
+            rect = frame.rect
             loose += [Rect(rect.left, rect.top + y - 1, rect.right, rect.top + y + 2) for y in frame.rows]
-    frames += [_frame(sheet, rect) for rect in _stacks(loose, frames)]
+    frames += [_frame(sheet, rect) for rect in _stacks(loose, [each for each in frames if each.rect.height >= 90])]
     return sorted(frames, key=lambda frame: frame.rect.area)
 
 
@@ -74,23 +82,3 @@ def _parts(stack: list[Rect]) -> list[list[Rect]]:
             parts.append(stack[at : end + 1])
         at = end + (end > at + 1)
     return [part for part in parts if part[-1].top - part[0].top >= LOWEST]
-
-
-def has_scale(sheet: Sheet, rect: Rect) -> bool:
-    """Whether short labels stand at even steps along the left or right side, and others along the bottom."""
-    top, bottom = rect.top - 12, rect.bottom + 6
-    sides = Rect(rect.left - 30, top, rect.left - 3, bottom), Rect(rect.right + 3, top, rect.right + 30, bottom)
-    below = Rect(rect.left - 10, rect.bottom + 3, rect.right + 10, rect.bottom + 28).of(sheet.unruled)
-    if not below.size or len(list(runs(closed(below, 7, 1).sum(axis=0) > 2))) < 2:
-        return False
-    return any(_is_stepped(side.of(sheet.unruled)) for side in sides)
-
-
-def _is_stepped(strip: Pixels) -> bool:
-    if not strip.size:
-        return False
-    labels = [(start + stop) / 2 for start, stop in runs(strip.sum(axis=1) > 0) if 6 <= stop - start <= 28]
-    if len(labels) < 3 or labels[-1] - labels[0] < 0.4 * len(strip):
-        return False
-    steps = np.diff(labels)
-    return bool(np.mean(np.abs(steps - np.median(steps)) <= 4) >= 0.6)

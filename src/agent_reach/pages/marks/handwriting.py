@@ -26,8 +26,11 @@ LOWEST, TALLEST, NARROWEST, WIDEST = 13, 170, 30, 700
 def find_handwriting(sheet: Sheet, known: list[Found]) -> list[Found]:
     taken = np.zeros_like(sheet.ink)
     for each in known:
-        if each.kind != "table" and (each.kind, each.confidence) != ("line_chart", DOUBT):
+        left, top, right, bottom = each.rect
+        if each.kind in ("stamp", "picture"):
             each.rect.grown(6).of(taken)[:] = 1
+        elif each.kind != "table":
+            Rect(left - 110, top - 10, right + 10, bottom + 45).of(taken)[:] = 1
     printed = np.zeros_like(sheet.ink)
     for words in sheet.words:
         if words.confidence >= SURE:

@@ -49,7 +49,7 @@ class Plot:
         for stamp in stamps:
             stamp.grown(3).moved(-rect.left, -rect.top).of(self.data)[:] = 0
         self._erase_words()
-        self.data[:4] = self.data[-4:] = self.data[:, :4] = self.data[:, -4:] = 0
+        self.data[:5] = self.data[-5:] = self.data[:, :5] = self.data[:, -5:] = 0
 
     def _erase_words(self) -> None:
         words = [each.rect.grown(3).moved(-self.rect.left, -self.rect.top) for each in self.sheet.words_in(self.rect)]
@@ -64,11 +64,13 @@ class Plot:
         """The better of what unbroken strokes show, and what dashes show when they are joined."""
         whole = self.data | (closed(spread(self.data, 3, 3), 7, 7) & self.guides)
         unbroken = self._follow(whole, dashed=False)
-        return unbroken if unbroken.reach > 0.6 else max(unbroken, self._follow(spread(whole, 9, 9), dashed=True))
+        if unbroken.reach > 0.6:
+            return unbroken
+        return max(unbroken, self._follow(spread(whole, 9, 9), dashed=True))
 
     def _follow(self, joined: Pixels, *, dashed: bool) -> Curve:
         pieces = [blob for blob in blobs(joined, 28) if self._is_curved(blob, dashed=dashed)]
-        if not pieces:
+        if not pieces or (max(piece.rect.width for piece in pieces) < 0.5 * self.width and self.is_scattered()):
             return Curve()
         drawn = np.zeros_like(joined)
         for piece in pieces:
@@ -106,10 +108,10 @@ class Plot:
         strands = crossings(closed(joined, 1, 5))
         if np.median(strands) > (2 if dashed else 6 if wide else 2) or not own.any():
             return False
-        if dashed and _is_dotted(own):
+        if dashed and (_is_dotted(own) or np.percentile(strands, 70) > 2):
             return False
         thick = cv2.morphologyEx(own, cv2.MORPH_OPEN, DOT)
-        if thick.any(axis=0).mean() > 0.8:
+        if thick.any(axis=0).mean() > (0.8 if wide else 0.6):
             return False
         ruled = opened(spread(own, 1, 2), 25, 1) | opened(spread(own, 2, 1), 1, 25)
         sloping = without(own, spread(ruled, 5, 5))
@@ -117,28 +119,41 @@ class Plot:
             return bool(sloping.sum() > 0.6 * own.sum() and rect.height > 0.3 * self.height)
         if sloping.any(axis=0).sum() + sloping.any(axis=1).sum() > max(20, 0.15 * (rect.width + rect.height)):
             return True
-        return bool(np.mean(strands <= 1) > 0.85 and rect.height > 20 and not self.has_bars())
+        return bool(np.mean(strands <= 1) > 0.85 and rect.height - margin > 20)
 
     def has_bars(self) -> bool:
         """Filled or outlined boxes that stand on one axis."""
         inner = self.rect.grown(-5)
-        return _has_bars(inner.of(self.sheet.down)[::-1]) or _has_bars(inner.of(self.sheet.across).T)
+        across, down = inner.of(self.sheet.across), inner.of(self.sheet.down)
+        ground = inner.of(self.sheet.ground)
+        drawn = inner.of(self.sheet.ink) | (ground < 0.85 * np.percentile(ground[::4, ::4], 90))
+        drawn = spread(drawn.astype(np.uint8), 5, 5)
+        return _has_bars((down & drawn)[::-1]) or _has_bars((across & drawn).T)
 
-    def points(self) -> int:
-        """How many separate markers there are."""
-        solid = cv2.morphologyEx(self.data, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) | self.data
-        spots = [blob.rect for blob in blobs(solid, 4) if 0.7 < blob.rect.width / blob.rect.height < 1.4]
-        return len({spot.top // 20 for spot in spots}) if len(spots) >= 6 else 0
+    def is_scattered(self) -> bool:
+        """Separate markers, all over the plot."""
+        spots = [
+            blob.rect
+            for blob in blobs(closed(self.data | closed(self.data, 5, 5) & self.guides, 5, 1), 6)
+            if 0.75 < blob.rect.width / blob.rect.height < 1.34 and blob.rect.width < 30 and blob.mask().mean() > 0.4
+        ]
+        places = {(6 * spot.left // self.width, 6 * spot.top // self.height) for spot in spots}
+        return len(places) >= 5 and len({x for x, _ in places}) >= 4
 
-    def trace(self) -> float:
-        """The share of the width that holds anything besides words, grid and limit lines."""
-        return float(opened(closed(self.data, 5, 1), 9, 1).any(axis=0).mean())
+    def has_level_trace(self) -> bool:
+        """A steady reading, or else a limit that is drawn unbroken: the picture does not say which."""
+        if opened(closed(self.data, 5, 1), 9, 1).any(axis=0).mean() >= 0.55:
+            return True
+        inner = self.rect.grown(-10)
+        unbroken = spread(inner.of(self.sheet.ink), 1, 2).mean(axis=1) > 0.98
+        lines = [inner.of(self.sheet.dark)[start:stop].mean(axis=1).max() for start, stop in runs(unbroken)]
+        return 0 < sum(dark > max(70, 0.7 * max(lines)) for dark in lines) <= 2
 
 
 def _guides(faint: Pixels) -> Pixels:
     """The rows in which a line, whole or dashed, runs from side to side."""
     lined = closed(spread(faint, 1, 2), 17, 1)
-    end = max(lined.shape[1] // 12, 1)
+    end = max(lined.shape[1] // 20, 1)
     ends = np.minimum(lined[:, :end].mean(axis=1), lined[:, -end:].mean(axis=1))
     share = lined.mean(axis=1)
     rows = ((share > 0.75) & (ends > 0.55)) | (share > 0.93)
@@ -155,5 +170,5 @@ def _has_bars(sides: Pixels) -> bool:
     """`sides` holds upright lines, with the axis in its first row."""
     if not sides.size:
         return False
-    standing = [blob.rect for blob in blobs(np.ascontiguousarray(sides), 30) if blob.rect.top < 0.08 * len(sides) + 8]
-    return sum(rect.bottom < len(sides) - 3 for rect in standing) >= 4
+    standing = [blob.rect for blob in blobs(np.ascontiguousarray(sides), 30) if blob.rect.top < 0.05 * len(sides) + 3]
+    return sum(rect.bottom < len(sides) - 3 and rect.height > 5 * rect.width for rect in standing) >= 4

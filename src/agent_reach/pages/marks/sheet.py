@@ -115,18 +115,18 @@ def _noise(light: Pixels) -> float:
 
 
 def _skew(light: Pixels) -> float:
-    """The degrees by which the long level lines slope, where most of them agree."""
-    narrow = cv2.resize(light[:, : light.shape[1] // 4 * 4], None, fx=0.25, fy=1, interpolation=cv2.INTER_AREA)
-    level = opened(above(cv2.subtract(closed(narrow, 1, 7), narrow), 30), 7, 1)
-    slopes, lengths = [], []
-    for blob in blobs(level, 50):
-        if blob.rect.height < 8 + 0.25 * blob.rect.width:
-            ys, xs = np.nonzero(blob.mask())
-            slope, offset = np.polyfit(xs, ys, 1)
-            if np.std(ys - slope * xs - offset) < 1.3:
-                slopes.append(math.degrees(math.atan(slope / 4)))
-                lengths.append(blob.rect.width)
-    if not slopes:
+    """The degrees by which rules and print slope: the slope along which the ink piles up most sharply."""
+    narrow = cv2.resize(light[:, : light.shape[1] // 8 * 8], None, fx=1 / 8, fy=1, interpolation=cv2.INTER_AREA)
+    dark = cv2.subtract(closed(narrow, 1, 7), narrow)
+    ys, xs = np.nonzero(dark > 25)
+    weights = dark[ys, xs].astype(float)
+
+    def sharpness(angle: float) -> float:
+        rows = ys - (xs - narrow.shape[1] / 2) * 8 * math.tan(math.radians(angle)) + light.shape[1]
+        return float(np.square(np.bincount(np.rint(rows).astype(int), weights)).sum())
+
+    if len(ys) < 20:
         return 0
-    angle = float(np.median(np.repeat(slopes, lengths)))
-    return angle if abs(angle) > 0.06 else 0
+    rough = max(np.linspace(-3, 3, 25).tolist(), key=sharpness)
+    best: float = max((rough + np.linspace(-0.2, 0.2, 11)).tolist(), key=sharpness)
+    return best if sharpness(best) > 1.01 * sharpness(0) else 0
