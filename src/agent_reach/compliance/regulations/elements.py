@@ -1,0 +1,105 @@
+"""What a noun phrase asks for: `温度曲线图` is a chart of temperature, and "the reviewer's signature" a signature."""
+
+from dataclasses import dataclass, replace
+
+from agent_reach.compliance.regulations.limits import Bound
+from agent_reach.compliance.regulations.vocabulary import Form, Preset, Vocabulary, joined
+from agent_reach.compliance.regulations.wording import compiled, pattern
+from agent_reach.contracts.compliance import Kind
+from agent_reach.contracts.model import Language
+from agent_reach.language.text import has_han
+from agent_reach.language.words import words
+
+SHAPES: tuple[Kind, ...] = ("chart", "signature", "stamp", "table")
+_LONGEST_NAME = {"zh": 16, "en": 60}
+_FORMS: dict[str, Form] = {
+    **dict.fromkeys(("℃", "°F"), "temperature"),
+    **dict.fromkeys(("s", "min", "h", "d"), "duration"),
+}
+
+
+@dataclass(frozen=True)
+class Element:
+    wording: str
+    kind: Kind
+    name: str = ""
+    labels: tuple[str, ...] = ()
+    form: Form | None = None
+    bounds: tuple[Bound, ...] = ()
+    page: int | None = None
+    preset: Preset | None = None
+    """A user's rule, which says all the rest."""
+
+
+@dataclass(frozen=True)
+class Elements:
+    """Each method gives `None` for what it does not wholly understand."""
+
+    vocabulary: Vocabulary
+    language: Language
+
+    def bare(self, phrase: str) -> str:
+        return compiled("^«determiner»", self.language).sub("", phrase.strip())
+
+    def read(self, phrase: str, *, is_filled: bool = False) -> Element | None:
+        """`is_filled`: the verb says that it is written in, so any name will do for a field."""
+        phrase = self.bare(phrase)
+        term = self.vocabulary.term(phrase)
+        for kind in () if term else SHAPES:
+            if found := pattern(kind, self.language).fullmatch(phrase):
+                element = self.named(kind, found["name"] or "", phrase)
+                return replace(element, form="date") if element and found.groupdict().get("dated") else element
+        if term and term.kind == "table":
+            return self.named("table", phrase, phrase)
+        is_document = not term and pattern("record", self.language).fullmatch(phrase)
+        if not is_document and (term or is_filled or pattern("field", self.language).fullmatch(phrase)):
+            return self.named("field", phrase, phrase)
+        choices = pattern("or", self.language).split(phrase)
+        return self.named("field", phrase, phrase) if len(choices) > 1 and all(map(self.read, choices)) else None
+
+    def named(self, kind: Kind, name: str, wording: str) -> Element | None:
+        if not (name := self.bare(name)):
+            return Element(wording, kind) if kind in SHAPES[1:] else None
+        labels, forms = [], set()
+        for choice in map(self.bare, pattern("or", self.language).split(name)):
+            term = self.vocabulary.term(choice) or (self.vocabulary.process(choice) if kind != "field" else None)
+            spellings = self._spellings(choice)
+            if not term and not spellings:
+                return None
+            labels += [*(spellings or [choice]), *(term.names if term else ())]
+            forms.add(head.form if (head := term or self.vocabulary.head(choice)) else None)
+        if kind in ("stamp", "table") and has_han(wording) and self._spellings(wording):
+            labels.append(wording)
+        form = forms.pop() if len(forms) == 1 and kind in ("field", "value") else None
+        return Element(wording, kind, name, tuple(dict.fromkeys(labels)), form)
+
+    def value(self, name: str, bounds: list[Bound]) -> Element | None:
+        name, units = self.bare(name), {_FORMS.get(unit, "number") for _, _, unit in bounds if unit}
+        is_thing = pattern("record", self.language).fullmatch(name) or self.is_role(name, surely=True)
+        if is_thing or len(units) > 1 or pattern("or", self.language).search(name):
+            return None
+        element = self.named("value", name, name)
+        if element is None or (element.form and units - {element.form}) or element.form in ("date", "batch_number"):
+            return None
+        return replace(element, bounds=tuple(bounds), form=element.form or next(iter(units), "number"))
+
+    def title(self, kind: str, name: str) -> str:
+        return str(words(self.language, "regulations")["titles"][kind]).format(name).strip()
+
+    def is_role(self, name: str, *, surely: bool = False) -> bool:
+        if term := self.vocabulary.term(name):
+            return term.kind == "role"
+        # Many English quantities end as people do: "diameter", "power".
+        return not (surely and self.language == "en") and bool(pattern("person", self.language).fullmatch(name))
+
+    def _spellings(self, name: str) -> list[str]:
+        """None, unless it is a plain name that a record could use as a label."""
+        spellings = [name]
+        if owned := pattern("of", self.language).fullmatch(name):
+            spellings.append(joined(owned["owner"], owned["head"]))
+        is_plain = 1 < len(spellings[-1]) <= _LONGEST_NAME[self.language]
+        return (
+            spellings
+            if is_plain and not compiled("«no_name»|[\ue000-\uefff]", self.language).search(spellings[-1])
+            else []
+        )

@@ -1,0 +1,243 @@
+"""One sentence into the elements that it requires. Every word must be accounted for, or its part is left unread."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import regex
+
+from agent_reach.compliance.regulations import limits
+from agent_reach.compliance.regulations.elements import Element, Elements
+from agent_reach.compliance.regulations.vocabulary import Preset, Vocabulary, joined
+from agent_reach.compliance.regulations.wording import SLOTS, compiled, each_pattern, pattern
+from agent_reach.contracts.compliance import Kind
+from agent_reach.language.text import HAN, language_of
+
+MAX_CHARS = 600
+QUOTED = regex.compile(r'“[^“”\n]{1,300}”|"[^"\n]{1,300}"|「[^「」\n]{1,300}」|(?<!\w)[‘\'][^\'\n]{1,300}\'(?!\w)')
+_SLOT = regex.compile("[\ue000-\uefff]")
+_IDLE_SPACE = regex.compile(r"(?<![A-Za-z0-9]) | (?![A-Za-z0-9])")
+_HAN_SPACE = regex.compile(f"(?<=[{HAN}]) (?=[{HAN}0-9])|(?<=[0-9]) (?=[{HAN}])")
+
+
+@dataclass(frozen=True)
+class Unread:
+    wording: str
+    page: int | None = None
+    is_item: bool = False
+    """It is one item of a list of what the record must hold."""
+    is_open: bool = True
+    """A better reader might make a rule of it."""
+
+
+Finding = Element | Unread
+
+
+class Sentence:
+    """Quotations, limits, pages and users' phrases are each set aside as one private character."""
+
+    def __init__(self, text: str, vocabulary: Vocabulary) -> None:
+        self.text = text
+        self.language = language_of(QUOTED.sub(" ", text))
+        self._vocabulary, self._elements = vocabulary, Elements(vocabulary, self.language)
+        self._aside: dict[str, tuple[str, Any]] = {}
+        self._page: int | None = None
+        self._verb: str | None = None
+        """Of the list that is being read, if one is."""
+        self._last: Element | None = None
+        self.masked = self._masked(text) if len(text) <= MAX_CHARS else ""
+
+    def findings(self) -> list[Finding]:
+        if not self.masked or self.has("condition", self.masked):
+            return [Unread(self.text, is_open=False)]
+        found: list[Finding] = []
+        for segment in self._segments():
+            read = self._statement(segment)
+            if read is None:
+                # What follows may lean on it: "Labels must be kept dry, and show the batch number".
+                if not found or self.has("must", segment):
+                    presets = [] if self.has("not", self.masked) else regex.findall(pattern("RULE"), segment)
+                    rest = self.masked[self.masked.index(segment) :]
+                    return [*found, *(self._preset(self._aside[one][1]) for one in presets), self._unread(rest)]
+                read, self._verb = [self._unread(segment)], None
+            found += read
+            self._last = read[-1] if isinstance(read[-1], Element) else None
+        return found
+
+    def has(self, key: str, text: str) -> bool:
+        return pattern(key, self.language).search(text) is not None
+
+    def set_aside(self, kind: str, text: str | None = None) -> list[Any]:
+        return [self._aside[slot][1] for slot in pattern(kind).findall(self.masked if text is None else text)]
+
+    def _masked(self, text: str) -> str:
+        if self._vocabulary.rules:
+            rules = self._vocabulary.rules
+            text = self._vocabulary.phrases.sub(lambda one: self._keep("RULE", one[0], rules[one[0].lower()]), text)
+        text = QUOTED.sub(lambda one: self._keep("QUOTE", one[0], self._shown(one[0][1:-1]).strip()), text)
+        text = pattern("page", self.language).sub(self._keep_page, _HAN_SPACE.sub("", text))
+        text = limits.set_aside(text, partial(self._keep, "LIMIT"))
+        return _IDLE_SPACE.sub("", text) if self.language == "zh" else text
+
+    def _keep_page(self, found: "regex.Match[str]") -> str:
+        page = limits.number(found["number"]) if found["number"] else 1
+        return self._keep("PAGE", found[0], int(page)) if page == int(page) and 0 < page < 1_000_000 else found[0]
+
+    def _keep(self, kind: str, wording: str, meaning: Any) -> str:
+        slot = chr(SLOTS[kind] + len(self._aside))
+        self._aside[slot] = (self._shown(wording), meaning)
+        return slot
+
+    def _shown(self, masked: str) -> str:
+        return _SLOT.sub(lambda slot: self._aside[slot[0]][0], masked)
+
+    def _unread(self, masked: str, *, is_item: bool = False) -> Unread:
+        return Unread(self._shown(masked), self._page, is_item)
+
+    def _segments(self) -> Iterator[str]:
+        """Cut where a new predicate starts, and not between the items of a list."""
+        text, start, has_predicate = self.masked, 0, False
+        joints = list(compiled("(?P<strong>«strong_joint»)|«joint»", self.language).finditer(text))
+        cut = None
+        for before, after in zip([None, *joints], [*joints, None], strict=True):
+            piece = text[before.end() if before else 0 : after.start() if after else len(text)]
+            is_strong = bool(before and before["strong"])
+            opens = (is_strong or self.language == "en") and pattern("opening", self.language).match(piece)
+            cut = before if is_strong and has_predicate else cut
+            if opens or self.has("predicate", piece):
+                cut = cut if cut and self.has("must", piece) else before
+                if has_predicate and cut:
+                    yield text[start : cut.start()]
+                    start = cut.end()
+                has_predicate, cut = True, None
+            if after and has_predicate and self.has("LIMIT", piece):
+                yield text[start : after.start()]
+                start, has_predicate = after.end(), False
+        yield text[start:]
+
+    def _statement(self, segment: str) -> list[Finding] | None:
+        pages = set(self.set_aside("PAGE", segment))
+        if len(pages) > 1 or not segment:
+            return None
+        for key in ("signed", "stamped", "containing", "limited"):
+            for form in each_pattern(key, self.language):
+                parts = found.groupdict() if (found := form.fullmatch(segment)) else None
+                if parts is None or self.has("narrowed", parts.get("record") or ""):
+                    continue
+                before = self._page
+                self._page = min(pages) if pages else None if parts.get("record") else before
+                if (read := self._read(key, parts, segment)) and not self._is_misread(read, parts, segment):
+                    return [replace(one, page=one.page or self._page) for one in read]
+                self._page = before
+        if found := compiled("«record»? ?«must»? ?(?P<rule>«RULE»)", self.language).fullmatch(segment):
+            return [self._preset(self._aside[found["rule"]][1])]
+        if self._verb is not None and not pages and not self.has("predicate", segment):
+            return [replace(one, page=self._page) for one in self._items(segment)]
+        return None
+
+    def _is_misread(self, read: list[Finding], parts: dict[str, Any], segment: str) -> bool:
+        """A word such as 记录 or "list" looked like a verb, and was not one."""
+        if any(isinstance(one, Element) for one in read):
+            return bool(parts.get("items") and self.has("must", parts["items"]))
+        return not self.has("must", segment) or self.has("must", parts.get("items") or "")
+
+    def _read(self, key: str, parts: dict[str, Any], segment: str) -> list[Finding] | None:
+        if key == "containing":
+            if self.has("not", parts["items"]) or self.has("must", parts["items"]):
+                return None
+            self._verb = parts.get("verb") or ""
+            return self._items(parts["items"])
+        if key == "limited":
+            name, bounds = parts["name"].strip(), self._aside[parts["limit"]][1]
+            if not name and self._last and self._last.kind in ("field", "value"):
+                name = self._last.name
+            process = self._vocabulary.process_in(parts.get("record") or "")
+            name = joined(process, name) if process and self._is_bare_quantity(name) else name
+            return [value] if (value := self._elements.value(name, bounds)) else None
+        self._verb = None
+        return self._signers(key == "signed", parts, segment)
+
+    def _signers(self, signs: bool, parts: dict[str, Any], segment: str) -> list[Finding] | None:
+        found: list[Finding] = []
+        who = parts.get("who") or ""
+        # "…must be checked by the reviewer, and signed" does not say by whom.
+        if not who and not self.masked.startswith(segment) and not parts.get("record"):
+            return None
+        kind: Kind = "signature" if signs else "stamp"
+        for name in map(self._elements.bare, pattern("joint", self.language).split(who)):
+            title = self._elements.title(kind, name)
+            element = self._elements.named(
+                kind, name, self._elements.title("or_stamp", title) if parts.get("stamp") else title
+            )
+            if element is None or (name and self.has("beyond", name) and not self._vocabulary.term(name)):
+                found.append(Unread(self._shown(segment), is_open=False))
+            elif name and pattern("record", self.language).fullmatch(name):
+                return None
+            else:
+                found.append(replace(element, form="date") if parts.get("dated") else element)
+        return found
+
+    def _items(self, text: str) -> list[Finding]:
+        text = compiled("«etcetera»$", self.language).sub("", compiled("^«PAGE»|«PAGE»$").sub("", text))
+        phrases = [phrase.strip() for phrase in self._split(text) if phrase.strip()]
+        if len(phrases) > 1 and self.has("or", phrases[-1]) and self.language == "en" and ", or " in text:
+            return [Unread(self._shown(text), is_open=False)]
+        found = [one for phrase in phrases for one in self._item(phrase)]
+        for at in range(len(found) - 2, -1, -1):
+            found[at] = self._sharing(found[at], found[at + 1], backward=True)
+        for at in range(1, len(found)):
+            found[at] = self._sharing(found[at], found[at - 1], backward=False)
+        return found
+
+    def _split(self, text: str) -> list[str]:
+        """Not inside brackets, nor between a signature and its date."""
+        kept = r"(?:\([^()]*\)|«dated_signature»)(*SKIP)(*FAIL)|«joint»"
+        return compiled(kept, self.language).split(text)
+
+    def _item(self, phrase: str) -> list[Finding]:
+        bare = self._elements.bare(phrase)
+        if pattern("RULE").fullmatch(bare):
+            return [self._preset(self._aside[bare][1])]
+        if found := pattern("text", self.language).fullmatch(bare):
+            said = self._aside[found["quote"]][1]
+            return [Element(said, "text", said, (said,))] if said else [self._unread(phrase)]
+        if found := pattern("with_limit", self.language).fullmatch(bare):
+            value = self._elements.value(found["name"], self._aside[found["limit"]][1])
+            return [value or self._unread(phrase, is_item=True)]
+        bare = pattern("QUOTE").sub(lambda slot: self._aside[slot[0]][1], bare)
+        is_filled = bool(self._verb) and not pattern("shows", self.language).match(self._verb or "")
+        if found := compiled(r"«quality»(?P<core>.+)|(?P<core>.+?) ?\(.+\)", self.language).fullmatch(bare):
+            core = self._elements.read(found["core"], is_filled=is_filled)
+            return [*([core] if core else []), Unread(self._shown(phrase), is_open=False)]
+        return [self._elements.read(bare, is_filled=is_filled) or self._unread(phrase, is_item=True)]
+
+    def _sharing(self, one: Finding, beside: Finding, *, backward: bool) -> Finding:
+        """Neighbours share words: "temperature and pressure charts", "操作人和复核人签名", "灭菌温度和压力"."""
+        if not isinstance(beside, Element) or not beside.name or (isinstance(one, Element) and one.kind != "field"):
+            return one
+        name, vocabulary = self._elements.bare(one.wording), self._vocabulary
+        head, theirs = vocabulary.head(name), vocabulary.head(beside.name)
+        if beside.kind in ("chart", "signature") and backward == beside.wording.startswith(beside.name):
+            is_quantity = (head.kind == "quantity" and head is not theirs) if head else self._is_noun(one)
+            if is_quantity if beside.kind == "chart" else self._elements.is_role(name):
+                shared = self._elements.named(beside.kind, name, beside.wording.replace(beside.name, name))
+                return replace(shared, form=beside.form) if shared else one
+        if not backward and beside.kind in ("field", "value") and self._is_bare_quantity(name):
+            process = vocabulary.process_in(beside.name)
+            if process and theirs and theirs.form in ("temperature", "number", "duration"):
+                return self._elements.read(joined(process, name)) or one
+        return one
+
+    def _is_noun(self, one: Finding) -> bool:
+        """Unknown, and neither a document nor a picture."""
+        is_thing = pattern("record", self.language).fullmatch(one.wording) or self.has("attachment", one.wording)
+        return isinstance(one, Unread) and one.is_open and not is_thing
+
+    def _is_bare_quantity(self, name: str) -> bool:
+        term = self._vocabulary.term(name)
+        is_measure = term is not None and (term.kind == "quantity" or "time" in term.names or "duration" in term.names)
+        return is_measure and not self._vocabulary.process_in(name)
+
+    def _preset(self, preset: Preset) -> Element:
+        return Element(preset.required_element, preset.kind or "field", preset=preset)

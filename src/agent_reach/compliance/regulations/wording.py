@@ -1,0 +1,79 @@
+"""The patterns of language/*/regulations.toml, and the spelling that they see."""
+
+import unicodedata
+from functools import cache
+
+import regex
+
+from agent_reach.contracts.model import Language
+from agent_reach.language.text import fold
+from agent_reach.language.words import LANGUAGES, words
+from agent_reach.planning.arguments.numerals import any_of, numeral
+
+SLOTS = {"QUOTE": 0xE000, "LIMIT": 0xE400, "PAGE": 0xE800, "RULE": 0xEC00}
+"""Where the private characters start that stand for things of each kind in a sentence."""
+UNITS = {
+    spelling.lower(): unit
+    for language in LANGUAGES
+    for unit, spellings in words(language, "regulations")["units"].items()
+    for spelling in spellings
+}
+_KEY = regex.compile("«(\\w+)»")
+
+
+class _Plain(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        if unicodedata.category(character) in ("No", "Lm") or character in "⁻⁺":
+            self[code] = character  # 10⁻⁶ is not 10-6
+        elif character.isspace() or unicodedata.category(character) in ("Co", "Cf"):
+            self[code] = " "
+        else:
+            self[code] = fold(character).upper() if character.isupper() else fold(character)
+        self[code] = self[code] if len(self[code]) == 1 else character
+        return self[code]
+
+
+_PLAIN = _Plain({ord(one): other for one, other in zip("\n〜∼−﹣⩾⩽≧≦º", "\n~~--≥≤≥≤°", strict=True)})
+
+
+def plain(text: str) -> str:
+    """Half width and simplified characters. Case is kept, as `MPa` needs, and so is the length."""
+    return text.translate(_PLAIN)
+
+
+@cache
+def pattern(key: str, language: Language | None = None) -> "regex.Pattern[str]":
+    """With no language, either's."""
+    return compiled(f"«{key}»", language)
+
+
+@cache
+def each_pattern(key: str, language: Language) -> list["regex.Pattern[str]"]:
+    return [compiled(source, language) for source in words(language, "regulations")[key]]
+
+
+@cache
+def compiled(source: str, language: Language | None = None) -> "regex.Pattern[str]":
+    return regex.compile(_expanded(source, language), regex.ASCII | regex.IGNORECASE)
+
+
+def _expanded(source: str, language: Language | None) -> str:
+    return _KEY.sub(lambda key: _source(key[1], language), source)
+
+
+@cache
+def _source(key: str, language: Language | None) -> str:
+    if start := SLOTS.get(key.removesuffix("S")):
+        span = f"{chr(start)}-{chr(start + 0x3FF)}"
+        return span if key.endswith("S") else f"[{span}]"
+    if key == "NUMBER":
+        return numeral()
+    if key == "UNIT":
+        return f"(?:(?:{_source('unit', None)})(?![a-z])|{any_of(UNITS)})"
+    if key in ("LOW", "HIGH"):
+        return _expanded(rf"(?P<{key}>[-+]?«NUMBER»)(?:\s?(?P<{key}_unit>«UNIT»))?", None)
+    listed = [
+        (one, own) for own in LANGUAGES if language in (own, None) for one in words(own, "regulations").get(key, ())
+    ]
+    return f"(?:{'|'.join(_expanded(one, own) for one, own in listed)})"
