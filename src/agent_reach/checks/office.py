@@ -71,7 +71,7 @@ class Checks:
         path = Path(file)
         await detached(partial(_check_size, path, _REGULATION_BYTES))
         given = {"digest": await self._records.papers.keep(path), "name": encodable(path.name)}
-        plan = {"goal": given["name"], "steps": [step(1, "review_regulation", [], **given)]}
+        plan = {"goal": given["name"], "steps": [step(1, "review_regulation", **given)]}
         result = await self._center.run(plan, user=user)
         if result.status is not Status.DONE:
             raise ComplianceError(_why(result))

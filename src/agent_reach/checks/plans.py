@@ -9,23 +9,22 @@ from agent_reach.errors import ComplianceError
 from agent_reach.language.words import words
 
 
-def step(step_id: int, skill: str, after: list[int], **params: Any) -> dict[str, Any]:
+def step(step_id: int, skill: str, **params: Any) -> dict[str, Any]:
     """A file's name is text, whatever braces it has."""
     origins = {name: {"kind": "request"} for name, value in params.items() if isinstance(value, str)}
-    return {"step_id": step_id, "skill": skill, "agent_id": AGENT_ID, "params": params, "origins": origins} | (
-        {"when": " and ".join(f"step_{n} is defined" for n in after)} if after else {}
-    )
+    return {"step_id": step_id, "skill": skill, "agent_id": AGENT_ID, "params": params, "origins": origins}
 
 
 def plan_of(check: Check, most_steps: int) -> dict[str, Any]:
     """Where there are more requirements than steps to spare, a step takes several."""
     steps: list[dict[str, Any]] = []
 
-    def add(skill: str, after: list[int], **params: Any) -> int:
-        steps.append(step(len(steps) + 1, skill, after, check_id=check.check_id, **params))
-        return len(steps)
+    def add(skill: str, after: list[str], **params: Any) -> str:
+        """Gives a reference, which lets a later step run only once this one has succeeded."""
+        steps.append(step(len(steps) + 1, skill, check_id=check.check_id, after=after, **params))
+        return f"{{{{step_{len(steps)}.last}}}}"
 
-    read: list[int] = []
+    read: list[str] = []
     for first, last in _ranges(check.pages.total, PART):
         read = [add("read_record", read, first=first, last=last)]
     requirements, spare = check.regulation.requirements, min(most_steps - len(steps) - 1, 40)

@@ -185,7 +185,7 @@ def _check_folder(
     _show_summary(done, refused, json)
     if report:
         font = (open_.center.compliance_settings or ComplianceSettings()).font
-        _write(report, write_summary(done, font, refused=refused))
+        _write(report, write_summary(done, font, refused=refused, language=rules.language))
         for one in done:
             _write(report.with_name(f"{report.stem}-reports") / one.record_name, open_.wait(checks.report(one)))
     verdicts = {one.verdict for one in done} | ({"review"} if refused else set())

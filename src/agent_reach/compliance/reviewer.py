@@ -20,7 +20,7 @@ from agent_reach.store.regulations import RegulationStore
 AGENT_ID = "reviewer"
 _LONG_S = 12 * 3600
 """A step may wait behind other checks for the Checker, and then have every page read again."""
-_RANGE = {"check_id": "string", "first": "integer", "last": "integer"}
+_RANGE = {"check_id": "string", "first": "integer", "last": "integer", "after": "array"}
 
 
 def _skill(name: str, description: str, given: dict[str, Any], **more: Any) -> Skill:
@@ -36,7 +36,7 @@ _SKILLS = [
     ),
     _skill("read_record", "Have a part of a record read", _RANGE, durable=_LONG_S),
     _skill("check_clauses", "Have requirements checked", _RANGE | {"clauses": "string"}, durable=_LONG_S),
-    _skill("conclude_check", "Sum up a check", {"check_id": "string"}, durable=600),
+    _skill("conclude_check", "Sum up a check", {"check_id": "string", "after": "array"}, durable=600),
     _skill(
         "record_pages",
         "Give what has been read from a record's pages",
@@ -86,8 +86,8 @@ class Reviewer:
         if skill == "read_record":
             if faults := await self._records.read(reach, check, numbers, precise=False):
                 raise ComplianceError(faults[0])
-            return (await self._records.counts(check, numbers)).model_dump()
-        return {"results": [await self._verdict(reach, check, number - 1) for number in numbers]}
+            return (await self._records.counts(check, numbers)).model_dump() | {"last": numbers[-1]}
+        return {"results": [await self._verdict(reach, check, number - 1) for number in numbers], "last": numbers[-1]}
 
     async def _review(self, reach: Any, digest: str, name: str) -> dict[str, Any]:
         from agent_reach.compliance.regulations import read_regulation
