@@ -2,14 +2,15 @@
 
 import math
 from bisect import bisect
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
 
 from agent_reach.pages.marks.frames import Frame, find_frames
-from agent_reach.pages.marks.plots import Curve, Plot
+from agent_reach.pages.marks.plots import Curve, Plot, is_straight
 from agent_reach.pages.marks.scales import has_scale, scaled_areas
-from agent_reach.pages.marks.shapes import CERTAIN, DOUBT, Found, Rect, blobs, closed, opened
+from agent_reach.pages.marks.shapes import CERTAIN, DOUBT, Found, Rect, blobs, closed, crossings, opened
 from agent_reach.pages.marks.sheet import Sheet
 
 LOWEST_PLOT = 70
@@ -33,11 +34,19 @@ def find_figures(sheet: Sheet, stamps: list[Found]) -> list[Found]:
 def _charts(sheet: Sheet, frames: list[Frame], stamps: list[Rect]) -> list[Found]:
     """Plots with a scale come first, so that neither a legend nor a border around one is taken for a chart."""
     framed = [(frame, has_scale(sheet, frame.within_axes())) for frame in frames if frame.rect.height >= LOWEST_PLOT]
-    areas = scaled_areas(sheet)
+    # The numbers of a table's rows stand inside it; those of a scale stand outside the grid.
+    grids = [frame.rect for frame, scaled in framed if not scaled and len(frame.rows) > 3 and frame.divided]
+    areas = [
+        area
+        for area in scaled_areas(sheet)
+        if not any(
+            area.share_in(grid) > 0.7 and grid.left < area.left - 25 and grid.area < 2 * area.area for grid in grids
+        )
+    ]
     choices = [
         (frame, True)
         for frame, scaled in framed
-        if scaled and not any(frame.rect.share_in(area) > 0.8 and frame.rect.area < 0.6 * area.area for area in areas)
+        if scaled and not any(frame.rect.share_in(area) > 0.8 and frame.rect.area < 0.5 * area.area for area in areas)
     ]
     choices += [(Frame(area, [], []), True) for area in areas]
     choices += [(frame, False) for frame, scaled in framed if not scaled]
@@ -46,7 +55,26 @@ def _charts(sheet: Sheet, frames: list[Frame], stamps: list[Rect]) -> list[Found
         free = all(max(frame.rect.share_in(each.rect), each.rect.share_in(frame.rect)) < 0.5 for each in found)
         if free and (chart := _chart(sheet, frame, stamps, scaled=scaled)):
             found.append(chart)
-    return found
+    return found + [Found("line_chart", rect, DOUBT) for rect in _loose_curves(sheet, found)]
+
+
+def _loose_curves(sheet: Sheet, charts: list[Found]) -> Iterator[Rect]:
+    """Long single strokes that bend, whose axes are missing or too faint to see."""
+    for blob in blobs(sheet.ink, 300):
+        rect = blob.rect
+        if (
+            rect.width >= 300
+            and rect.height >= (12 if rect.width > 450 else 80)
+            and not any(rect.share_in(each.rect) > 0.3 for each in charts)
+        ):
+            mask = blob.mask()
+            sloping = (mask & rect.of(sheet.unruled)).sum() / mask.sum()
+            if (
+                sloping > (0.2 if rect.height >= 80 else 0.6)
+                and np.mean(crossings(mask) == 1) > 0.85
+                and not is_straight(mask)
+            ):
+                yield rect
 
 
 def _chart(sheet: Sheet, frame: Frame, stamps: list[Rect], *, scaled: bool) -> Found | None:
@@ -65,6 +93,8 @@ def _chart(sheet: Sheet, frame: Frame, stamps: list[Rect], *, scaled: bool) -> F
             return _without_curve(plot, curve) if scaled or not words else None
         doubtful = curve.strands > 1 and (curve.straight or (not scaled and len(words) > 2))
         return Found("line_chart", rect, DOUBT if doubtful else CERTAIN)
+    if not words and plot.has_bars() and plot.is_filled():
+        return Found("other_chart", rect)
     if curve.reach >= 0.5 and not curve.straight and curve.strands <= (3 if len(words) < 3 else 1):
         plain = curve.reach >= 0.75 and curve.strands <= 1 and wordy < 0.04 and rect.height >= 130
         return Found("line_chart", rect, CERTAIN if plain else DOUBT)
@@ -82,11 +112,11 @@ def _is_corner(frame: Frame) -> bool:
 
 def _without_curve(plot: Plot, curve: Curve) -> Found:
     if plot.has_bars():
-        with_line = curve.reach >= 0.45 and curve.strands <= 2
+        with_line = curve.reach >= 0.45 and curve.strands <= 2 and curve.sloping > 0.5
         return Found("line_chart", plot.rect, DOUBT) if with_line else Found("other_chart", plot.rect)
-    if plot.is_scattered():
+    if plot.is_scattered or (curve.reach < 0.15 and plot.is_filled()):
         return Found("other_chart", plot.rect)
-    if curve.reach >= 0.15 or plot.has_level_trace():
+    if curve.reach >= 0.15 or plot.has_slopes() or plot.has_level_trace():
         return Found("line_chart", plot.rect, DOUBT)
     return Found("empty_axes", plot.rect)
 
@@ -97,8 +127,7 @@ def _table(sheet: Sheet, frame: Frame) -> Found | None:
         return None
     cells = [words.rect for words in sheet.words_in(rect)]
     filled_rows = {bisect(frame.rows, (cell.top + cell.bottom) // 2 - rect.top) for cell in cells}
-    sides = closed(rect.grown(-12).of(sheet.down), 1, 9) if rect.height > 24 else np.zeros((1, 1))
-    if frame.columns and (sides.mean(axis=0) > 0.55).any():
+    if frame.columns and frame.divided:
         return Found("table", rect, CERTAIN if cells else DOUBT)
     # With no upright rule, only words in columns tell a table from lines to write on.
     paired = [cell for cell in cells if any(c.left > cell.right and abs(c.top - cell.top) < 8 for c in cells)]
@@ -120,6 +149,8 @@ def find_pictures(sheet: Sheet, known: list[Found]) -> list[Found]:
         shades = blob.rect.of(ground)[blob.mask() > 0]
         if radius > 20 and cv2.contourArea(cv2.convexHull(blob.outline)) > 0.82 * math.pi * radius**2:
             found.append(Found("other_chart", rect))
+        elif any(rect.share_in(words.rect) > 0.7 for words in sheet.words):
+            continue
         elif np.subtract(*np.percentile(shades, (90, 10))) > 25 or not sheet.words_in(rect):
             found.append(Found("picture", rect))
     return found

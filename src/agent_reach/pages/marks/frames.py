@@ -14,6 +14,8 @@ class Frame(NamedTuple):
     rows: list[int]
     """Where lines run all the way across it, from its top."""
     columns: list[int]
+    divided: bool = False
+    """Whether an upright rule parts it into cells."""
 
     def within_axes(self) -> Rect:
         """Without the ticks that stick out."""
@@ -32,18 +34,19 @@ def find_frames(sheet: Sheet) -> list[Frame]:
         rect = blob.rect
         if rect.width < NARROWEST:
             continue
-        frame = _frame(sheet, rect)
+        frame = _frame(sheet, rect, blob.mask())
         if rect.height >= LOWEST and frame.rows and (frame.columns or len(frame.rows) > 2):
             frames.append(frame)
         if rect.height < 90 or not frame.columns:
-            rect = frame.rect
             loose += [Rect(rect.left, rect.top + y - 1, rect.right, rect.top + y + 2) for y in frame.rows]
-    frames += [_frame(sheet, rect) for rect in _stacks(loose, [each for each in frames if each.rect.height >= 90])]
+    frames += [_frame(sheet, rect, 1) for rect in _stacks(loose, [each for each in frames if each.rect.height >= 90])]
     return sorted(frames, key=lambda frame: frame.rect.area)
 
 
-def _frame(sheet: Sheet, rect: Rect) -> Frame:
-    return Frame(rect, _lines(rect.of(sheet.across), 0.8), _lines(rect.of(sheet.down).T, 0.7))
+def _frame(sheet: Sheet, rect: Rect, own: Pixels | int) -> Frame:
+    across, down = rect.of(sheet.across) & own, rect.of(sheet.down) & own
+    divided = bool(down.shape[1] > 30 and _lines(down.T[12:-12], 0.4))
+    return Frame(rect, _lines(across, 0.8), _lines(down.T, 0.7), divided)
 
 
 def _lines(mask: Pixels, least: float) -> list[int]:

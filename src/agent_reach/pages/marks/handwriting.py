@@ -1,5 +1,7 @@
 """Pen strokes: thin, winding, and not the letters of any printed line."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 
@@ -47,7 +49,32 @@ def find_handwriting(sheet: Sheet, known: list[Found]) -> list[Found]:
             mask = group.mask() & group.rect.of(pen)
             if confidence := _confidence(sheet, group.rect, mask, printed):
                 found.append(Found("handwriting", rect, confidence))
-    return found
+    known = [each for each in known if each.kind != "table"] + found
+    return found + [Found("handwriting", rect, DOUBT) for rect in _loosely_written(sheet, known)]
+
+
+def _loosely_written(sheet: Sheet, known: list[Found]) -> Iterator[Rect]:
+    """Short lines that OCR read, whose letters are not joined but do not look printed either."""
+    for rect, text, _ in sheet.words if sheet.by_ocr else ():
+        if rect.height < 26 or len(text) > 12 or any(rect.share_in(each.rect.grown(10)) > 0.3 for each in known):
+            continue
+        mask = rect.of(sheet.unruled)
+        pieces = blobs(mask, 5)
+        if (
+            pieces
+            and rect.width > 1.5 * rect.height
+            and not _is_typeset(pieces)
+            and _slant(rect.of(sheet.dark), mask) > 0.52
+        ):
+            yield rect
+
+
+def _is_strike(mask: Pixels) -> bool:
+    """One straight stroke."""
+    ys, xs = np.nonzero(mask)
+    if len(xs) < 30 or np.ptp(xs) < 20:
+        return False
+    return bool(np.percentile(np.abs(ys - np.polyval(np.polyfit(xs, ys, 1), xs)), 85) < 2.5)
 
 
 def _is_pen(sheet: Sheet, blob: Blob, printed: Pixels) -> bool:
@@ -60,7 +87,7 @@ def _is_pen(sheet: Sheet, blob: Blob, printed: Pixels) -> bool:
     if not sheet.by_ocr or rect.height < LOWEST:
         return False
     # OCR reads a neat signature as text. Joined letters, loosely drawn, give it away.
-    return rect.width > max(NARROWEST, 1.3 * rect.height) and blob.mask().mean() < 0.3
+    return rect.width > max(NARROWEST, 1.3 * rect.height) and blob.mask().mean() < 0.34
 
 
 def _confidence(sheet: Sheet, rect: Rect, mask: Pixels, printed: Pixels) -> float | None:
@@ -70,10 +97,10 @@ def _confidence(sheet: Sheet, rect: Rect, mask: Pixels, printed: Pixels) -> floa
     if length < 80 or thickness > 6.5 or width < 0.7 * height:
         return None
     ruled = opened(mask, 21, 1) | opened(mask, 1, 21)
-    if without(mask, spread(ruled, 3, 3)).sum() < 0.4 * mask.sum():
+    if without(mask, spread(ruled, 3, 3)).sum() < 0.25 * mask.sum():
         return None
     winding = max(crossings(mask.T)[y : y + height].mean(), 1)
-    if winding < 2.2:
+    if winding < 2.2 or _is_strike(without(mask, rect.of(printed))):
         return None
     pieces = blobs(mask, 5)
     if not pieces:
@@ -82,11 +109,19 @@ def _confidence(sheet: Sheet, rect: Rect, mask: Pixels, printed: Pixels) -> floa
     fill = mask.sum() / (width * height)
     joined = max(stroke_length(np.pad(piece.mask(), 1)) for piece in pieces if _is_among_largest(piece, pieces))
     longest = max(piece.rect.width for piece in pieces)
-    if _is_typeset(pieces) or slant < 0.25 or fill > 0.36:
+    if _is_typeset(pieces) or slant < 0.15 or fill > 0.5:
         return None
     flowing = longest > max(NARROWEST, 0.9 * height) and joined > 90 and fill < 0.27
-    loose = height >= 22 and fill < 0.22 and slant > 0.42 and not (mask & rect.of(printed)).any()
-    if (flowing or loose) and winding >= 2.6 and slant > 0.33 and not _is_symmetric(mask[y:, x:][:height, :width]):
+    loose = (
+        height >= 22 and fill < 0.22 and slant > 0.42 and joined > 2.2 * height and not (mask & rect.of(printed)).any()
+    )
+    if (
+        (flowing or loose)
+        and width < 12 * height
+        and winding >= 2.6
+        and slant > 0.33
+        and not _is_symmetric(mask[y:, x:][:height, :width])
+    ):
         return CERTAIN
     return DOUBT if height >= 18 or flowing else None
 

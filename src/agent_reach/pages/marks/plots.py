@@ -1,5 +1,6 @@
 """What is drawn between a pair of axes."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -29,7 +30,9 @@ class Curve(NamedTuple):
     strands: float = 0
     """How many strokes a column typically meets."""
     straight: bool = False
-    """Nothing but straight strokes from edge to edge, as when a box is struck out."""
+    """Nothing but diagonals, as when a box is struck out."""
+    sloping: float = 0
+    """The share of it that is neither level nor upright."""
 
 
 class Plot:
@@ -62,7 +65,8 @@ class Plot:
 
     def curve(self) -> Curve:
         """The better of what unbroken strokes show, and what dashes show when they are joined."""
-        whole = self.data | (closed(spread(self.data, 3, 3), 7, 7) & self.guides)
+        over = (spread(self.data, 5, 9) | spread(self.data, 9, 5)) & self.rect.of(self.sheet.ink)
+        whole = self.data | ((over | closed(spread(self.data, 3, 3), 7, 7)) & self.guides)
         unbroken = self._follow(whole, dashed=False)
         if unbroken.reach > 0.6:
             return unbroken
@@ -70,7 +74,7 @@ class Plot:
 
     def _follow(self, joined: Pixels, *, dashed: bool) -> Curve:
         pieces = [blob for blob in blobs(joined, 28) if self._is_curved(blob, dashed=dashed)]
-        if not pieces or (max(piece.rect.width for piece in pieces) < 0.5 * self.width and self.is_scattered()):
+        if not pieces or (max(piece.rect.width for piece in pieces) < 0.5 * self.width and self.is_scattered):
             return Curve()
         drawn = np.zeros_like(joined)
         for piece in pieces:
@@ -83,20 +87,15 @@ class Plot:
                 covered[start:stop] = self._hides_plateau(drawn, start, stop)
         if own < 0.04 * self.width:
             return Curve()
-        straight = covered.sum() < own + 20 and self._is_struck(drawn)
-        return Curve(float(covered.mean()), float(np.percentile(strands[strands > 0], 70)), straight)
+        sloping = float(_sloping(drawn & self.data).sum() / (drawn & self.data).sum())
+        straight = covered.sum() < own + 20 and is_straight(drawn)
+        return Curve(float(covered.mean()), float(np.percentile(strands[strands > 0], 70)), bool(straight), sloping)
 
     def _hides_plateau(self, drawn: Pixels, start: int, stop: int) -> bool:
         """Whether a curve goes into a level line at one end of a gap, and comes out of it at the other."""
         ends = drawn[:, max(start - 8, 0) : start], drawn[:, stop : stop + 8]
         before, after = (spread(end, 1, 13).any(axis=1) for end in ends)
         return bool((before & after & self.levels)[8:-12].any())
-
-    def _is_struck(self, drawn: Pixels) -> bool:
-        ys, xs = np.nonzero(drawn)
-        x, y = (xs - xs.min()) / max(np.ptp(xs), 1), (ys - ys.min()) / max(np.ptp(ys), 1)
-        off = np.minimum(np.abs(x - y), np.abs(x + y - 1)) * np.ptp(ys)
-        return bool(np.percentile(off, 90) < 6 + 0.02 * np.ptp(ys))
 
     def _is_curved(self, blob: Blob, *, dashed: bool) -> bool:
         rect, margin = blob.rect, 8 * dashed
@@ -110,11 +109,12 @@ class Plot:
             return False
         if dashed and (_is_dotted(own) or np.percentile(strands, 70) > 2):
             return False
-        thick = cv2.morphologyEx(own, cv2.MORPH_OPEN, DOT)
-        if thick.any(axis=0).mean() > (0.8 if wide else 0.6):
+        if np.median(crossings(own)) >= 3 and opened(spread(own, 15, 15), 41, 41).mean() > 0.2:
+            return False  # hatching
+        thick = cv2.morphologyEx(own, cv2.MORPH_OPEN, DOT).sum() / own.sum()
+        if thick > 0.7 and (dashed or not wide or self.is_scattered):
             return False
-        ruled = opened(spread(own, 1, 2), 25, 1) | opened(spread(own, 2, 1), 1, 25)
-        sloping = without(own, spread(ruled, 5, 5))
+        sloping = _sloping(own)
         if np.median(strands) >= 2 and not wide:
             return bool(sloping.sum() > 0.6 * own.sum() and rect.height > 0.3 * self.height)
         if sloping.any(axis=0).sum() + sloping.any(axis=1).sum() > max(20, 0.15 * (rect.width + rect.height)):
@@ -123,41 +123,79 @@ class Plot:
 
     def has_bars(self) -> bool:
         """Filled or outlined boxes that stand on one axis."""
-        inner = self.rect.grown(-5)
-        across, down = inner.of(self.sheet.across), inner.of(self.sheet.down)
-        ground = inner.of(self.sheet.ground)
-        drawn = inner.of(self.sheet.ink) | (ground < 0.85 * np.percentile(ground[::4, ::4], 90))
-        drawn = spread(drawn.astype(np.uint8), 5, 5)
-        return _has_bars((down & drawn)[::-1]) or _has_bars((across & drawn).T)
+        drawn = spread(self.data | without(spread(self._solid, 3, 3), self._solid), 5, 5)
+        across, down = self.rect.of(self.sheet.across) & drawn, self.rect.of(self.sheet.down) & drawn
+        across, down = closed(across, 11, 1)[5:-5, 5:-5], closed(down, 1, 11)[5:-5, 5:-5]
+        return _has_bars(down[::-1]) or _has_bars(across.T)
 
+    @cached_property
     def is_scattered(self) -> bool:
         """Separate markers, all over the plot."""
+        marked = self.data | closed(self.data, 7, 7) & self.guides | self._solid
         spots = [
             blob.rect
-            for blob in blobs(closed(self.data | closed(self.data, 5, 5) & self.guides, 5, 1), 6)
-            if 0.75 < blob.rect.width / blob.rect.height < 1.34 and blob.rect.width < 30 and blob.mask().mean() > 0.4
+            for blob in blobs(spread(marked, 7, 5), 12)
+            if 0.8 < (blob.rect.width - 6) / max(blob.rect.height - 4, 1) < 1.25
+            and blob.rect.width < 40
+            and blob.rect.of(marked).sum() > 22
         ]
         places = {(6 * spot.left // self.width, 6 * spot.top // self.height) for spot in spots}
-        return len(places) >= 5 and len({x for x, _ in places}) >= 4
+        return len(places) >= 5 and len({x for x, _ in places}) >= 3
+
+    @cached_property
+    def _solid(self) -> Pixels:
+        ground = self.rect.of(self.sheet.ground)
+        return without(np.ones_like(ground), above(ground, 0.78 * np.percentile(ground[::4, ::4], 90)))
+
+    def is_filled(self) -> bool:
+        return bool(self._solid.mean() > 0.1)
+
+    def has_slopes(self) -> bool:
+        """Whether strokes that make no curve still climb a good part of the plot."""
+        climbed = np.zeros(self.height, bool)
+        for blob in blobs(spread(_sloping(self.data), 7, 7), 36):
+            if blob.rect.height >= 36:
+                climbed[blob.rect.top : blob.rect.bottom] = True
+        return bool(climbed.mean() > 0.35)
 
     def has_level_trace(self) -> bool:
         """A steady reading, or else a limit that is drawn unbroken: the picture does not say which."""
-        if opened(closed(self.data, 5, 1), 9, 1).any(axis=0).mean() >= 0.55:
+        if opened(closed(spread(self.data, 1, 3), 3, 1), 25, 1).any(axis=0).mean() >= 0.55:
             return True
         inner = self.rect.grown(-10)
         unbroken = spread(inner.of(self.sheet.ink), 1, 2).mean(axis=1) > 0.98
-        lines = [inner.of(self.sheet.dark)[start:stop].mean(axis=1).max() for start, stop in runs(unbroken)]
+        along = [inner.of(self.sheet.dark)[max(start - 1, 0) : stop].max(axis=0) for start, stop in runs(unbroken)]
+        lines = [dark.mean() for dark in along if dark.std() < 0.13 * dark.mean()]
         return 0 < sum(dark > max(70, 0.7 * max(lines)) for dark in lines) <= 2
+
+
+def is_straight(drawn: Pixels) -> bool:
+    """Whether it holds only the diagonals of its own bounds."""
+    ys, xs = np.nonzero(drawn)
+    x, y = (xs - xs.min()) / max(np.ptp(xs), 1), (ys - ys.min()) / max(np.ptp(ys), 1)
+    off = np.minimum(np.abs(x - y), np.abs(x + y - 1)) * np.ptp(ys)
+    return bool(np.percentile(off, 90) < 6 + 0.02 * np.ptp(ys))
 
 
 def _guides(faint: Pixels) -> Pixels:
     """The rows in which a line, whole or dashed, runs from side to side."""
     lined = closed(spread(faint, 1, 2), 17, 1)
     end = max(lined.shape[1] // 20, 1)
-    ends = np.minimum(lined[:, :end].mean(axis=1), lined[:, -end:].mean(axis=1))
+    ends = (lined[:, :end].mean(axis=1) > 0.55).astype(int) + (lined[:, -end:].mean(axis=1) > 0.55)
     share = lined.mean(axis=1)
-    rows = ((share > 0.75) & (ends > 0.55)) | (share > 0.93)
+    # A legend may hide one end of a dashed line.
+    dashes = crossings(faint.T) > 15
+    rows = ((share > 0.7) & (ends + dashes >= 2)) | (share > 0.93)
+    for start, stop in runs(rows):
+        if stop - start > 8:
+            best = start + int(faint[start:stop].sum(axis=1).argmax())
+            rows[start:stop] = np.abs(np.arange(start, stop) - best) <= 2
     return np.asarray(np.convolve(rows, (1, 1, 1), "same") > 0)
+
+
+def _sloping(mask: Pixels) -> Pixels:
+    ruled = opened(spread(mask, 1, 2), 25, 1) | opened(spread(mask, 2, 1), 1, 25)
+    return without(mask, spread(ruled, 5, 5))
 
 
 def _is_dotted(mask: Pixels) -> bool:

@@ -1,12 +1,25 @@
 """A stamp is a thin round, oval or square border with lettering inside."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from agent_reach.pages.marks.shapes import CERTAIN, DOUBT, Blob, Found, Pixels, Rect, above, blobs, closed, spread
+from agent_reach.pages.marks.shapes import (
+    CERTAIN,
+    DOUBT,
+    Blob,
+    Found,
+    Pixels,
+    Rect,
+    above,
+    blobs,
+    closed,
+    spread,
+    without,
+)
 from agent_reach.pages.marks.sheet import Sheet
 
 SMALLEST, LARGEST = 44, 460
@@ -39,7 +52,10 @@ def find_stamps(sheet: Sheet) -> list[Found]:
         if tint is not None and not tint.any():
             continue
         mask = sheet.unruled if tint is None else above(tint, 24) & sheet.faint
-        shapes = sheet.strokes if tint is None else blobs(spread(mask, 5, 5), SMALLEST)
+        if tint is None:
+            shapes = sheet.strokes + blobs(without(sheet.ink, sheet.unruled), SMALLEST)
+        else:
+            shapes = blobs(spread(mask, 5, 5), SMALLEST)
         for blob in sorted(filter(_could_be, shapes), key=lambda blob: -blob.rect.area)[:30]:
             if any(blob.rect.share_in(each.rect) > 0.5 or each.rect.share_in(blob.rect) > 0.7 for each in found):
                 continue
@@ -82,12 +98,16 @@ def _confidence(border: Border, mask: Pixels, colour: str, letters: int) -> floa
         return CERTAIN if letters >= 4 or tilted or border.square else DOUBT
     if tilted and not 35 < border.angle % 90 < 55:
         return CERTAIN if letters >= 4 else DOUBT
+    short = min(border.width, border.height)
+    heavy = sum(border.inked(mask, 1 + 2 * step / short).mean() for step in range(-6, 4)) > 3.8
     if border.square:
-        return DOUBT if colour == "blue" else None
+        return DOUBT if colour == "blue" or heavy else None
     rim = np.max([border.inked(mask, share) for share in (0.66, 0.7, 0.74, 0.78, 0.82)], axis=0)
     is_round = 0.85 < border.width / border.height < 1.18
     lettered = rim.mean() > 0.35 and letters >= 7
-    return CERTAIN if lettered or (colour == "blue" and is_round and letters >= 6) else DOUBT
+    if lettered or (colour == "blue" and is_round and letters >= 6):
+        return CERTAIN
+    return DOUBT if is_round or heavy or letters >= 10 else None
 
 
 def _border(outline: Pixels, mask: Pixels, inset: int) -> Border | None:
@@ -96,6 +116,7 @@ def _border(outline: Pixels, mask: Pixels, inset: int) -> Border | None:
     (x, y), (width, height), angle = cv2.minAreaRect(hull)
     near = spread(mask, 4, 4)
     guesses = [Border(x, y, width - 2 * inset, height - 2 * inset, angle, square=True)]
+    guesses += _squares(hull, mask)
     chance = np.random.default_rng(0)
     if len(hull) >= 10:
         for attempt in range(24):
@@ -108,6 +129,25 @@ def _border(outline: Pixels, mask: Pixels, inset: int) -> Border | None:
     best = max(guesses, key=lambda each: each.inked(near).mean())
     outside = best.inked(closed(mask, 3, 3), 1 + 16 / min(best.width, best.height)).mean()
     return best if best.inked(near).mean() >= (0.88 if best.square else 0.8) and outside < 0.35 else None
+
+
+def _squares(hull: Pixels, mask: Pixels) -> Iterator[Border]:
+    """Along each long side of the hull, the rectangle between the outermost lines on which ink piles up."""
+    sides = (np.roll(hull, 1, axis=0) - hull) @ (1, 1j)
+    x, y, width, height = cv2.boundingRect(hull)
+    ys, xs = np.nonzero(Rect(x, y, x + width, y + height).of(mask))
+    points = xs + x + 1j * (ys + y)
+    for side in sides[np.argsort(-np.abs(sides))[:4]] if len(points) and len(hull) > 3 else ():
+        turn = side / abs(side)
+        (left, right), (top, bottom) = _outermost((points / turn).real), _outermost((points / turn).imag)
+        centre = complex(left + right, top + bottom) / 2 * turn
+        yield Border(centre.real, centre.imag, right - left, bottom - top, math.degrees(np.angle(turn)), square=True)
+
+
+def _outermost(places: Pixels) -> tuple[float, float]:
+    counts = np.bincount((places - places.min()).astype(int))
+    first, last = np.flatnonzero(counts >= 0.6 * counts.max())[[0, -1]] + places.min()
+    return first + 1, last
 
 
 def _is_stamp_sized(border: Border) -> bool:
