@@ -1,0 +1,88 @@
+"""A field that is filled in."""
+
+import re
+from collections.abc import Iterator
+
+from agent_reach.compliance.judging.amounts import amounts_in, dimension, unit_in
+from agent_reach.compliance.judging.entries import Entry, Place, entries, writing_at
+from agent_reach.compliance.judging.extracting import CODE, dates_in
+from agent_reach.compliance.judging.findings import Finding, finding
+from agent_reach.compliance.judging.wording import is_blank, listed, says
+
+
+def judge_field(place: Place, form: str | None) -> Iterator[Finding]:
+    sheet, label = place.sheet, place.cell
+    if place.fit == "foreign":
+        return
+    if place.fit in ("prose", "specified"):
+        yield finding("miss", "mention" if place.fit == "prose" else "specified", sheet, [label])
+        return
+    numeric = form in ("temperature", "duration", "number")
+    entered = [one for one in entries(place, numeric=numeric) if one.cell and one.cell.page == sheet.number]
+    filled = [one for one in entered if not is_empty(one) and not says("specified", one.heading)]
+    if not filled:
+        yield unfilled(place, entered)
+    for entry in filled:
+        yield _filled(place, entry, form)
+
+
+def is_empty(entry: Entry) -> bool:
+    text = entry.text.strip(" _")
+    if entry.cell and not entry.cell.sure and text.strip("-./ "):
+        return False
+    # A printed hint or unit beside the blank is not what was entered.
+    core = re.sub(r"\([^()]*\)", "", text)
+    if re.match(rf"\W*{CODE}", core) and says("elsewhere", text[len(core.split()[0]) :]):
+        return False
+    return is_blank(core) or (not re.search(r"\d", core) and bool(unit_in(core.strip(" _"))))
+
+
+def unfilled(place: Place, entered: list[Entry]) -> Finding:
+    sheet, cells = place.sheet, [place.cell, *(one.cell for one in entered if one.cell)]
+    if ink := writing_at(place):
+        return finding("hint", "handwritten", sheet, cells, ink)
+    if not place.cell.sure:
+        return finding("hint", "unknown", sheet, cells)
+    # A heading has no colon and no blank, and is not a field left empty.
+    is_field = (
+        place.has_colon or "_" in place.cell.text or len(sheet.row_of(place.cell)) > 1 or sheet.table_of(place.cell.box)
+    )
+    refers = any(says("elsewhere", one.text) for one in entered)
+    weighs = is_field and place.fit == "exact" and not refers
+    return finding("gap" if weighs else "miss", "mention" if refers else "empty", sheet, cells)
+
+
+def _filled(place: Place, entry: Entry, form: str | None) -> Finding:
+    assert entry.cell
+    sheet, cells, value = place.sheet, [place.cell, entry.cell], entry.raw.strip(" _,;，；。")
+    if not (place.cell.sure and entry.cell.sure):
+        return finding("hint", "unknown", sheet, cells)
+    if listed("specified", r"\W*{}").match(entry.text) and form and not says("measured", entry.text):
+        return finding("miss", "specified", sheet, cells)
+    if not _has_form(entry, form, unit_in(place.label) or unit_in(entry.heading)):
+        if place.in_sentence and not place.has_colon:
+            return finding("miss", "mention", sheet, cells)
+        return finding("hint", "misshapen", sheet, cells, value=value)
+    told = place.in_sentence and not place.has_colon and not re.search(r"\d", entry.text)
+    if place.fit == "qualified" or told or not (entry.certain or form):
+        return finding("hint", "qualified", sheet, cells)
+    if form in ("temperature", "duration", "number") and (unit := unit_in(place.label)) and value[-1].isdigit():
+        value = f"{value} {unit}"
+    return finding("evidence", "filled", sheet, cells, value=value)
+
+
+def _has_form(entry: Entry, form: str | None, unit: str) -> bool:
+    if form is None:
+        return not re.search("[□☐]", entry.text) or bool(re.search("[☑☒✓✔√■]", entry.text))
+    if form == "batch_number":
+        code = re.match(rf"[\W_]*(?:[a-z]{{1,4}} )?({CODE})", entry.text)
+        return code is not None and len(code[1]) > 2 and not re.search("__|xxx", code[1])
+    if form == "date":
+        return any(dates_in(entry.raw))
+    if form == "duration" and len(re.findall(r"\d:\d\d", entry.text)) > 1:
+        return True
+    return any(
+        amount.shape in ("point", "range")
+        and (form == "number" or dimension(amount.unit or unit) in (form, "age" if form == "duration" else form))
+        for amount in amounts_in(entry.text)
+    )

@@ -1,0 +1,180 @@
+"""A page's lines as rows of cells, with what lies beside, above and below each."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from agent_reach.compliance.judging.wording import folded, is_label, says
+from agent_reach.contracts.page import SURE, Box, Mark, Reading
+
+CHARTS = ("line_chart", "other_chart", "empty_axes")
+
+
+def middle(box: Box) -> float:
+    return (box.top + box.bottom) / 2
+
+
+def centre(box: Box) -> float:
+    return (box.left + box.right) / 2
+
+
+def gap_across(a: Box, b: Box) -> float:
+    """Negative by as much as they overlap."""
+    return max(a.left, b.left) - min(a.right, b.right)
+
+
+def gap_down(a: Box, b: Box) -> float:
+    return max(a.top, b.top) - min(a.bottom, b.bottom)
+
+
+def holds(outer: Box, inner: Box, margin: float = 0) -> bool:
+    """Whether the centre of one lies in the other."""
+    return (
+        outer.left - margin <= centre(inner) <= outer.right + margin
+        and outer.top - margin <= middle(inner) <= outer.bottom + margin
+    )
+
+
+def around(boxes: Iterable[Box]) -> Box:
+    lefts, tops, rights, bottoms = zip(*((b.left, b.top, b.right, b.bottom) for b in boxes), strict=True)
+    return Box(left=min(lefts), top=min(tops), right=max(rights), bottom=max(bottoms))
+
+
+@dataclass(eq=False, slots=True)
+class Cell:
+    raw: str
+    text: str
+    """Folded, character for character."""
+    box: Box
+    confidence: float
+    page: int
+    row: int = 0
+    column: int = 0
+
+    @property
+    def sure(self) -> bool:
+        return self.confidence >= SURE
+
+    @property
+    def height(self) -> float:
+        """Of its letters, also where the line is turned."""
+        tall, wide = self.box.bottom - self.box.top, self.box.right - self.box.left
+        return max(min(tall, wide) if len(self.text) > 3 else tall, 1)
+
+    def part(self, start: int, end: int) -> Box:
+        """About where these characters are."""
+        widths = [2 if letter > "\u2e80" else 0.6 if letter in " .:il" else 1.05 for letter in self.raw]
+        step = (self.box.right - self.box.left) / sum(widths)
+        left, right = (self.box.left + step * sum(widths[:place]) for place in (start, end))
+        return Box(left=left, top=self.box.top, right=right, bottom=self.box.bottom)
+
+
+class Sheet:
+    def __init__(self, reading: Reading, following: "Sheet | None" = None) -> None:
+        self.reading = reading
+        self.number = reading.number
+        self.following = following
+        """The next page, onto which a table may run."""
+        self.cells = [
+            Cell(raw, folded(raw), line.box, line.confidence, reading.number)
+            for line in reading.lines
+            if (raw := line.text.strip())
+        ]
+        self._headers: dict[int, list[Cell]] = {}
+
+    def marks(self, *kinds: str) -> list[Mark]:
+        return [mark for mark in self.reading.marks if mark.kind in kinds]
+
+    @cached_property
+    def rows(self) -> list[list[Cell]]:
+        rows: list[list[Cell]] = []
+        for cell in sorted(self.cells, key=lambda cell: middle(cell.box)):
+            first = rows[-1][0] if rows else None
+            if first and middle(cell.box) - middle(first.box) <= 0.65 * min(cell.height, first.height):
+                rows[-1].append(cell)
+            else:
+                rows.append([cell])
+        for number, row in enumerate(rows):
+            row.sort(key=lambda cell: cell.box.left)
+            for column, cell in enumerate(row):
+                cell.row, cell.column = number, column
+        return rows
+
+    def row_of(self, cell: Cell) -> list[Cell]:
+        rows = self.rows
+        return rows[cell.row]
+
+    def right_of(self, cell: Cell) -> list[Cell]:
+        return self.row_of(cell)[cell.column + 1 :]
+
+    def table_of(self, box: Box) -> Mark | None:
+        return next((mark for mark in self.marks("table") if holds(mark.box, box)), None)
+
+    def rows_from(self, cell: Cell, step: int = 1) -> Iterator[list[Cell]]:
+        """The rows below a cell, or above it, to the end of its table or to a wide gap."""
+        rows, table, last = self.rows, self.table_of(cell.box), cell
+        for number in range(cell.row + step, len(rows) if step > 0 else -1, step):
+            row = [one for one in rows[number] if not table or holds(table.box, one.box)]
+            if not row or (not table and gap_down(last.box, row[0].box) > 3.5 * cell.height):
+                return
+            yield row
+            last = row[0]
+
+    def under(self, cell: Cell) -> Cell | None:
+        """The line on which a cell's text may go on."""
+        for row in self.rows[cell.row + 1 : cell.row + 3]:
+            for one in row:
+                if gap_across(cell.box, one.box) < 0 and gap_down(cell.box, one.box) < 0.8 * cell.height:
+                    return one
+        return None
+
+    def header_over(self, cell: Cell) -> list[Cell]:
+        """The row that heads the table in which a cell lies, if any."""
+        row = self.row_of(cell)
+        if cell.row not in self._headers:
+            self._headers[cell.row] = []
+            for above in self.rows_from(row[0], -1):
+                if is_header(above):
+                    self._headers[cell.row] = above
+                    break
+                if above[0].row in self._headers:
+                    self._headers[cell.row] = self._headers[above[0].row]
+                    break
+        return self._headers[cell.row]
+
+    def is_in_chart(self, cell: Cell) -> bool:
+        """An axis's title and its ticks look like a label and its values."""
+        return any(
+            holds(mark.box, cell.box)
+            or (":" not in cell.text and gap_down(mark.box, cell.box) < 0 and gap_across(mark.box, cell.box) < 50)
+            for mark in self.marks(*CHARTS)
+        )
+
+    def is_inked(self, cell: Cell) -> bool:
+        """Whether the text is OCR's reading of handwriting or a stamp."""
+        return self.reading.by_ocr and any(
+            holds(mark.box, cell.box) and mark.box.left - cell.box.left < 1.5 * cell.height
+            for mark in self.marks("handwriting", "stamp")
+        )
+
+
+def is_header(row: Sequence[Cell]) -> bool:
+    if len(row) < 2 or any(":" in cell.text or re.match(r"\W*\d[\d\W]", cell.text) for cell in row):
+        return False
+    named = [is_label(cell.text) or says("specified", cell.text) for cell in row]
+    return any(named[1::2]) and 2 * sum(named) >= len(row)
+
+
+def column_of(box: Box, header: Sequence[Cell]) -> Cell:
+    return min(header, key=lambda head: gap_across(head.box, box))
+
+
+def cell_under(head: Cell, header: Sequence[Cell], row: Sequence[Cell]) -> Cell | None:
+    # Figures that are set to the right may lie nearer to the next heading than to their own.
+    if len(row) == len(header) > 1:
+        cell = row[header.index(head)]
+        if (nearest := column_of(cell.box, header)) is head or gap_across(nearest.box, cell.box) > 0:
+            return cell
+    own = [cell for cell in row if column_of(cell.box, header) is head and gap_across(head.box, cell.box) < 60]
+    return min(own, key=lambda cell: gap_across(head.box, cell.box), default=None)

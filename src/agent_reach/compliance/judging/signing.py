@@ -1,0 +1,258 @@
+"""A signature or a stamp, in the place of the one whose it must be."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from agent_reach.compliance.judging.entries import Place, entries, next_label, places
+from agent_reach.compliance.judging.extracting import dates_in
+from agent_reach.compliance.judging.findings import Finding, finding
+from agent_reach.compliance.judging.sheet import Cell, Sheet, centre, gap_across, gap_down, holds, is_header, middle
+from agent_reach.compliance.judging.wording import Labels, has_content, is_blank, is_label, listed, says, without
+from agent_reach.contracts.page import SURE, Box, Mark
+
+Role = Literal["own", "signer", "sign", "name", "date", "other"]
+"""`sign` is a bare "Signature" or "Stamp", which belongs to the signer before it or over it."""
+
+
+@dataclass(frozen=True)
+class _Anchor:
+    """A label to which ink may belong."""
+
+    role: Role
+    cell: Cell
+    box: Box
+    has_colon: bool
+    place: Place | None = None
+
+
+def judge_signing(sheet: Sheet, labels: Labels, context: str, kind: str) -> Iterator[Finding]:
+    """With no labels, anyone's counts."""
+    own = [one for one in places(sheet, labels, context) if _is_for_signing(one)]
+    inks = sheet.marks("handwriting", "stamp", "picture")
+    if labels.words and not own and not (kind == "stamp" and inks):
+        return
+    anchors = _anchors(sheet, own, kind, anyone=not labels.words)
+    served = set()
+    for ink in inks:
+        if _reads_as_date(sheet, ink) or ink.box.bottom - ink.box.top > 200:
+            continue
+        owner, certain = _owner(sheet, ink, anchors)
+        if owner and owner.role == "own":
+            served.add(owner)
+            if found := _inked(sheet, owner, ink, kind, certain=certain):
+                yield found
+        elif kind == "stamp" and ink.kind == "stamp":
+            yield from _stray_stamp(sheet, ink, labels, owner)
+    for anchor in anchors:
+        if anchor.role == "own" and (anchor not in served or kind == "stamp"):
+            yield _uninked(sheet, anchor, kind, anyone=not labels.words)
+
+
+def _is_for_signing(place: Place) -> bool:
+    """A sentence is no place to sign, nor is "Approval date"; "Approved by / date" is."""
+    is_date = says("date", place.label) and not re.search(r"[/&(、及和]|\band\b", place.label)
+    return place.fit in ("exact", "qualified") and not is_date
+
+
+def _role(text: str) -> Role:
+    signs = says("signature", text) or says("stamp", text.rstrip(" :)"))
+    if says("date", text) and not signs:
+        return "date"
+    if says("signer", text):
+        return "signer"
+    if signs:
+        return "signer" if has_content(without(text.strip(" :()"), "signature", "stamp", "date", "neutral")) else "sign"
+    return "name" if listed("name").fullmatch(text.strip(" :")) else "other"
+
+
+def _spans(cell: Cell) -> Iterator[tuple[int, int]]:
+    """Of the labels on a line."""
+    done = 0
+    while (start := next_label(cell.text[done:])) is not None:
+        start += done
+        done = cell.text.index(":", start) + 1
+        yield start, done
+    for found in re.finditer(r"[^_]+", cell.text[done:]):
+        if is_label(found[0].strip()) and (not done or found.start()):
+            yield done + found.start(), done + found.end()
+
+
+def _anchors(sheet: Sheet, own: list[Place], kind: str, *, anyone: bool) -> list[_Anchor]:
+    anchors = [_Anchor("own", one.cell, one.cell.part(one.start, one.end), one.has_colon, one) for one in own]
+    for cell in (cell for row in sheet.rows for cell in row):
+        for start, end in _spans(cell):
+            if not any(one.cell is cell and one.start < end and start < one.end for one in own):
+                text = cell.text[start:end]
+                role, place = _role(text), None
+                if anyone and (says(kind, text.rstrip(" :)")) or (kind == "signature" and role == "signer")):
+                    role, place = "own", Place(sheet, cell, start, end, "exact")
+                anchors.append(_Anchor(role, cell, cell.part(start, end), text.endswith(":"), place))
+    return anchors
+
+
+def _reads_as_date(sheet: Sheet, ink: Mark) -> bool:
+    read = " ".join(cell.text for cell in sheet.cells if holds(ink.box, cell.box) and sheet.is_inked(cell))
+    figures = re.fullmatch(r"[\d\W年月日]+", read) and sum(map(str.isdigit, read)) > 3
+    return ink.kind == "handwriting" and bool(figures)
+
+
+def _left_of(box: Box, anchors: list[_Anchor]) -> list[_Anchor]:
+    """The labels before a box in its row, the nearest first."""
+    level = [one for one in anchors if one.box.left < centre(box) and gap_down(one.box, box) < 0.3 * one.cell.height]
+    if not level:
+        return []
+    nearest = min(level, key=lambda one: abs(middle(one.box) - middle(box)) + max(gap_across(one.box, box), 0) / 50)
+    return sorted((one for one in level if one.cell.row == nearest.cell.row), key=lambda one: -one.box.left)
+
+
+def _over(sheet: Sheet, box: Box, anchors: list[_Anchor]) -> _Anchor | None:
+    """The label just over a box, or the heading of its column."""
+    table = sheet.table_of(box)
+    over = [
+        one
+        for one in anchors
+        if middle(one.box) < box.top + 2
+        and gap_across(one.box, box) < (25 if one.has_colon or not table else 10)
+        and (
+            gap_down(one.box, box) < 3.5 * one.cell.height
+            or (
+                is_header(sheet.row_of(one.cell))
+                and (holds(table.box, one.box) if table else gap_down(one.box, box) < 150)
+            )
+        )
+    ]
+    return min(over, key=lambda one: (-one.cell.row, gap_across(one.box, box)), default=None)
+
+
+def _owner(sheet: Sheet, ink: Mark, anchors: list[_Anchor]) -> tuple[_Anchor | None, bool]:
+    """The label whose ink it is, and whether that is certain."""
+    if ink.kind == "stamp":
+        touched = [one for one in anchors if gap_across(one.box, ink.box) < 0 and gap_down(one.box, ink.box) < 0]
+        if signers := [one for one in touched if one.role in ("own", "signer")]:
+            return min(
+                signers,
+                key=lambda one: abs(middle(one.box) - middle(ink.box)) + abs(one.box.right - centre(ink.box)) / 4,
+            ), True
+        anchors = [one for one in anchors if one.role in ("own", "signer", "sign")]
+    left, over = _left_of(ink.box, anchors), _over(sheet, ink.box, anchors)
+    heads = over if over and not over.has_colon and is_header(sheet.row_of(over.cell)) else None
+    if not left:
+        return _stacked_owner(sheet, ink, over, anchors)
+    first = left[0]
+    if heads and not first.has_colon and (first.role not in ("own", "signer") or _is_aside(sheet, heads, ink)):
+        first = heads
+    if first.role == "sign":
+        before = next((one for one in left if one.role in ("own", "signer")), None)
+        return before or _signer_over(first, anchors) or over, True
+    if first is heads:
+        return first, True
+    unexplained = not (heads and heads.role == "sign") and _is_parted(sheet, first, ink)
+    return first, not unexplained and not _is_astride(first, ink, anchors)
+
+
+def _is_aside(sheet: Sheet, head: _Anchor, ink: Mark) -> bool:
+    """Whether the column is for something else than signing."""
+    has_own_column = any(says("signature", cell.text) for cell in sheet.row_of(head.cell))
+    aside = head.role == "date" or says("remark", head.cell.text) or (has_own_column and head.role in ("name", "other"))
+    return aside and head.cell.column > 0 and (has_own_column or gap_across(head.box, ink.box) < 0)
+
+
+def _signer_over(sign: _Anchor, anchors: list[_Anchor]) -> _Anchor | None:
+    over = [
+        one
+        for one in anchors
+        if one.role in ("own", "signer")
+        and one.cell.row < sign.cell.row
+        and gap_down(one.box, sign.box) < 5 * sign.cell.height
+        and gap_across(one.box, sign.box) < 20
+    ]
+    return max(over, key=lambda one: one.cell.row, default=None)
+
+
+def _stacked_owner(
+    sheet: Sheet, ink: Mark, over: _Anchor | None, anchors: list[_Anchor]
+) -> tuple[_Anchor | None, bool]:
+    """A label may also stand under the line that is signed."""
+    below = [
+        one
+        for one in anchors
+        if not one.has_colon
+        and middle(one.box) > middle(ink.box)
+        and gap_across(one.box, ink.box) < 10
+        and gap_down(one.box, ink.box) < 2 * one.cell.height
+        and not sheet.table_of(one.box)
+    ]
+    under = min(below, key=lambda one: (one.cell.row, gap_across(one.box, ink.box)), default=None)
+    near = sorted(filter(None, (over, under)), key=lambda one: gap_down(one.box, ink.box))
+    signers = [one for one in near if one.role in ("own", "signer")]
+    if not near or near[0].role == "date":
+        return next(iter(near), None), True
+    if not signers:
+        return (_signer_over(near[0], anchors) if near[0].role == "sign" else near[0]), True
+    if len(signers) == 2 and gap_down(signers[1].box, ink.box) < gap_down(signers[0].box, ink.box) + 8:
+        return min(signers, key=lambda one: one.role != "own"), signers[0].role == signers[1].role
+    return signers[0], True
+
+
+def _is_parted(sheet: Sheet, label: _Anchor, ink: Mark) -> bool:
+    """Whether words that may be another's label, or a typed date, lie between a label and the ink."""
+    between = [
+        cell
+        for cell in sheet.right_of(label.cell)
+        if cell.box.right < centre(ink.box) and has_content(cell.text) and not sheet.is_inked(cell)
+    ]
+    far = ink.box.left - max(cell.box.right for cell in (label.cell, *between)) > 220
+    return far or any(not listed("person").fullmatch(cell.raw) for cell in between)
+
+
+def _is_astride(label: _Anchor, ink: Mark, anchors: list[_Anchor]) -> bool:
+    """Whether the ink lies as near to the row of another signer."""
+    off = abs(middle(label.box) - middle(ink.box))
+    return any(
+        one.role == "signer"
+        and one.cell.row != label.cell.row
+        and gap_across(one.box, label.box) < 0
+        and abs(middle(one.box) - middle(ink.box)) < 1.3 * off
+        for one in anchors
+    )
+
+
+def _inked(sheet: Sheet, owner: _Anchor, ink: Mark, kind: str, *, certain: bool) -> Finding | None:
+    if kind == "stamp" and ink.kind == "handwriting":
+        return None
+    right_kind = ink.kind == ("stamp" if kind == "stamp" else "handwriting")
+    exact = owner.place is not None and owner.place.fit == "exact"
+    if certain and right_kind and exact and ink.confidence >= SURE and owner.cell.sure:
+        return finding("evidence", "stamped" if kind == "stamp" else "signed", sheet, [owner.cell], ink.box)
+    return finding("hint", "ink_doubt", sheet, [owner.cell], ink.box)
+
+
+def _stray_stamp(sheet: Sheet, ink: Mark, labels: Labels, owner: _Anchor | None) -> Iterator[Finding]:
+    own_words = [cell for cell in sheet.cells if holds(ink.box, cell.box) and cell.sure and labels.search(cell.text)]
+    if ink.confidence >= SURE and (not labels.words or any(cell.box.left > ink.box.left for cell in own_words)):
+        yield finding("evidence", "stamped", sheet, own_words, ink.box)
+    elif not labels.words or owner is None or owner.role != "signer":
+        yield finding("hint", "ink_doubt", sheet, [], ink.box)
+
+
+def _uninked(sheet: Sheet, anchor: _Anchor, kind: str, *, anyone: bool) -> Finding:
+    assert anchor.place
+    place, cell = anchor.place, anchor.cell
+    entered = [one for one in entries(place) if one.cell and one.cell.page == sheet.number and one.certain]
+    written = [
+        one.cell
+        for one in entered
+        if one.cell and not is_blank(re.sub(r"\([^()]*\)", "", one.text)) and not any(dates_in(one.raw))
+    ]
+    line = Box(left=anchor.box.left, top=cell.box.top, right=anchor.box.right + 100, bottom=cell.box.bottom)
+    if not all(one.sure for one in (cell, *written)):
+        return finding("hint", "unknown", sheet, [cell, *written], line)
+    if place.in_sentence and not place.has_colon and "_" not in cell.text and not written:
+        return finding("miss", "mention", sheet, [cell])
+    if written and kind == "signature":
+        return finding("hint", "typed", sheet, [cell, *written[:1]])
+    is_line = place.has_colon or "_" in cell.text or says(kind, place.label) or sheet.table_of(cell.box)
+    weighs = is_line and place.fit == "exact" and kind == "signature" and not (anyone and is_header(sheet.row_of(cell)))
+    return finding("gap" if weighs else "miss", "unsigned", sheet, [cell], line)
