@@ -1,22 +1,27 @@
 """A document as pages of text. A blank line parts paragraphs, and a heading is a line that starts with `#`."""
 
 import re
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
 from agent_reach.contracts.model import Model
+from agent_reach.contracts.page import SURE
 from agent_reach.errors import KnowledgeError
 from agent_reach.language.text import HAN
+from agent_reach.pages import lacking
+from agent_reach.pages.pdfium import is_locked, opened
 from agent_reach.sheets import decoded
 
 MAX_BYTES = 50_000_000
 MAX_CHARS = 5_000_000
 INSTALL = 'run `pip install ".[knowledge]"` in a clone'
 
+_NO_OCR = 'with pictures and no text; for OCR, run `pip install ".[compliance]"` in a clone'
+_UNMAPPED = re.compile("[\x00-\x1f\ue000-\uf8ff\ufffd]")
 _MAX_UNPACKED = 4 * MAX_BYTES
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _CONTROL = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff\ufffe\uffff]")
@@ -24,21 +29,24 @@ _WRAPPED_HAN = re.compile(f"(?<=[{HAN}，、])\n(?=[{HAN}])")
 _UNSEEN = ("script", "style", "template", "noscript", "nav", "svg")
 _BLOCKS = ("p", "div", "section", "article", "header", "footer", "blockquote", "pre", "table", "ul", "ol", "title")
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-_pdfium = threading.Lock()
-"""PDFium is not thread-safe, even across documents."""
+_CAPTION = 40
+"""A page with a large picture and no more characters than this is a scan."""
 
 
 class Page(Model):
     number: int | None
     """From 1, or `None` in a format that has no pages."""
     text: str
-    """Empty for a page that is only a picture."""
+    """Empty for a page that is blank, or a picture that could not be read."""
 
 
-def read_pages(path: Path) -> list[Page]:
-    """Raises `KnowledgeError`, which names the file, says why it gives no text, and what to do."""
+def read_pages(path: Path, *, unwrap: bool = True) -> list[Page]:
+    """Raises `KnowledgeError`, which names the file, says why it gives no text, and what to do.
+
+    Without `unwrap`, a PDF's lines end where they do on the page.
+    """
     try:
-        return _checked(path)
+        return _checked(path, unwrap)
     except ImportError as error:
         raise KnowledgeError(f"{path.name}: {error.name} is not installed; {INSTALL}") from None
     except OSError as error:
@@ -47,11 +55,13 @@ def read_pages(path: Path) -> list[Page]:
         raise KnowledgeError(f"{path.name}: {error}") from None
 
 
-def _checked(path: Path) -> list[Page]:
+def _checked(path: Path, unwrap: bool) -> list[Page]:
     if (read := _READERS.get(path.suffix.lower())) is None:
         raise ValueError("this format is not read; save it as text, Markdown, HTML, PDF or DOCX")
     if (size := path.stat().st_size) > MAX_BYTES:
         raise ValueError(f"it is larger than {MAX_BYTES // 1_000_000} MB; split it")
+    if read is _pdf:
+        read = partial(_pdf, unwrap=unwrap)
     pages, chars = [], 0
     for page in read(path) if size else ():
         if (chars := chars + len(page.text)) > MAX_CHARS:
@@ -98,26 +108,64 @@ def _html(path: Path) -> list[Page]:
     return [_page(None, re.sub(r"\n{3,}", "\n\n", "\n".join(lines)))]
 
 
-def _pdf(path: Path) -> list[Page]:
+def _pdf(path: Path, unwrap: bool = True) -> list[Page]:
     import pypdfium2 as pdfium
 
-    with _pdfium:
-        try:
-            with pdfium.PdfDocument(path.read_bytes()) as document:
-                texts = (page.get_textpage().get_text_bounded() for page in document)
-                pages = [_page(number, _unwrapped(text)) for number, text in enumerate(texts, 1)]
-                if not any(page.text for page in pages) and any(any(page.get_objects()) for page in document):
-                    raise ValueError("it is a scan, with pictures and no text; run OCR on it first")
-        except pdfium.PdfiumError as error:
-            if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
-                raise ValueError("it is encrypted; save a copy with no password") from None
-            raise ValueError("it is damaged, or is not a PDF; export it again") from None
+    try:
+        with opened(path) as document:
+            layers = [_layer(page) for page in document]
+    except pdfium.PdfiumError as error:
+        if is_locked(error):
+            raise ValueError("it is encrypted; save a copy with no password") from None
+        raise ValueError("it is damaged, or is not a PDF; export it again") from None
+    can_ocr, pages = lacking() is None, []
+    for number, (text, is_scan) in enumerate(layers, 1):
+        found = ((is_scan and can_ocr and _by_ocr(path, number)) or text).replace("\r\n", "\n")
+        pages.append(_page(number, _unwrapped(found) if unwrap else found))
+    if not any(page.text for page in pages) and any(is_scan for _, is_scan in layers):
+        raise ValueError(f"it is a scan, {'and no page of it is legible; scan it again' if can_ocr else _NO_OCR}")
     return pages
+
+
+def _layer(page: Any) -> tuple[str, bool]:
+    """A page's own text, and whether it needs OCR."""
+    from pypdfium2 import raw
+
+    try:
+        text = page.get_textpage().get_text_bounded()
+        if not (letters := "".join(text.split())):
+            return text, any(page.get_objects())
+        if len(letters) > _CAPTION:
+            return text, len(_UNMAPPED.findall(letters)) > len(letters) / 4
+        boxes = (one.get_bounds() for one in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
+        area = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
+        return text, area > page.get_width() * page.get_height() / 2
+    finally:
+        page.close()
+
+
+def _by_ocr(path: Path, number: int) -> str:
+    """Empty for a page that cannot be read. A doubtful line is marked, so that its neighbours are not joined."""
+    from agent_reach.pages.pdf import page_alone
+    from agent_reach.pages.reading import read_page
+
+    try:
+        reading = read_page(page_alone(path, number), number, marks=False)
+    except ValueError:
+        return ""
+    parts, before = [], None
+    for line in reading.lines if reading.state == "read" else ():
+        if before:
+            gap = (line.box.top - before.bottom) / max(1, before.bottom - before.top)
+            parts.append(" " if gap < -0.5 else "\n" if gap < 1 else "\n\n")
+        parts.append(line.text if line.confidence >= SURE else "[…]")
+        before = line.box
+    return "".join(parts)
 
 
 def _unwrapped(text: str) -> str:
     """A PDF breaks lines where the page ends, in Chinese even inside a word."""
-    return re.sub(r"(?<=[a-z,])\n(?=[a-z])", " ", _WRAPPED_HAN.sub("", text.replace("\r\n", "\n")))
+    return re.sub(r"(?<=[a-z,])\n(?=[a-z])", " ", _WRAPPED_HAN.sub("", text))
 
 
 def _docx(path: Path) -> list[Page]:

@@ -12,6 +12,7 @@ from agent_reach.knowledge.archive import Archive
 from agent_reach.knowledge.catalog import Entry
 from agent_reach.knowledge.documents import MAX_BYTES, MAX_CHARS, SUFFIXES, Page, read_pages
 from agent_reach.knowledge.passages import passages
+from agent_reach.pages import lacking
 
 _LEFT_BEHIND = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
 """By editors, archivers and file browsers."""
@@ -96,7 +97,8 @@ def entry_of(
     """With a warning, if some of its pages are blank."""
     name, cut = storable(path.name), passages(pages, storable(path.stem))
     blank = ", ".join(str(page.number) for page in pages if not page.text)
-    message = f"{name}: no text on page {blank}; if it is scanned, run OCR on it" if blank else ""
+    advice = "run OCR on it" if lacking() or path.suffix.lower() != ".pdf" else "it is not legible; scan it again"
+    message = f"{name}: no text on page {blank}; if it is scanned, {advice}" if blank else ""
     return Entry(key, name, digest, is_file, cut, archive.encode(cut)), message
 
 

@@ -22,6 +22,8 @@ def check_content(pdf: bytes, page: Any) -> None:
         content = _unpacked(*found.groups())
         if content is None or not (raw.FPDFPage_CountObjects(page) or _NO_DRAWING.fullmatch(content)):
             raise ValueError("the page's content is damaged")
+        if any(name not in pdf for name in set(re.findall(rb"(/\w+)\s+Do\b", content))):
+            raise ValueError("a picture of the page is missing from the file")
 
 
 def _unpacked(header: bytes, data: bytes) -> bytes | None:
@@ -30,12 +32,21 @@ def _unpacked(header: bytes, data: bytes) -> bytes | None:
             if name == b"ASCII85":
                 data = base64.a85decode(data.partition(b"~")[0])
             elif name == b"Flate":
-                data = zlib.decompressobj().decompress(data, _MOST_UNPACKED) if data.strip() else b""
+                data = _inflated(data) if data.strip() else b""
             else:
                 return b""
     except (ValueError, zlib.error):
         return None
     return data
+
+
+def _inflated(data: bytes) -> bytes:
+    # Some writers leave out the checksum, which loses nothing.
+    bare = zlib.decompressobj(-zlib.MAX_WBITS)
+    content = bare.decompress(data[2:], _MOST_UNPACKED)
+    if not bare.eof or (len(bare.unused_data.rstrip(b"\r\n")) == 4 and zlib.decompress(data) != content):
+        raise ValueError
+    return content
 
 
 def check_decoding(page: Any) -> None:

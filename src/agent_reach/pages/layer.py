@@ -34,6 +34,8 @@ class Glyph:
     slanted: bool
     spaced: bool
     """Whether a space comes before it."""
+    hollow: bool
+    """Whether its font has no shape for it."""
     owner: int
     font: int
     embedded: bool
@@ -72,15 +74,16 @@ def glyphs_of(page: Any) -> list[Glyph]:
             continue
         if (key := _address(owner)) not in styles:
             styles[key] = _style(text, index, owner, turn)
-        found.append((letter, spaced, key))
         ink, cell = text.get_charbox(index), text.get_charbox(index, loose=True)
-        inks.append(ink if ink[2] - ink[0] > 0.01 and ink[3] - ink[1] > 0.01 else cell)
+        hollow = min(ink[2] - ink[0], ink[3] - ink[1]) < 0.05
+        found.append((letter, spaced, hollow, key))
+        inks.append(cell if hollow else ink)
         cells.append(cell)
         spaced = False
     text.close()
     return [
-        Glyph(letter, ink, cell, *styles[key][:3], spaced, key, *styles[key][3:])
-        for (letter, spaced, key), ink, cell in zip(found, shown(page, inks), shown(page, cells), strict=True)
+        Glyph(letter, ink, cell, *styles[key][:3], spaced, hollow, key, *styles[key][3:])
+        for (letter, spaced, hollow, key), ink, cell in zip(found, shown(page, inks), shown(page, cells), strict=True)
     ]
 
 
@@ -115,7 +118,7 @@ class Layer:
         self._texts = {_address(one.raw): one for one in self._objects if one.type == raw.FPDF_PAGEOBJ_TEXT}
         self.image = rendered(page, scale)
         self.bare = self.with_only((), scale)
-        self.glyphs = self._seen([glyph for glyph in glyphs if glyph.size >= _SMALLEST or glyph.embedded])
+        self.glyphs = self._seen(glyphs)
 
     def with_only(self, owners: Iterable[int], scale: float, crop: tuple[float, ...] = (0, 0, 0, 0)) -> Pixels:
         """The page with no text but that of these objects."""
@@ -131,10 +134,16 @@ class Layer:
     def _seen(self, glyphs: list[Glyph]) -> list[Glyph]:
         change = self._change(self.image)
         drawn = [self._shows(change, glyph) for glyph in glyphs]
-        # A font that is neither in the file nor on this machine draws nothing here, though it does for its author.
-        present = {glyph.font for glyph, shows in zip(glyphs, drawn, strict=True) if shows and _is_wide(glyph)}
-        absent = [glyph for glyph in glyphs if _is_wide(glyph) and not glyph.embedded and glyph.font not in present]
-        trusted = {id(glyph) for glyph in absent if self._would_show(glyph)}
+        showing = [glyph for glyph, shows in zip(glyphs, drawn, strict=True) if shows]
+        fonts, wide_fonts = {one.font for one in showing}, {one.font for one in showing if _is_wide(one)}
+
+        def is_absent(glyph: Glyph) -> bool:
+            """Its font is neither in the file nor on this machine, or lacks this sign, as some lack ℃."""
+            if glyph.embedded:
+                return glyph.hollow and glyph.font in fonts
+            return glyph.hollow or glyph.font not in wide_fonts
+
+        trusted = {id(glyph) for glyph in glyphs if _is_wide(glyph) and is_absent(glyph) and self._would_show(glyph)}
         kept = [glyph for glyph, shows in zip(glyphs, drawn, strict=True) if shows or id(glyph) in trusted]
         hidden = set()
         for group in self._overlapping(kept):
@@ -149,13 +158,13 @@ class Layer:
         left, top, right, bottom = glyph.ink
         if max(glyph.size, glyph.cell[3] - glyph.cell[1], bottom - top) < _SMALLEST:
             return False
-        # The middle only: a patch may leave a glyph's edge showing.
-        x, y = (right - left) / 6, (bottom - top) / 6
-        part = window(change, (left + x, top + y, right - x, bottom - y), self._scale)
-        if part.size and part.max() >= _CONTRAST:
-            return True
-        part = window(change, glyph.ink, self._scale)
-        return bool(part.size) and bool((part.max(axis=1) >= _CONTRAST).mean() > 0.7 and (part.max(axis=0) > 0).all())
+        # A neighbour may reach in at the side, and a patch may leave a glyph's top or tail showing.
+        aside = (right - left) / 5
+        middle = window(change, (left + aside, top, right - aside, bottom), self._scale)
+        if not middle.size or middle.max() < _CONTRAST:
+            return False
+        rows = np.flatnonzero(window(change, glyph.ink, self._scale).max(axis=1) >= _CONTRAST / 2)
+        return bool(rows[-1] - rows[0] + 3 >= 0.5 * len(middle))
 
     def _would_show(self, glyph: Glyph) -> bool:
         one, under = self._texts.get(glyph.owner), window(self.bare, glyph.cell, self._scale)

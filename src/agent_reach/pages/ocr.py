@@ -4,6 +4,7 @@ They are run directly, since RapidOCR's own pipeline may download, logs, and giv
 """
 
 import os
+import re
 import threading
 from functools import cache
 from importlib.resources import files
@@ -22,6 +23,8 @@ Quad = NDArray[np.float32]
 _HEIGHT = 48
 _MOST_WIDTH = 4000
 _MOST_PIXELS = 3_200_000
+_CELSIUS = re.compile("[°º˚]℃C?|℃C(?![A-Za-z])")
+"""The reader often sees the sign and one of its halves."""
 _running = threading.Lock()
 """A run takes every core, and finding takes hundreds of megabytes, so two at once would gain nothing."""
 
@@ -104,7 +107,7 @@ def recognise(strip: Pixels, stretch: float = 1) -> list[Character]:
 
 
 def spelled(characters: list[Character]) -> str:
-    return "".join(one.text for one in characters).strip()
+    return _CELSIUS.sub("℃", "".join(one.text for one in characters).strip())
 
 
 def confidence(characters: list[Character]) -> float:

@@ -43,8 +43,8 @@ def read_scan(image: Pixels, scale: float, *, zoom: float = 1, precise: bool = F
         if quarters % 2:
             quads = ocr.find(upright, factor)
     ink = (pixels.grey(upright) < 170).astype(np.uint8)
-    walls = pixels.rules(cv2.dilate(ink, np.ones((1, 2), np.uint8)), 1, round(45 * zoom))
-    cells = [cell for quad in quads for cell in _cells(quad, ink, walls)]
+    walls = _walls(upright, zoom)
+    cells = [cell for quad in _titles_joined(quads) for cell in _cells(quad, ink, walls)]
     lines = [line for cell in cells for line in _lines(upright, cell, scale, precise)]
     missed = []
     for left, top, right, bottom in _unread(upright, lines, scale, zoom):
@@ -101,15 +101,44 @@ def _merit(characters: list[Character]) -> float:
     return sum(one.confidence**4 - 0.4 for one in characters if one.text.strip())
 
 
+def _titles_joined(quads: list[Quad]) -> list[Quad]:
+    """The finder breaks a standing title at its spaces, which would part a quantity from its unit."""
+    rest, standing = [], []
+    for quad in sorted(quads, key=lambda quad: quad[:, 1].min()):
+        wide, high = ocr.sides(quad)
+        (standing if high > 0.8 * wide else rest).append(quad)
+    titles: list[Quad] = []
+    for quad in standing:
+        for index, above in enumerate(titles):
+            wide, longest = ocr.sides(above)[0], max(ocr.sides(above)[1], ocr.sides(quad)[1])
+            in_line = abs(quad[:, 0].mean() - above[:, 0].mean()) < wide / 3
+            if in_line and longest > 2.5 * wide and quad[:, 1].min() - above[:, 1].max() < 0.8 * wide:
+                both = np.vstack([above, quad])
+                titles[index] = _quad(*both.min(axis=0), *both.max(axis=0))
+                break
+        else:
+            titles.append(quad)
+    return rest + titles
+
+
+def _walls(image: Pixels, zoom: float) -> Pixels:
+    """The upright rules that meet a level one, as the stroke of a large letter does not."""
+    ink = cv2.dilate((pixels.grey(image) < 200).astype(np.uint8), np.ones((2, 2), np.uint8))
+    upright, level = pixels.rules(ink, 1, round(36 * zoom)), pixels.rules(ink, round(110 * zoom), 1)
+    count, labels = cv2.connectedComponents(upright)
+    meets = np.zeros(count, np.uint8)
+    meets[labels[(upright & level) > 0]] = 1
+    # A filled band, with white words on it, is no wall.
+    return np.asarray(meets[labels] & (1 - pixels.rules(upright, round(12 * zoom), 1)))
+
+
 def _cells(quad: Quad, ink: Pixels, walls: Pixels) -> Iterator[Quad]:
     """The finder joins neighbouring cells of a table."""
     wide, high = ocr.sides(quad)
     if wide < 2 * high:
         yield quad
         return
-    down = (quad[3] - quad[0]) * 0.1
-    taller = quad + np.array([-down, -down, down, down], np.float32)
-    wall = cv2.dilate((ocr.cut(walls, taller).mean(axis=0) > 0.95).astype(np.uint8)[None], np.ones((1, 5)))[0] > 0
+    wall = cv2.dilate((ocr.cut(walls, quad).mean(axis=0) > 0.75).astype(np.uint8)[None], np.ones((1, 5)))[0] > 0
     strip = ocr.cut(ink, quad)
     inked = np.flatnonzero(strip[len(strip) // 5 : -len(strip) // 5].any(axis=0)[: len(wall)] & ~wall[: strip.shape[1]])
     if not inked.size:
@@ -133,7 +162,7 @@ def _lines(image: Pixels, quad: Quad, scale: float, precise: bool) -> list[Line]
         angles = (0, 270, 90) if high < 2.5 * wide else (270, 90)
         parts = [(max((_read(pixels.turned(strip, angle), precise) for angle in angles), key=_merit), quad)]
     else:
-        parts = _label_apart(_read(strip, precise), quad)
+        parts = _label_apart(_spaced(_read(strip, precise), strip), quad)
     return [
         Line(text=text, box=_box(where, scale), confidence=round(ocr.confidence(characters), 3))
         for characters, where in parts
@@ -154,6 +183,20 @@ def _read(strip: Pixels, precise: bool) -> list[Character]:
     if sum(_letters(one) == _letters(best) for one in tries) < 2 and ocr.confidence(best) < _CLEAR:
         return [one._replace(confidence=min(one.confidence, SURE - 0.01)) for one in best]
     return best
+
+
+def _spaced(characters: list[Character], strip: Pixels) -> list[Character]:
+    """The reader drops spaces in Chinese, which would run a batch number into the next label, or two numbers into one."""
+    high, wide = strip.shape[:2]
+    inked = np.flatnonzero(pixels.grey(strip)[high // 5 : high - high // 4].min(axis=0) < 170)
+    gaps = [(inked[at] + inked[at + 1]) / 2 / wide for at in np.flatnonzero(np.diff(inked) > 0.5 * high)]
+    found = characters[:1]
+    for before, one in pairwise(characters):
+        between_words = all(side.text.isalnum() or side.text in "℃%" for side in (before, one))
+        if between_words and any(before.at < gap < one.at for gap in gaps):
+            found.append(Character(" ", 1, (before.at + one.at) / 2))
+        found.append(one)
+    return found
 
 
 def _letters(characters: list[Character]) -> list[str]:
