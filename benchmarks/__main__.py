@@ -9,6 +9,7 @@ from agent_reach.answers.layout import aligned
 
 PARTS = ("overhead", "gateway", "masking", "steps", "waiting", "outage", "arguments", "routing", "routing_scale")
 PARTS += ("retrieval", "model", "throughput", "nodes", "wire", "cluster")
+PARTS += ("compliance", "compliance_records", "compliance_long")
 
 print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
 missed = False

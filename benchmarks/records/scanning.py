@@ -59,5 +59,5 @@ def ruined(pdf, ruin, rng):
         "noise": {"blur": 1.6, "noise": 95, "contrast": 0.55},
         "faint": {"blur": 1.9, "noise": 5, "contrast": 0.17},
     }[ruin]
-    image = next(pictures(pdf, rng.randint(22, 28) if ruin == "low_resolution" else 150))
+    image = next(pictures(pdf, rng.randint(18, 22) if ruin == "low_resolution" else 150))
     return bound([scan(image, rng, grey=True, **harm)])

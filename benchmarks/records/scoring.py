@@ -1,7 +1,7 @@
 """Runs records through the product, with no model, and compares its verdicts with the truth.
 
 A clause is the unit. A review is never right on a readable record, and an error counts as a review.
-"Right, of those decided" leaves reviews out, since they have a limit of their own; "right, of all" counts them as wrong.
+"Right, of those decided" leaves out reviews, which have their own limit; "right, of all" counts them as wrong.
 """
 
 import asyncio

@@ -8,6 +8,7 @@ from itertools import accumulate
 from pathlib import Path
 
 import matplotlib
+from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase.pdfmetrics import stringWidth
 from reportlab.pdfgen.canvas import Canvas
 
@@ -94,6 +95,10 @@ class Sheet(Digital):
         self.text(WIDTH / 2, 808, footer, 9, centred=True)
         self.canvas.showPage()
         self.y = 60
+
+    def scanned_page(self, jpeg):
+        self.canvas.drawImage(ImageReader(BytesIO(jpeg)), 0, 0, WIDTH, HEIGHT)
+        self.canvas.showPage()
 
     def pdf(self):
         self.canvas.save()
