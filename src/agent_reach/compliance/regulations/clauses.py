@@ -25,6 +25,7 @@ _NUMBER = (
     r"|(?P<whole>[0-9]{1,4})(?=[.、](?![0-9])|\s)|(?P<han>[一二三四五六七八九十]{1,3})(?=、)"
 )
 _MARKUP = regex.compile(r"\*\*|__(?=\w)|(?<=\w)__|`|^\s*(?:> ?)+(?![0-9=])|<!--.{0,500}?-->|\\(?=[.()*_#-])")
+_CELL_EDGE = regex.compile(r"\|(?!\S)|(?<!\S)\||(?<=^\|.{0,2000})\|")
 _RULED = regex.compile(r"[\s|:=_*—-]*")
 _LEADERS = regex.compile(r"(?:[.·…_-] ?){4}\s*[0-9ivx]{1,4}$|……\s*[0-9]{1,4}$|\]\(#[^)]{0,200}\)$")
 _CLOSED = regex.compile(r"[.。;:!?][\"”)]?$|; (?:and|or)$")
@@ -62,10 +63,10 @@ def is_title(line: str) -> bool:
     """Short, and no sentence."""
     text = plain(line)
     is_short = len(text) <= 30 if has_han(text) else len(text) <= 100 and len(text.split()) <= 10
-    return is_short and not _CLOSED.search(text) and not _demands(text)
+    return is_short and not _CLOSED.search(text) and not demands(text)
 
 
-def _demands(text: str) -> bool:
+def demands(text: str) -> bool:
     said = r"«must»|«not»|«at_least»|«at_most»|[≥≤±<>]|[0-9]\s?«UNIT»|«stating»"
     return compiled(said).search(text) is not None
 
@@ -83,7 +84,7 @@ def _without_furniture(pages: Sequence[str]) -> Iterator[str]:
             text = plain(line)
             is_repeated = line in edge and repeats[_shape(line)] >= max(2, len(pages) / 2)
             is_running = is_repeated and not (
-                _demands(text) or _CLOSED.search(text) or ITEM.match(text) or _number(text)
+                demands(text) or _CLOSED.search(text) or ITEM.match(text) or _number(text)
             )
             if not is_running and not pattern("page_number").fullmatch(text):
                 yield line
@@ -93,7 +94,7 @@ def _tidy(line: str) -> str:
     if len(line) > MAX_CLAUSE_CHARS * 10:
         raise ValueError(f"it has a line of more than {MAX_CLAUSE_CHARS * 10:,} characters; break it into clauses")
     line = regex.sub(r"^\s*\p{Co}", "• ", regex.sub(r"\p{Cf}", "", line))
-    return "" if _RULED.fullmatch(line) else " ".join(_MARKUP.sub("", line).replace("|", " ").split())
+    return "" if _RULED.fullmatch(line) else " ".join(_CELL_EDGE.sub(" ", _MARKUP.sub("", line)).split())
 
 
 def _shape(line: str) -> str:
@@ -115,6 +116,24 @@ def _number(text: str) -> "regex.Match[str] | None":
     return compiled(rf"(?:[-*] )?[【\[]?(?:{_NUMBER})[】\]]?[.、:]?\s*(?:[–—-] )?").match(text)
 
 
+def _run_together(line: str) -> Iterator[str]:
+    """A clause may start in the middle of a line, after a full stop."""
+    start = 0
+    next_clause = (
+        r"(?:(?<=[。;]) ?|(?<=[a-z)][.;]) )(?=(?:«article»|[0-9]{1,3}(?:\.[0-9]{1,3}){1,6}) (?-i:[A-Z\u4e00-\u9fff]))"
+    )
+    for found in compiled(next_clause).finditer(text := plain(line)):
+        if (number := _number(text[found.end() : found.end() + 60])) and not _is_amount(number.string[number.end() :]):
+            yield line[start : found.start()]
+            start = found.end()
+    yield from [line[start:]] if line else []
+
+
+def _is_amount(rest: str) -> bool:
+    """What follows a number shows that it counts something."""
+    return compiled("«UNIT»(?![\u4e00-\u9fff]{2})|[~±年月]").match(rest) is not None
+
+
 def _width(line: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in line[:200])
 
@@ -122,14 +141,14 @@ def _width(line: str) -> int:
 class _Reader:
     def __init__(self, lines: list[str]) -> None:
         self.clauses: list[Clause] = []
-        self._families = {found.lastgroup for line in lines if (found := _number(plain(line).lstrip("# ")))}
         self._full = max(_NARROWEST_WRAP, 0.75 * min(120, max(map(_width, lines), default=0)))
         self._open: Clause | None = None
         self._previous = ""
         self._item = self._chars = 0
         for line in lines:
-            if line:
-                self._take(line.lstrip("# "), is_heading=bool(regex.match("#{1,6} ", line)))
+            for part in _run_together(line.lstrip("# ")):
+                self._take(part, is_heading=bool(regex.match("#{1,6} ", line)))
+                self._previous = part
             self._previous = "" if line.startswith("#") else line
 
     def _take(self, line: str, *, is_heading: bool) -> None:
@@ -142,18 +161,20 @@ class _Reader:
                 self._add(rest)
         elif not is_heading and self._continues(text):
             self._add(line, joins=True)
-        elif (is_heading and not _demands(text) and text[-1:] != ":") or (division and is_title(text)):
+        elif (is_heading and not demands(text) and text[-1:] != ":") or (division and is_title(text)):
             is_its_title = is_heading and self._open and not self._open.lines and not division
             self._open = self._open if is_its_title else None
-        elif self._open and (self._open.family or ITEM.match(text) or self._is_listing(text)):
+        elif self._open and (self._open.family or self._is_listing(text)):
             self._add(line)
-        elif not pattern("front_matter").fullmatch(text) or _demands(text):
+        elif self._open or not pattern("front_matter").fullmatch(text) or demands(text):
             self._start(Clause(""))
             self._add(line)
 
     def _is_listing(self, text: str) -> bool:
         assert self._open is not None
-        return plain(self._open.lines[0]).endswith(":") and not pattern("must").search(text)
+        first = plain(self._open.lines[0])
+        has_lead = first.endswith(":") or pattern("following").search(first[-100:])
+        return bool(has_lead and (ITEM.match(text) or not pattern("must").search(text)))
 
     def _starts_clause(self, found: "regex.Match[str]", text: str) -> bool:
         rest, family = text[found.end() :], found.lastgroup
@@ -163,9 +184,7 @@ class _Reader:
         if family == "article":
             return True
         follows = _follows(self.clauses[-1].id if self.clauses else "", found[family or 0])
-        is_amount = (
-            compiled("«UNIT»(?![\u4e00-\u9fff]{2})|[~±年月]").match(rest) and text[found.end(family or 0)] not in ".、"
-        )
+        is_amount = _is_amount(rest) and text[found.end(family or 0)] not in ".、"
         if is_amount and (self._is_unfinished() or not follows):
             return False
         if family == "decimal":
@@ -177,7 +196,9 @@ class _Reader:
                 self._item = int(found["whole"] or 0)
                 return False
         return bool(ITEM.match(text)) or (
-            not self._is_unfinished() and (follows or is_title(rest)) and "article" not in self._families
+            not self._is_unfinished()
+            and (follows or is_title(rest) or not any(one.family for one in self.clauses[-1:]))
+            and not (self._open and self._open.family == "article")
         )
 
     def _is_unfinished(self) -> bool:
@@ -195,7 +216,7 @@ class _Reader:
             return True
         if pattern("must").search(text) and pattern("must").search(regex.split("[。;,.]", last)[-1]):
             return self._is_unfinished() and bool(regex.search("[。;,.].", text))
-        is_sentence = _demands(last) and not ITEM.match(last) and not compiled("«division»|«annex»").match(text)
+        is_sentence = demands(last) and not ITEM.match(last) and not compiled("«division»|«annex»").match(text)
         return self._is_unfinished() or (is_sentence and not is_title(text))
 
     def _start(self, clause: Clause) -> None:
@@ -250,23 +271,13 @@ def _without_titles(clauses: list[Clause]) -> Iterator[Clause]:
             is_listed = last_seen[clause.id] > at and not has_begun
             if is_parent or is_listed or (not clause.family and (after or has_begun) and (is_numbered or after)):
                 continue
-        elif not clause.family and is_numbered and not has_begun and not _demands(plain(clause.text)):
+        elif not clause.family and is_numbered and not has_begun and not demands(plain(clause.text)):
             continue
-        while after and len(clause.lines) > 1 and is_title(clause.lines[-1]) and _ends_sentence(clause.lines[-2]):
-            if ITEM.match(plain(clause.lines[-1])) or not compiled(
-                "«front_matter»|.{0,12}|(?-i:[A-Z]\\S*(?: \\S+){0,3})"
-            ).fullmatch(plain(clause.lines[-1])):
-                break
-            clause.lines.pop()
         if not clause.family:
             loose += 1
             clause.id = f"0.{loose}" if is_numbered else str(loose)
         has_begun = has_begun or bool(clause.family) or not is_numbered
         yield clause
-
-
-def _ends_sentence(line: str) -> bool:
-    return plain(line).endswith(("。", "."))
 
 
 def _is_under(clause: Clause, above: Clause) -> bool:

@@ -87,7 +87,8 @@ def _grounded(said: dict[str, str], part: Unread, sentence: Sentence, vocabulary
         is_thing = any(sentence.has(f"{shape}_word", sentence.masked) for shape in SHAPES) or sentence.has(
             "attachment", name
         )
-        is_asked = part.is_item or sentence.has("field_word", sentence.masked)
+        predicate = pattern("must", sentence.language).split(sentence.masked, maxsplit=1)[-1]
+        is_asked = part.is_item or sentence.has("field_word", predicate.lower().replace(name.lower(), " "))
         return elements.read(name, is_filled=True) if is_asked and not is_thing else None
     if not sentence.has(f"{kind}_word", sentence.masked):
         return None

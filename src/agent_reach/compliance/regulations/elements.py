@@ -51,6 +51,9 @@ class Elements:
                 return replace(element, form="date") if element and found.groupdict().get("dated") else element
         if term and term.kind == "table":
             return self.named("table", phrase, phrase)
+        if term and term.kind == "topic":
+            return None
+        is_filled = is_filled and not pattern("vague", self.language).fullmatch(phrase)
         is_document = not term and pattern("record", self.language).fullmatch(phrase)
         if not is_document and (term or is_filled or pattern("field", self.language).fullmatch(phrase)):
             return self.named("field", phrase, phrase)

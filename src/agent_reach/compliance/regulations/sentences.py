@@ -75,7 +75,9 @@ class Sentence:
         if self._vocabulary.rules:
             rules = self._vocabulary.rules
             text = self._vocabulary.phrases.sub(lambda one: self._keep("RULE", one[0], rules[one[0].lower()]), text)
-        text = QUOTED.sub(lambda one: self._keep("QUOTE", one[0], self._shown(one[0][1:-1]).strip()), text)
+        text = QUOTED.sub(
+            lambda one: self._keep("QUOTE", one[0], self._shown(one[0][1:-1]).strip().rstrip(".。,")), text
+        )
         text = pattern("page", self.language).sub(self._keep_page, _HAN_SPACE.sub("", text))
         text = limits.set_aside(text, partial(self._keep, "LIMIT"))
         return _IDLE_SPACE.sub("", text) if self.language == "zh" else text
@@ -91,6 +93,9 @@ class Sentence:
 
     def _shown(self, masked: str) -> str:
         return _SLOT.sub(lambda slot: self._aside[slot[0]][0], masked)
+
+    def _unquoted(self, masked: str) -> str:
+        return pattern("QUOTE").sub(lambda slot: self._aside[slot[0]][1], masked)
 
     def _unread(self, masked: str, *, is_item: bool = False) -> Unread:
         return Unread(self._shown(masked), self._page, is_item)
@@ -161,8 +166,14 @@ class Sentence:
     def _signers(self, signs: bool, parts: dict[str, Any], segment: str) -> list[Finding] | None:
         found: list[Finding] = []
         who = parts.get("who") or ""
-        # "…must be checked by the reviewer, and signed" does not say by whom.
-        if not who and not self.masked.startswith(segment) and not parts.get("record"):
+        if pattern("QUOTE").fullmatch(who) and not self._vocabulary.term(label := self._unquoted(who)):
+            known = self._vocabulary.labelled(label)
+            return [Element(label, "signature", label, (label, *known))] if signs and label else None
+        who = self._unquoted(who)
+        # "…must be reviewed and signed" means a certain signer, and does not say which.
+        if not who and (
+            self.has("act", segment) or (signs and self._last is None and not self.masked.startswith(segment))
+        ):
             return None
         kind: Kind = "signature" if signs else "stamp"
         for name in map(self._elements.bare, pattern("joint", self.language).split(who)):
@@ -170,8 +181,10 @@ class Sentence:
             element = self._elements.named(
                 kind, name, self._elements.title("or_stamp", title) if parts.get("stamp") else title
             )
-            if element is None or (name and self.has("beyond", name) and not self._vocabulary.term(name)):
-                found.append(Unread(self._shown(segment), is_open=False))
+            if element is None or (
+                self.has("beyond", name) and not all(map(self._vocabulary.term, pattern("or").split(name)))
+            ):
+                found.append(self._unread(segment))
             elif name and pattern("record", self.language).fullmatch(name):
                 return None
             else:
@@ -183,7 +196,9 @@ class Sentence:
         phrases = [phrase.strip() for phrase in self._split(text) if phrase.strip()]
         if len(phrases) > 1 and self.has("or", phrases[-1]) and self.language == "en" and ", or " in text:
             return [Unread(self._shown(text), is_open=False)]
-        found = [one for phrase in phrases for one in self._item(phrase)]
+        found = [
+            one for phrase in phrases for one in self._item(phrase, f",{phrase}" in text and self.language == "zh")
+        ]
         for at in range(len(found) - 2, -1, -1):
             found[at] = self._sharing(found[at], found[at + 1], backward=True)
         for at in range(1, len(found)):
@@ -195,7 +210,7 @@ class Sentence:
         kept = r"(?:\([^()]*\)|«dated_signature»)(*SKIP)(*FAIL)|«joint»"
         return compiled(kept, self.language).split(text)
 
-    def _item(self, phrase: str) -> list[Finding]:
+    def _item(self, phrase: str, may_be_a_verb: bool) -> list[Finding]:
         bare = self._elements.bare(phrase)
         if pattern("RULE").fullmatch(bare):
             return [self._preset(self._aside[bare][1])]
@@ -205,8 +220,13 @@ class Sentence:
         if found := pattern("with_limit", self.language).fullmatch(bare):
             value = self._elements.value(found["name"], self._aside[found["limit"]][1])
             return [value or self._unread(phrase, is_item=True)]
-        bare = pattern("QUOTE").sub(lambda slot: self._aside[slot[0]][1], bare)
-        is_filled = bool(self._verb) and not pattern("shows", self.language).match(self._verb or "")
+        bare = self._unquoted(compiled(r" ?\(«PAGE»\)$").sub("", bare))
+        is_filled = (
+            bool(self._verb)
+            and not may_be_a_verb
+            and self.has("must", self.masked)
+            and not pattern("shows", self.language).match(self._verb or "")
+        )
         if found := compiled(r"«quality»(?P<core>.+)|(?P<core>.+?) ?\(.+\)", self.language).fullmatch(bare):
             core = self._elements.read(found["core"], is_filled=is_filled)
             return [*([core] if core else []), Unread(self._shown(phrase), is_open=False)]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import regex
 
-from agent_reach.compliance.regulations.clauses import ITEM, Clause, is_title
+from agent_reach.compliance.regulations.clauses import ITEM, Clause, demands, is_title
 from agent_reach.compliance.regulations.sentences import MAX_CHARS, QUOTED, Finding, Sentence, Unread
 from agent_reach.compliance.regulations.vocabulary import Vocabulary, joined
 from agent_reach.compliance.regulations.wording import compiled, pattern, plain
@@ -31,7 +31,7 @@ def _pieces(line: str) -> Iterator[tuple[str | None, str]]:
     """Each with the family of its marker: "" where a line starts with none, and `None` further along a line."""
     if (run_in := _RUN_IN.match(line)) and not ITEM.match(line) and is_title(run_in[1] or run_in[2]):
         rest = line[run_in.end() :]
-        is_subject = pattern("comparing").match(rest)
+        is_subject = run_in[2] and pattern("comparing").match(rest)
         line = (
             line if is_subject or not pattern("must").search(rest) or pattern("condition").search(run_in[0]) else rest
         )
@@ -61,7 +61,13 @@ def _read(pieces: list[tuple[str | None, str]], vocabulary: Vocabulary) -> Itera
         if stem is None or len(text) > MAX_CHARS:
             yield Unread(body, is_open=False)
             leads += [(level, None)] if is_lead and stem is not None else []
-        elif after and is_lead and after[0] is None and is_title(body[:-1]) and not pattern("must").search(after[1]):
+        elif (
+            after
+            and is_lead
+            and after[0] is None
+            and is_title(body[:-1])
+            and not compiled("«must»|«not»").search(after[1])
+        ):
             label = text + ("" if has_han(text) else " ")
         elif after and not stem and family is not None and _is_heading(body.rstrip(":"), text, after):
             continue
@@ -82,7 +88,7 @@ def _is_heading(body: str, text: str, after: tuple[str | None, str]) -> bool:
     if pattern("page").search(body) or compiled("«holds» «determiner»", "en").match(body):
         return False
     if body == text or text.endswith(":"):
-        return bool(pattern("must").search(after[1]) or after[0])
+        return bool(demands(after[1]) or after[0])
     is_short = len(body) <= 4 if has_han(body) else len(body.split()) <= 2 or body.istitle()
     return text.endswith((".", "。")) and (
         is_short or bool(pattern("record").fullmatch(body) and len(body.split()) < 4 and not has_han(body))

@@ -22,7 +22,7 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 class Term(Declared):
     names: list[Name] = Field(min_length=1)
     """What a regulation or a record may call it."""
-    kind: Literal["field", "quantity", "role", "table", "process"] = "field"
+    kind: Literal["field", "quantity", "role", "table", "topic", "process"] = "field"
     form: Form | None = None
     labels: list[Name] = []
     """What only a record calls it."""
@@ -47,7 +47,7 @@ class Preset(Declared):
     @classmethod
     def _is_a_rule(cls, text: str) -> str:
         Rule.read(text)
-        return text
+        return text.strip()
 
 
 class _File(Declared):
@@ -81,6 +81,11 @@ class Vocabulary:
             return term
         bare = pattern("valued").fullmatch(name)
         return self._find(bare["name"], has_han(name)) if bare else None
+
+    def labelled(self, label: str) -> list[str]:
+        """The names of what a record labels so."""
+        terms = (term for term in self._terms.values() if _key(label) in map(_key, term.labels))
+        return next((term.names for term in terms), [])
 
     def process(self, name: str) -> Term | None:
         return self._processes.get(_key(name))
