@@ -14,11 +14,13 @@ M = TypeVar("M", CheckRequest, CheckResult)
 PART = 50
 """The most pages that one step reads, or one message carries."""
 BYTES = {"type": "string", "contentEncoding": "base64"}
+_A_PERSONS = {"decided_by", "decided_at", "comment"}
+"""No agent has a say in these."""
 
 
 def as_payload(model: CheckRequest | CheckResult) -> dict[str, Any]:
     """Its fields by name, so that a trace can be read."""
-    fill(message := getattr(compliance_pb2, type(model).__name__)(), model.model_dump(mode="json"))
+    fill(message := getattr(compliance_pb2, type(model).__name__)(), model.model_dump(mode="json", exclude=_A_PERSONS))
     return plain(message)
 
 

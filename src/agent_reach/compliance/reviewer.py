@@ -117,7 +117,7 @@ class Reviewer:
                 break
             again = sorted({n for n in result.look_again if 1 <= n <= check.pages.total} - set(precise))
             if result.status != "fail" or not again:
-                return result.model_copy(update={"look_again": [], "decided_by": None, **names})
+                return result.model_copy(update={"look_again": [], **names})
             if faults := await self._records.read(reach, check, again, precise=True):
                 break
             precise = [*precise, *again]
