@@ -1,18 +1,19 @@
 """Runs records through the product, with no model, and compares its verdicts with the truth.
 
-A clause is the unit. A review is never right on a readable record, and an error counts as a review.
+A clause is the unit. A review is right only on an unreadable record. An error, or no result, is always wrong.
 "Right, of those decided" leaves out reviews, which have their own limit; "right, of all" counts them as wrong.
 """
 
 import asyncio
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 from agent_reach.center.api import ReachCenter
 from agent_reach.contracts.user import User
+from agent_reach.errors import ComplianceError
 from benchmarks.figure import Figure
 from benchmarks.records.generator import Truth
 
@@ -23,7 +24,6 @@ class Outcome:
     clause: str
     truth: Truth
     status: str
-    """`dropped` if the product gave no result for the clause."""
     pages: tuple = ()
     reason: str = ""
 
@@ -45,10 +45,10 @@ def compared(record, results):
     for clause, truth in record.truth.items():
         own = [result for result in results if result.clause_id == clause]
         seen = {result.status for result in own}
-        status = "dropped" if not own else "fail" if "fail" in seen else "pass" if seen == {"pass"} else "review"
+        status = next((status for status in ("error", "fail", "review", "pass") if status in seen), "error")
         own = [result for result in own if (result.status == "pass") == (status == "pass")]
         pages = tuple(result.evidence_page for result in own if result.evidence_page)
-        reason = "; ".join(f"{one.required_element}: {one.reason or one.error_message}" for one in own)
+        reason = "; ".join(f"{one.required_element}: {one.error_message or one.reason}" for one in own)
         yield Outcome(record.name, clause, truth, status, pages, reason)
 
 
@@ -78,8 +78,12 @@ async def _check(records, folder, data_dir):
             pdf, rules = write(record, folder)
             if record.regulation not in regulations:
                 regulations[record.regulation] = await checks.regulation(rules, user)
-            check = await checks.finished(await checks.submit(pdf, regulations[record.regulation], user))
-            found += compared(record, check.results)
+            try:
+                check = await checks.finished(await checks.submit(pdf, regulations[record.regulation], user))
+            except ComplianceError as error:
+                found += [replace(one, reason=str(error)) for one in compared(record, [])]
+            else:
+                found += compared(record, check.results)
     return found
 
 
@@ -94,6 +98,7 @@ def figures(name, found):
     located = [one for one in found if one.is_right and one.truth.pages]
     detail = f"of {len(failing)} clauses that should fail, in {len({one.record for one in found})} records"
     yield Figure(f"{name}: false passes", sum(one.status == "pass" for one in failing), most=0, detail=detail)
+    yield Figure("  errors", sum(one.status == "error" for one in found), most=0)
     yield _share("  right, of those decided, %", [one.is_right for one in decided], least=95)
     yield _share("  right, of all, a review being wrong, %", [one.is_right for one in found])
     yield _share("  sent to review, %", [one.status == "review" for one in found], most=15)
