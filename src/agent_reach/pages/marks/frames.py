@@ -57,7 +57,7 @@ def _stacks(rules: list[Rect], frames: list[Frame]) -> list[Rect]:
     """Rules of one length, one below another: a three-line table, or a plot that has only a level grid."""
     stacks: list[list[Rect]] = []
     for rule in sorted(rules, key=lambda rule: rule.top):
-        if any(rule.share_in(frame.rect) and rule.width > 0.85 * frame.rect.width for frame in frames):
+        if any(rule.share_in(frame.rect) and rule.width > frame.rect.width - 30 for frame in frames):
             continue
         for stack in stacks:
             last = stack[-1]

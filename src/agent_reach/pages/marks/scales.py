@@ -91,4 +91,9 @@ def _row(labels: list[Rect], start: int) -> list[Rect]:
 def _even(places: list[int]) -> int:
     """How many of the first are at even steps."""
     steps = [after - before for before, after in pairwise(places)]
-    return 1 + next((index for index, step in enumerate(steps) if abs(step - steps[0]) > 5), len(steps))
+    return 1 + next((index for index, step in enumerate(steps) if not _is_like(step, steps[0])), len(steps))
+
+
+def _is_like(step: int, first: int) -> bool:
+    """One label may have run into something else, and be missing."""
+    return min(abs(step - first), abs(step - 2 * first)) <= 5

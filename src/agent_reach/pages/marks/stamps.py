@@ -99,8 +99,10 @@ def _confidence(border: Border, mask: Pixels, colour: str, letters: int) -> floa
     if tilted and not 35 < border.angle % 90 < 55:
         return CERTAIN if letters >= 4 else DOUBT
     short = min(border.width, border.height)
-    heavy = sum(border.inked(mask, 1 + 2 * step / short).mean() for step in range(-6, 4)) > 3.8
+    heavy = sum(border.inked(mask, 1 + 2 * step / short).mean() for step in range(-8, 4)) > 3.5
     if border.square:
+        if colour == "blue" and heavy and letters >= 4:
+            return CERTAIN
         return DOUBT if colour == "blue" or heavy else None
     rim = np.max([border.inked(mask, share) for share in (0.66, 0.7, 0.74, 0.78, 0.82)], axis=0)
     is_round = 0.85 < border.width / border.height < 1.18
