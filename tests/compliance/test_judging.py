@@ -258,6 +258,33 @@ def test_anyones_mark_counts_where_no_one_is_named():
     assert judge(need("signature", "signature"), "Signature: | | Date: | ~").status == "fail"
 
 
+@cases(
+    pass_=["复核人： | ~ | 日期：2024-03-01", "复核人： | ~ // 日期： | 2024年3月1日"],
+    fail=["复核人： | ~ | 日期：", "复核人： | ~ | 日期： // 批准人： | ~ | 日期：2024-03-01"],
+    review=["复核人： | ~ | 日期： | ~", "复核人： | ~"],
+)
+def test_a_signature_may_need_a_date_of_its_own(text, status):
+    assert judge(need("signature", "复核人", form="date"), text).status == status
+
+
+def test_a_stamp_does_for_a_signature_where_the_clause_allows_it():
+    either = REVIEWER.model_copy(update={"required_element": "复核人签名或盖章"})
+    assert judge(either, "复核人： | @").status == "pass"
+
+
+@cases(
+    pass_=[
+        "二、灭菌记录 // 温度：122℃",
+        "灭菌温度：122℃ // 二、包装 // 温度：22℃",
+        "灭菌温度：122℃ // 灭菌过程 // 时间 | 温度(℃) // 0 | 25 // 10 | 122 // 20 | 122 // 30 | 60",
+    ],
+    fail=["二、灭菌记录 // 温度：118℃", "环境温度：122℃"],
+    review=["温度：122℃", "灭菌温度：122℃ // 灭菌过程 // 时间 | 温度(℃) // 0 | 122 // 10 | 117 // 20 | 122"],
+)
+def test_a_bare_noun_is_the_label_only_under_its_subjects_heading(text, status):
+    assert judge(HEAT, text).status == status
+
+
 def figure(caption="", axis="", title="", kind="line_chart", confidence=1, top=200):
     turned = Line(text=axis, box=Box(left=105, top=top + 40, right=115, bottom=top + 110))
     plot = mark(kind, 150, top, 450, top + 150, confidence)

@@ -36,7 +36,10 @@ _ZEROS = {"℉": 32, "K": 273.15}
 _SIGNS = {"°c": "℃", "° c": "℃", "c": "℃", "oc": "℃", "°f": "℉", "° f": "℉", "f": "℉", "%rh": "%", "% rh": "%"}
 _UNITS = {unit: (dimension, scale) for dimension, units in _SCALES.items() for unit, scale in units.items()}
 _POWERS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
-_DIGITS = r"(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d)(?:\.\d+)?|[1-9]\d?(?: \d{3})+(?![\d.])|\d+(?:\.\d+|,\d{1,2}(?![\d.])|(?<=\b0),\d+)?|\.\d+)"
+_DIGITS = (
+    r"(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d)(?:\.\d+)?|[1-9]\d?(?: \d{3})+(?![\d.])"
+    r"|\d+(?:\.\d+|,\d{1,2}(?![\d.])|(?<=\b0),\d+)?|\.\d+)"
+)
 _POWER = r"(?:e[-+]?\d{1,2}|\s?[x×*]\s?10(?:\^-?\d{1,2}|⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,2}))?"
 _NO_AMOUNT = re.compile(
     r"\d{4}\s*[-/.年]\s*\d\d?\s*[-/.月]\s*\d\d?日?|\b\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?:\d\d(?::\d\d)?|#\s?\d+|\d+\s?[#号]"
@@ -87,7 +90,9 @@ def converted(number: float, unit: str, to: str) -> float | None:
 @cache
 def _amount(own_unit: str) -> re.Pattern[str]:
     known = "|".join(map(re.escape, sorted({*_spellings(), own_unit} - {""}, key=len, reverse=True)))
-    unit = rf"(?:{known})(?:/[a-z{HAN}][a-z23²³]*)?(?![a-z/])|(?:{known})(?=/\W*\d)|(?!(?:to|and|at|for|in|on|or|ok|pass)\b)[a-zμ]+(?:/[a-z{HAN}][a-z23²³]*)?"
+    per = rf"(?:/[a-z{HAN}][a-z23²³]*)?"
+    unknown = rf"(?!{listed('no_unit').pattern}\b)[a-zμ]+{per}"
+    unit = rf"(?:{known}){per}(?![a-z/])|(?:{known})(?=/\W*\d)|{unknown}"
     number = rf"(?:[-+]\s?|{listed('minus').pattern})?{_DIGITS}{_POWER}"
     return re.compile(
         rf"(?:(?P<least>[>≥≧⩾]=?|{listed('at_least').pattern})|(?P<most>[<≤≦⩽]=?|{listed('at_most').pattern}))?\s?"

@@ -9,10 +9,11 @@ from agent_reach.compliance.judging.fields import judge_field
 from agent_reach.compliance.judging.findings import Finding, finding
 from agent_reach.compliance.judging.limits import judge_value
 from agent_reach.compliance.judging.sheet import CHARTS, Sheet, holds
-from agent_reach.compliance.judging.signing import judge_signing
+from agent_reach.compliance.judging.shorthand import Shorthand
+from agent_reach.compliance.judging.signing import dated, judge_signing
 from agent_reach.compliance.judging.statements import judge_text
 from agent_reach.compliance.judging.tables import judge_table
-from agent_reach.compliance.judging.wording import Labels, folded, has_content, without
+from agent_reach.compliance.judging.wording import Labels, folded, has_content, says, without
 from agent_reach.contracts.compliance import Requirement
 
 _LEGIBLE = 0.6
@@ -24,42 +25,48 @@ class Search:
         self.requirement = requirement
         self.limits = requirement.rule.limits
         self.kind = "value" if self.limits else "field" if requirement.kind == "value" else requirement.kind
-        names = [folded(one) for one in requirement.labels if has_content(one)] or [
-            folded(requirement.required_element)
-        ]
+        names = [folded(one) for one in requirement.labels if has_content(one)]
+        if not names and self.kind not in ("signature", "stamp", "table"):
+            names = [folded(requirement.required_element)]
         self._context = " ".join([*names, folded(requirement.required_element), folded(requirement.clause_text)])
         if self.kind in ("signature", "stamp"):
             names = [without(name, "signature", "stamp") for name in names]
         elif self.kind in ("chart", "table"):
-            names = [without(name, self.kind) or name for name in names]
+            names = [without(name, self.kind) for name in names]
         self.labels = Labels(names)
 
     def findings(self, sheets: Sequence[Sheet]) -> list[Finding]:
-        if self.kind in ("field", "value"):
-            form = self.requirement.form or ("number" if self.requirement.kind == "value" else None)
-            return [
-                found
-                for place in self._places(sheets)
-                for found in (judge_value(place, self.limits) if self.limits else judge_field(place, form))
-            ]
-        return [found for sheet in sheets for found in self._on(sheet)]
+        if self.kind not in ("field", "value"):
+            return [found for sheet in sheets for found in self._on(sheet)]
+        named = [place for sheet in sheets for place in places(sheet, self.labels, self._context)]
+        findings = [found for place in named for found in self._at(place)]
+        is_answered = any(one.weight in ("evidence", "breach", "gap") for one in findings)
+        if is_answered:
+            # What is entered under the label itself is not outweighed by an entry that only resembles it.
+            findings = [one for one in findings if (one.weight, one.reason) != ("hint", "qualified")]
+        if self.limits or not is_answered:
+            shorthand = Shorthand(self.labels)
+            for place in (place for sheet in sheets for place in shorthand.places(sheet, self._context)):
+                findings += self._by_shorthand(place, is_answered=is_answered)
+        return findings
 
-    def _places(self, sheets: Sequence[Sheet]) -> list[Place]:
-        """A bare "temperature" stands in for "sterilization temperature" only in a record that never says so."""
-        full = Labels(
-            word
-            for word in self.labels.words
-            if not any(word != longer and longer.endswith(word) for longer in self.labels.words)
-        )
-        found = [place for sheet in sheets for place in places(sheet, self.labels, self._context)]
-        is_full = [full.search(place.label) is not None for place in found]
-        if not any(yes and place.fit == "exact" for yes, place in zip(is_full, found, strict=True)):
+    def _at(self, place: Place) -> Iterator[Finding]:
+        form = self.requirement.form or ("number" if self.requirement.kind == "value" else None)
+        return judge_value(place, self.limits) if self.limits else judge_field(place, form)
+
+    def _by_shorthand(self, place: Place, *, is_answered: bool) -> list[Finding]:
+        if is_answered and place.fit != "exact":
+            return []
+        found = [one for one in self._at(place) if one.reason in ("within", "outside", "filled", "qualified")]
+        is_log = len(found) > 1
+        if not is_answered and not is_log:
             return found
-        return [
-            place if yes or place.fit != "exact" else replace(place, fit="qualified")
-            for yes, place in zip(is_full, found, strict=True)
-            if yes or place.fit != "qualified"
-        ]
+        within = [number for number, one in enumerate(found) if one.weight == "evidence"]
+        if is_answered and within:
+            # A log also holds the heating before the phase that is limited, and the cooling after it.
+            found = found[within[0] : within[-1]]
+        doubts = [replace(one, weight="doubt", reason="qualified") for one in found if one.weight == "breach"]
+        return doubts if is_answered else doubts or found
 
     def _on(self, sheet: Sheet) -> Iterator[Finding]:
         if self.kind == "text":
@@ -68,7 +75,14 @@ class Search:
             return judge_table(sheet, self.labels)
         if self.kind == "chart":
             return judge_chart(sheet, self.labels, self._context)
-        return judge_signing(sheet, self.labels, self._context, "stamp" if self.kind == "stamp" else "signature")
+        if self.kind == "stamp":
+            return judge_signing(sheet, self.labels, self._context, "stamp")
+        return self._signatures(sheet)
+
+    def _signatures(self, sheet: Sheet) -> Iterator[Finding]:
+        or_stamp = says("or_stamp", folded(self.requirement.required_element))
+        for found in judge_signing(sheet, self.labels, self._context, "signature", or_stamp=or_stamp):
+            yield dated(sheet, found) if found.weight == "evidence" and self.requirement.form == "date" else found
 
     def unknowns(self, sheet: Sheet) -> Iterator[Finding]:
         """Text that OCR may have made of a label, or in which anything could be hidden."""

@@ -2,13 +2,23 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from agent_reach.compliance.judging.entries import Place, entries, next_label, places
 from agent_reach.compliance.judging.extracting import dates_in
 from agent_reach.compliance.judging.findings import Finding, finding
-from agent_reach.compliance.judging.sheet import Cell, Sheet, centre, gap_across, gap_down, holds, is_header, middle
+from agent_reach.compliance.judging.sheet import (
+    Cell,
+    Sheet,
+    around,
+    centre,
+    gap_across,
+    gap_down,
+    holds,
+    is_header,
+    middle,
+)
 from agent_reach.compliance.judging.wording import Labels, has_content, is_blank, is_label, listed, says, without
 from agent_reach.contracts.page import SURE, Box, Mark
 
@@ -27,7 +37,9 @@ class _Anchor:
     place: Place | None = None
 
 
-def judge_signing(sheet: Sheet, labels: Labels, context: str, kind: str) -> Iterator[Finding]:
+def judge_signing(
+    sheet: Sheet, labels: Labels, context: str, kind: str, *, or_stamp: bool = False
+) -> Iterator[Finding]:
     """With no labels, anyone's counts."""
     own = [one for one in places(sheet, labels, context) if _is_for_signing(one)]
     inks = sheet.marks("handwriting", "stamp", "picture")
@@ -41,13 +53,49 @@ def judge_signing(sheet: Sheet, labels: Labels, context: str, kind: str) -> Iter
         owner, certain = _owner(sheet, ink, anchors)
         if owner and owner.role == "own":
             served.add(owner)
-            if found := _inked(sheet, owner, ink, kind, certain=certain):
+            if found := _inked(
+                sheet, owner, ink, "stamp" if or_stamp and ink.kind == "stamp" else kind, certain=certain
+            ):
                 yield found
         elif kind == "stamp" and ink.kind == "stamp":
             yield from _stray_stamp(sheet, ink, labels, owner)
     for anchor in anchors:
         if anchor.role == "own" and (anchor not in served or kind == "stamp"):
             yield _uninked(sheet, anchor, kind, anyone=not labels.words)
+
+
+def dated(sheet: Sheet, signed: Finding) -> Finding:
+    """A signature that must have a date: on its line or the next, and before another signer's label."""
+    place = signed.region
+    near = [
+        cell
+        for row in sheet.rows
+        for cell in row
+        if cell.box.right > place.left and middle(cell.box) > place.top and gap_down(place, cell.box) < 2 * cell.height
+    ]
+    others = [
+        cell.box
+        for cell in near
+        if says("signer", cell.text) and not holds(place, cell.box) and cell.raw not in signed.text
+    ]
+    near = [
+        cell for cell in near if not any(box.left <= cell.box.left and gap_down(box, cell.box) < 0 for box in others)
+    ]
+    end = min((box.left for box in others if box.left > place.right), default=sheet.reading.width)
+    near = [cell for cell in near if cell.box.left < end]
+    for cell in near:
+        if cell.sure and any(dates_in(cell.raw)):
+            return replace(signed, region=around([place, cell.box]), text=f"{signed.text} {cell.raw}")
+    bands = [place, *(cell.box for cell in near if says("date", cell.text))]
+    written = any(
+        place.left < centre(ink.box) < end
+        and not holds(place, ink.box)
+        and any(gap_down(box, ink.box) < 0 for box in bands)
+        for ink in sheet.marks("handwriting", "stamp")
+    )
+    if written or len(bands) == 1 or not all(cell.sure or holds(place, cell.box) for cell in near):
+        return replace(signed, weight="hint", reason="date_doubt", region=around(bands))
+    return replace(signed, weight="gap", reason="undated", region=around(bands))
 
 
 def _is_for_signing(place: Place) -> bool:

@@ -11,14 +11,15 @@ from agent_reach.contracts.page import SURE, Mark
 
 
 def judge_table(sheet: Sheet, labels: Labels) -> Iterator[Finding]:
+    """With no labels, any table counts."""
     named = [cell for cell in sheet.cells if labels.search(cell.text)]
-    if not named:
+    if not named and labels.words:
         return
     for mark in sheet.marks("table"):
         rows = [inside for row in sheet.rows if (inside := [cell for cell in row if holds(mark.box, cell.box)])]
         titles = 1 if len(rows) > 1 and len(rows[0]) == 1 else 0
         own = [*_captions(sheet, mark), *(cell for row in rows[: titles + 1] for cell in row)]
-        if names := [cell for cell in own if cell in named and _is_title(cell)]:
+        if names := [cell for cell in own if not labels.words or (cell in named and _is_title(cell))]:
             yield _judge(sheet, mark, names[0], rows[titles:])
     for cell in named:
         below = [row for row, _ in zip(sheet.rows_from(cell), range(3), strict=False)]

@@ -1,0 +1,38 @@
+"""A record may say "temperature" where its regulation says "sterilization temperature"."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from agent_reach.compliance.judging.entries import Place, places
+from agent_reach.compliance.judging.sheet import Sheet, is_header
+from agent_reach.compliance.judging.wording import Labels, has_content, listed, says
+
+
+class Shorthand:
+    def __init__(self, labels: Labels) -> None:
+        parted = [found for word in labels.words if (found := listed("noun", "(.+?)[ -]?({})").fullmatch(word))]
+        self._labels = labels
+        self._subjects = Labels(found[1] for found in parted)
+        self._nouns = Labels(found[2] for found in parted)
+
+    def places(self, sheet: Sheet, context: str) -> Iterator[Place]:
+        """Where the noun stands alone. The fit is `exact` under a heading that names the subject."""
+        for place in places(sheet, self._nouns, context):
+            if place.fit == "exact" and not self._labels.search(place.cell.text) and not _dates_a_signature(place):
+                yield place if self._is_headed(place) else replace(place, fit="qualified")
+
+    def _is_headed(self, place: Place) -> bool:
+        row = place.sheet.row_of(place.cell)
+        if says("date", place.label) and is_header(row):
+            return False  # The clock of a log.
+        for above in place.sheet.rows[max(place.cell.row - 12, 0) : place.cell.row][::-1]:
+            if len(above) == 1 and ":" not in above[0].text and has_content(above[0].text):
+                return above[0].sure and self._subjects.search(above[0].text) is not None
+        return False
+
+
+def _dates_a_signature(place: Place) -> bool:
+    rows: Sequence[list[str]] = [
+        [cell.text for cell in row] for row in place.sheet.rows[max(place.cell.row - 1, 0) : place.cell.row + 1]
+    ]
+    return says("date", place.label) and any(says("signer", t) or says("signature", t) for row in rows for t in row)
