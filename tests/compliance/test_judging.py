@@ -70,6 +70,7 @@ LOG = need("table", "灭菌参数表", "cycle log")
         "Batch number // B123",
         "Batch number B123 was sterilized today.",
         "Lot No: __B123__",
+        "批号：B123生产日期：2024-03-01",
     ],
     fail=[
         *(f"批号：{blank}" for blank in ("", "______", "/", "N/A", "见附件", "见附件3", "待填", "—", "XXXX")),
@@ -129,6 +130,7 @@ def test_the_next_label_is_no_value(text, status):
         "Parameter | Unit | Actual // Sterilization temperature | °C | 122",
         "时间 | 灭菌温度(℃) | 压力(kPa) // 08:00 | 121.3 | 205 // 08:10 | 122.0 | 206 // 操作人：张三",
         "灭菌温度 | 121±3℃ | 122℃",
+        "灭菌温度：122℃（规定：不低于121℃）",
         "灭菌温度：122℃ 灭菌时间：30 min",
     ],
     fail=[
@@ -223,6 +225,8 @@ def test_a_column_counts_where_it_runs_onto_the_next_page():
         "Role | Signature | Date // Operator | ~ | ~ // Reviewer | | ~",
         "The reviewer signs each page. | ~",
         "复核人：见附件",
+        "Reviewer signature: // Night supervisor signature: | ~",
+        "Reviewer: // Warehouse signature: | ~",
     ],
     review=[
         "复核人：李四",
@@ -357,6 +361,23 @@ def test_a_table_is_named_and_holds_data(text, status):
 )
 def test_text_must_be_stated(text, status):
     assert judge(RELEASED, text).status == status
+
+
+def test_a_table_without_rules_is_known_by_its_columns():
+    assert judge(LOG, "Cycle log // Time | Reading // 08:00 | 121 // 08:10 | 122").status == "pass"
+    assert judge(LOG, "Cycle log // Lot: B1 | Shift: 2 // Load: 4 | Line: 1 // Door: 1 | Bay: 3").status == "review"
+
+
+def test_the_ticks_of_an_axis_are_no_measured_values():
+    axis = [line("灭菌温度(℃)", 110, 184), line("160", 128, 200), line("120", 128, 225)]
+    assert judge(HEAT, page("灭菌温度：122℃", *axis, *figure())).status == "pass"
+
+
+def test_a_space_may_part_a_label_from_its_value():
+    assert judge(need("field", "cycle date", form="date"), "Cycle date Apr 22, 2026").status == "pass"
+    assert judge(need("field", "灭菌日期", form="date"), "灭菌日期 | 班次 白班").status == "fail"
+    assert judge(PRODUCT, "产品名称 医用棉垫").status == "pass"
+    assert judge(PRODUCT, "Product name | Shift Day").status == "review"
 
 
 def test_a_phrase_and_its_denial_may_wrap():

@@ -73,6 +73,8 @@ def _place(sheet: Sheet, cell: Cell, found: re.Match[str], context: str) -> Plac
     link = listed("link", rf"\.?\s*(?:{_ASIDE})?\s*(?:{{}}\s*:?|(?=[-+<>≤≥_]|[a-z-]{{0,6}}\d))").match(after)
     if link and not (tail and tail[0].endswith(":") and tail.end() > link.end() and "  " not in tail[0]):
         tail, rest = link, " ".join(re.findall(_ASIDE, link[0]))
+    elif _is_spaced(cell, found):
+        return Place(sheet, cell, found.start(), found.end(), fit, cell.raw[: found.end()].istitle())
     elif tail:
         rest = tail[0]
     else:
@@ -82,6 +84,20 @@ def _place(sheet: Sheet, cell: Cell, found: re.Match[str], context: str) -> Plac
         behind = "prose"
     order: list[Fit] = ["foreign", "specified", "prose", "qualified", "exact"]
     return Place(sheet, cell, found.start(), found.end() + tail.end(), min(fit, behind, key=order.index), tail is link)
+
+
+def _is_spaced(cell: Cell, found: re.Match[str]) -> bool:
+    """Whether a space alone parts a label from its value, as in "Cycle date Apr 22, 2026"."""
+    rest = cell.raw[found.end() :]
+    is_value = re.match(rf" +[A-Z{HAN}]", rest) and not is_label(cell.text[found.end() :].strip())
+    talks = any(says(key, cell.text) for key in ("prose", "chart", "table", "specified", "signature", "stamp"))
+    translates = has_han(rest) != has_han(found[0]) and not re.search(r"\d", rest)
+    return bool(is_value) and found.start() < 20 and not talks and not translates
+
+
+def _holds_field(cell: Cell) -> bool:
+    """Whether a cell may hold another label with its value, as "Shift Day" does."""
+    return listed("label_end", r"[^\d]{0,25}{}\.? +\S").match(cell.text) is not None
 
 
 def _is_short_label(text: str) -> bool:
@@ -110,7 +126,9 @@ def inline(place: Place) -> tuple[Entry, bool]:
     rest = cell.text[place.end :]
     end = next_label(rest)
     # Without a gap, nothing shows where a value's words end and those of the next label begin.
-    certain = end is None or not re.search(r"[a-z] ?$", rest[:end]) or is_label(rest[end:].split(":")[0])
+    certain = end is None or not (
+        has_han(rest[:end][-1:]) or (re.search(r"[a-z] ?$", rest[:end]) and not is_label(rest[end:].split(":")[0]))
+    )
     stop = len(cell.text) if end is None else place.end + end
     return Entry(cell, cell.raw[place.end : stop], cell.text[place.end : stop], certain=certain), end is not None
 
@@ -120,18 +138,20 @@ def next_label(text: str) -> int | None:
     for colon in _COLON.finditer(text):
         start = max(colon.start() - 60, 0)
         head = re.sub(rf"(?:{_ASIDE})?\s*$", "", text[start : colon.start()])
-        name = listed("label_start", rf"(?:[{HAN}]+|(?:\b{{}} )*(?:\w+ of )?[a-z]+[.#]?|\S*)$").search(head)
+        name = listed("label_start", rf"(?:[{HAN}]+|(?:\b{{}} )*(?:\w+ of )?[a-z][a-z\d]*(?:\.| ?#)?|)$").search(head)
         assert name
         if has_content(without(name[0], "specified", "measured", "neutral")) or not (
             says("specified", head[-12:]) or says("measured", head[-12:])
         ):
-            return start + name.start()
+            # OCR may drop the space between a Chinese value and the next label.
+            runs_on = has_han(name[0]) and len(name[0]) > 6
+            return start + (name.end() - 4 if runs_on else name.start())
     return None
 
 
 def entries(place: Place, *, numeric: bool = False) -> list[Entry]:
     own, closed = inline(place)
-    if closed or (has_content(own.text) and not unit_in(own.text.strip(" _"))):
+    if closed or re.search(r"\d", own.text) or (has_content(own.text) and not unit_in(own.text.strip(" _"))):
         return [own] if closed or not numeric else [own, *_beside(place, numeric=True, only_measured=True)]
     row = place.sheet.row_of(place.cell)
     if not place.has_colon and _heads_column(place, row):
@@ -169,8 +189,10 @@ def _beside(place: Place, *, numeric: bool, only_measured: bool = False) -> list
         goes_on = numeric and ":" in cell.text and next_label(cell.text) is None
         if not goes_on and (only_measured or (is_label(cell.text) and not (heading and numeric))):
             break
+        if numeric and not heading and _holds_field(cell) and not says("measured", cell.text.split()[0]):
+            break
         if not sheet.is_in_chart(cell):
-            found.append(Entry(cell, cell.raw, cell.text, heading))
+            found.append(Entry(cell, cell.raw, cell.text, heading, certain=not _holds_field(cell)))
     if any(says("measured", head.text) for head in header):
         found = [one for one in found if numeric or not says("specified", one.heading)]
     return found if numeric else found[:1]

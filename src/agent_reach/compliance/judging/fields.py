@@ -62,6 +62,8 @@ def _filled(place: Place, entry: Entry, form: str | None) -> Finding:
     if not _has_form(entry, form, unit_in(place.label) or unit_in(entry.heading)):
         if place.in_sentence and not place.has_colon:
             return finding("miss", "mention", sheet, cells)
+        if not entry.certain:
+            return unfilled(place, [])
         return finding("hint", "misshapen", sheet, cells, value=value)
     told = place.in_sentence and not place.has_colon and not re.search(r"\d", entry.text)
     if place.fit == "qualified" or told or not (entry.certain or form):

@@ -91,14 +91,15 @@ class Search:
         if self.kind in ("signature", "stamp") and not sheet.marks("handwriting", "stamp", "picture"):
             return
         for cell in sheet.cells:
-            if (cell.sure and not sheet.reading.by_ocr) or self.labels.search(cell.text):
+            if (cell.sure and not sheet.has_ocr) or self.labels.search(cell.text):
                 continue
-            likeness = self.labels.likeness(cell.text)
             if cell.sure:
-                if likeness >= 0.85:
+                if self.labels.likeness(cell.text, shortest=7) >= 0.85:
                     yield finding("hint", "unknown", sheet, [cell])
-            elif likeness >= 0.5:
-                yield finding("doubt" if self.limits else "hint", "unknown", sheet, [cell])
+            elif sheet.is_in_chart(cell):
+                continue
+            elif (likeness := self.labels.likeness(cell.text)) >= 0.5:
+                yield finding("doubt" if self.limits and likeness > 0.7 else "hint", "unknown", sheet, [cell])
             elif cell.confidence < _LEGIBLE and cell.box.right - cell.box.left > 2 * cell.height:
                 drawn = sheet.marks(*CHARTS, "handwriting", "stamp")
                 if not any(holds(mark.box, cell.box, 10) for mark in drawn):
@@ -107,10 +108,10 @@ class Search:
     def may_hide(self, sheet: Sheet) -> bool:
         """Whether a better reading of the page could find what this one did not."""
         if self.kind == "chart":
-            return bool(sheet.marks("picture")) or (sheet.reading.by_ocr and bool(sheet.marks(*CHARTS)))
-        if not sheet.reading.by_ocr:
+            return bool(sheet.marks("picture")) or (sheet.has_ocr and bool(sheet.marks(*CHARTS)))
+        if not sheet.has_ocr:
             return False
         return any(
-            (not cell.sure and not sheet.is_inked(cell)) or self.labels.likeness(cell.text) > 0.6
+            (not cell.sure and not sheet.is_inked(cell)) or self.labels.likeness(cell.text, shortest=4) > 0.6
             for cell in sheet.cells
         )

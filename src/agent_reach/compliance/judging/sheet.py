@@ -83,6 +83,11 @@ class Sheet:
         ]
         self._headers: dict[int, list[Cell]] = {}
 
+    @cached_property
+    def has_ocr(self) -> bool:
+        """Of the whole page, or of a picture on it."""
+        return self.reading.by_ocr or any(cell.confidence < 1 for cell in self.cells)
+
     def marks(self, *kinds: str) -> list[Mark]:
         return [mark for mark in self.reading.marks if mark.kind in kinds]
 
@@ -145,15 +150,16 @@ class Sheet:
 
     def is_in_chart(self, cell: Cell) -> bool:
         """An axis's title and its ticks look like a label and its values."""
+        is_field = ":" in cell.text or self.table_of(cell.box) is not None
         return any(
             holds(mark.box, cell.box)
-            or (":" not in cell.text and gap_down(mark.box, cell.box) < 0 and gap_across(mark.box, cell.box) < 50)
+            or (not is_field and gap_down(mark.box, cell.box) < 22 and gap_across(mark.box, cell.box) < 50)
             for mark in self.marks(*CHARTS)
         )
 
     def is_inked(self, cell: Cell) -> bool:
         """Whether the text is OCR's reading of handwriting or a stamp."""
-        return self.reading.by_ocr and any(
+        return (self.reading.by_ocr or cell.confidence < 1) and any(
             holds(mark.box, cell.box) and mark.box.left - cell.box.left < 1.5 * cell.height
             for mark in self.marks("handwriting", "stamp")
         )

@@ -120,6 +120,12 @@ def _spans(cell: Cell) -> Iterator[tuple[int, int]]:
     done = 0
     while (start := next_label(cell.text[done:])) is not None:
         start += done
+        # All the words of "Night supervisor signature:" are the label.
+        lead = re.search(r"(?:[a-z]+[ /&]+)+$", cell.text[max(done, start - 60) : start])
+        if lead and not done and not lead.start():
+            start -= len(lead[0])
+        elif lead and (signer := listed("signer", r"{}\W*$").search(lead[0])):
+            start -= len(signer[0])
         done = cell.text.index(":", start) + 1
         yield start, done
     for found in re.finditer(r"[^_]+", cell.text[done:]):
@@ -193,7 +199,7 @@ def _owner(sheet: Sheet, ink: Mark, anchors: list[_Anchor]) -> tuple[_Anchor | N
         first = heads
     if first.role == "sign":
         before = next((one for one in left if one.role in ("own", "signer")), None)
-        return before or _signer_over(first, anchors) or over, True
+        return before or _signer_over(first, anchors) or heads, True
     if first is heads:
         return first, True
     unexplained = not (heads and heads.role == "sign") and _is_parted(sheet, first, ink)
@@ -216,7 +222,9 @@ def _signer_over(sign: _Anchor, anchors: list[_Anchor]) -> _Anchor | None:
         and gap_down(one.box, sign.box) < 5 * sign.cell.height
         and gap_across(one.box, sign.box) < 20
     ]
-    return max(over, key=lambda one: one.cell.row, default=None)
+    nearest = max(over, key=lambda one: one.cell.row, default=None)
+    # A label that says "signature" itself has its own line to sign on.
+    return None if nearest and nearest.has_colon and says("signature", nearest.cell.text) else nearest
 
 
 def _stacked_owner(

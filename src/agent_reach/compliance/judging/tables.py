@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice, takewhile
 
 from agent_reach.compliance.judging.amounts import unit_in
 from agent_reach.compliance.judging.findings import Finding, finding
-from agent_reach.compliance.judging.sheet import Cell, Sheet, column_of, gap_across, gap_down, holds, middle
+from agent_reach.compliance.judging.sheet import Cell, Sheet, around, column_of, gap_across, gap_down, holds, middle
 from agent_reach.compliance.judging.wording import Labels, is_blank, is_label, listed, says
 from agent_reach.contracts.page import SURE, Mark
 
@@ -22,12 +23,28 @@ def judge_table(sheet: Sheet, labels: Labels) -> Iterator[Finding]:
         if names := [cell for cell in own if not labels.words or (cell in named and _is_title(cell))]:
             yield _judge(sheet, mark, names[0], rows[titles:])
     for cell in named:
-        below = [row for row, _ in zip(sheet.rows_from(cell), range(3), strict=False)]
-        unruled = len(below) == 3 and all(len(row) > 1 and not sheet.table_of(row[0].box) for row in below)
-        pictures = [mark.box for mark in sheet.marks("picture") if gap_down(mark.box, cell.box) < 40]
-        if _is_title(cell) and (unruled or pictures):
-            yield finding("hint", "table_doubt", sheet, [cell, *(one for row in below for one in row)], *pictures)
+        if _is_title(cell) and not sheet.table_of(cell.box):
+            yield from _unruled(sheet, cell)
         yield finding("miss", "mention", sheet, [cell])
+
+
+def _unruled(sheet: Sheet, name: Cell) -> Iterator[Finding]:
+    """A table without rules is known by its columns."""
+    own = sheet.row_of(name)
+    below = takewhile(lambda row: len(row) > 1 and not sheet.table_of(row[0].box), islice(sheet.rows_from(name), 60))
+    rows = [*([own] if len(own) > 1 else []), *below]
+    cells = [cell for row in rows for cell in row]
+    in_columns = all(
+        len(row) == len(rows[0]) and all(gap_across(a.box, b.box) < 0 for a, b in zip(row, rows[0], strict=True))
+        for row in rows[:3]
+    )
+    if len(rows) > 2 and in_columns and not any(re.search(r"\D:", cell.text) for cell in cells):
+        yield _judge(sheet, Mark(kind="table", box=around(cell.box for cell in cells)), name, rows)
+    elif len(rows) > 1:
+        yield finding("hint", "table_doubt", sheet, [name, *cells])
+    for picture in sheet.marks("picture"):
+        if gap_down(picture.box, name.box) < 40:
+            yield finding("hint", "table_doubt", sheet, [name], picture.box)
 
 
 def _is_title(cell: Cell) -> bool:

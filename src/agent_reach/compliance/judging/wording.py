@@ -80,11 +80,16 @@ class Labels:
     def all_in(self, text: str) -> list[re.Match[str]]:
         return list(self._pattern.finditer(text))
 
-    def likeness(self, text: str) -> float:
-        """The greatest share of one label that is found, in order and in one place, in the text."""
+    def likeness(self, text: str, shortest: int = 1) -> float:
+        """The greatest share of one label that is found, in order and in one place, in the text.
+
+        Labels of fewer letters than `shortest` are left out. A Chinese character counts as two.
+        """
         best = 0.0
         packed = _packed(text)
         for word, pieces in zip(map(_packed, self.words), self._pieces, strict=True):
+            if len(word) * (2 if has_han(word) else 1) < shortest:
+                continue
             for start in {packed.find(piece) - offset for offset, piece in pieces if piece in packed}:
                 there = packed[max(start, 0) : start + len(word)].rjust(len(word) if start < 0 else 0)
                 best = max(best, sum(a == b for a, b in zip(word, there, strict=False)) / len(word))
