@@ -98,7 +98,7 @@ def _tidy(line: str) -> str:
 
 
 def _shape(line: str) -> str:
-    return regex.sub(r"\d+", "0", line)
+    return str(regex.sub(r"\d+", "0", line))
 
 
 def _without_contents(lines: Iterator[str]) -> Iterator[str]:

@@ -39,7 +39,7 @@ class Elements:
     language: Language
 
     def bare(self, phrase: str) -> str:
-        return compiled("^«determiner»", self.language).sub("", phrase.strip())
+        return str(compiled("^«determiner»", self.language).sub("", phrase.strip()))
 
     def read(self, phrase: str, *, is_filled: bool = False) -> Element | None:
         """`is_filled`: the verb says that it is written in, so any name will do for a field."""
@@ -101,8 +101,4 @@ class Elements:
         if owned := pattern("of", self.language).fullmatch(name):
             spellings.append(joined(owned["owner"], owned["head"]))
         is_plain = 1 < len(spellings[-1]) <= _LONGEST_NAME[self.language]
-        return (
-            spellings
-            if is_plain and not compiled("«no_name»|[\ue000-\uefff]", self.language).search(spellings[-1])
-            else []
-        )
+        return spellings if is_plain and not compiled("«no_name»|[\ue000-\uefff]").search(spellings[-1]) else []

@@ -14,6 +14,7 @@ Bound = tuple[str, Decimal, str]
 _LIMIT = (
     r"(?<![a-z0-9.])(?:"
     r"(?P<open>\()?«LOW»\s?(?:(?P<about>±|\+/-|\+-)|(?(open)[~-]|(?!)))\s?«HIGH»(?(open)\)\s?(?P<shared>«UNIT»)?)"
+    r"|«LOW»\s?\(«tolerance»?(?P<about>±)\s?«HIGH»\)"
     r"|«range»"
     r"|«LOW»\s?(?:(?P<ge>«or_more»)|(?P<le>«or_less»)))«within»?"
     r"|(?:(?P<ge>«at_least»|≥|>=)|(?P<le>«at_most»|≤|<=)|(?P<gt>«above»|>)|(?P<lt>«below»|<))\s?«LOW»"
@@ -25,7 +26,9 @@ _OPERATORS = {"ge": ">=", "le": "<=", "gt": ">", "lt": "<"}
 
 def set_aside(text: str, keep: Callable[[str, list[Bound]], str]) -> str:
     """Each limit is replaced by what `keep` makes of it. One that contradicts itself stays as it is."""
-    return compiled(_LIMIT).sub(lambda found: keep(found[0], bounds) if (bounds := _bounds(found)) else found[0], text)
+    return str(
+        compiled(_LIMIT).sub(lambda found: keep(found[0], bounds) if (bounds := _bounds(found)) else found[0], text)
+    )
 
 
 def as_rule(bounds: list[Bound]) -> str:

@@ -11,7 +11,6 @@ from agent_reach.compliance.regulations.vocabulary import Vocabulary
 from agent_reach.compliance.regulations.wording import pattern, plain
 from agent_reach.contracts.compliance import Kind, Requirement
 from agent_reach.language.text import fold, has_han, language_of
-from agent_reach.language.words import words
 
 MAX_REQUIREMENTS = 5_000
 _LONGEST_ELEMENT = 500
@@ -24,10 +23,6 @@ def requirements_of(clause: Clause, findings: list[Finding], vocabulary: Vocabul
     text = f"{clause.lead}\n{clause.text}".strip()
     about = {"clause_id": clause.id, "clause_text": _cut(text, _LONGEST_REPEATED)}
     made = []
-    # The Checker finds a signature, but not which date belongs to it.
-    dated = [one for one in findings if isinstance(one, Element) and one.kind == "signature" and one.form]
-    titles = words(language_of(text), "regulations")["titles"]
-    findings = [*findings, *(Unread(titles["signed_on"].format(one.name).strip()) for one in dated)]
     for element in _merged(one for one in findings if isinstance(one, Element)):
         page = f"_in_page_{element.page}" if element.page else ""
         if element.preset:

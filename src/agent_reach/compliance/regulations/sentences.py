@@ -92,10 +92,10 @@ class Sentence:
         return slot
 
     def _shown(self, masked: str) -> str:
-        return _SLOT.sub(lambda slot: self._aside[slot[0]][0], masked)
+        return str(_SLOT.sub(lambda slot: self._aside[slot[0]][0], masked))
 
     def _unquoted(self, masked: str) -> str:
-        return pattern("QUOTE").sub(lambda slot: self._aside[slot[0]][1], masked)
+        return str(pattern("QUOTE").sub(lambda slot: self._aside[slot[0]][1], masked))
 
     def _unread(self, masked: str, *, is_item: bool = False) -> Unread:
         return Unread(self._shown(masked), self._page, is_item)
@@ -116,7 +116,7 @@ class Sentence:
                     yield text[start : cut.start()]
                     start = cut.end()
                 has_predicate, cut = True, None
-            if after and has_predicate and self.has("LIMIT", piece):
+            if after and (has_predicate or start) and compiled(r"«LIMIT»|«PAGE»\)?$").search(piece):
                 yield text[start : after.start()]
                 start, has_predicate = after.end(), False
         yield text[start:]
@@ -137,7 +137,10 @@ class Sentence:
                 self._page = before
         if found := compiled("«record»? ?«must»? ?(?P<rule>«RULE»)", self.language).fullmatch(segment):
             return [self._preset(self._aside[found["rule"]][1])]
-        if self._verb is not None and not pages and not self.has("predicate", segment):
+        if self._verb is not None and not self.has("predicate", segment):
+            # A page that is named after an item is that item's alone.
+            if pages or compiled(r"«PAGE»\)?«joint»$").search(self.masked.partition(segment)[0]):
+                self._page = min(pages, default=None)
             return [replace(one, page=self._page) for one in self._items(segment)]
         return None
 
@@ -157,7 +160,7 @@ class Sentence:
             name, bounds = parts["name"].strip(), self._aside[parts["limit"]][1]
             if not name and self._last and self._last.kind in ("field", "value"):
                 name = self._last.name
-            process = self._vocabulary.process_in(parts.get("record") or "")
+            process = self._vocabulary.process_in(parts.get("record") or self._last_measured())
             name = joined(process, name) if process and self._is_bare_quantity(name) else name
             return [value] if (value := self._elements.value(name, bounds)) else None
         self._verb = None
@@ -181,14 +184,19 @@ class Sentence:
             element = self._elements.named(
                 kind, name, self._elements.title("or_stamp", title) if parts.get("stamp") else title
             )
-            if element is None or (
-                self.has("beyond", name) and not all(map(self._vocabulary.term, pattern("or").split(name)))
+            if parts.get("dated") and element:
+                element = replace(element, wording=self._elements.title("dated", element.wording), form="date")
+            is_stray = bool(found) and not self._elements.is_role(name)
+            if (
+                element is None
+                or is_stray
+                or (self.has("beyond", name) and not all(map(self._vocabulary.term, pattern("or").split(name))))
             ):
                 found.append(self._unread(segment))
             elif name and pattern("record", self.language).fullmatch(name):
                 return None
             else:
-                found.append(replace(element, form="date") if parts.get("dated") else element)
+                found.append(element)
         return found
 
     def _items(self, text: str) -> list[Finding]:
@@ -208,7 +216,7 @@ class Sentence:
     def _split(self, text: str) -> list[str]:
         """Not inside brackets, nor between a signature and its date."""
         kept = r"(?:\([^()]*\)|«dated_signature»)(*SKIP)(*FAIL)|«joint»"
-        return compiled(kept, self.language).split(text)
+        return list(compiled(kept, self.language).split(text))
 
     def _item(self, phrase: str, may_be_a_verb: bool) -> list[Finding]:
         bare = self._elements.bare(phrase)
@@ -240,7 +248,7 @@ class Sentence:
         head, theirs = vocabulary.head(name), vocabulary.head(beside.name)
         if beside.kind in ("chart", "signature") and backward == beside.wording.startswith(beside.name):
             is_quantity = (head.kind == "quantity" and head is not theirs) if head else self._is_noun(one)
-            if is_quantity if beside.kind == "chart" else self._elements.is_role(name):
+            if is_quantity if beside.kind == "chart" else self._is_signer(name):
                 shared = self._elements.named(beside.kind, name, beside.wording.replace(beside.name, name))
                 return replace(shared, form=beside.form) if shared else one
         if not backward and beside.kind in ("field", "value") and self._is_bare_quantity(name):
@@ -248,6 +256,14 @@ class Sentence:
             if process and theirs and theirs.form in ("temperature", "number", "duration"):
                 return self._elements.read(joined(process, name)) or one
         return one
+
+    def _last_measured(self) -> str:
+        """Its process goes for the next quantity too: "灭菌温度应不低于121℃，时间应不少于30分钟"."""
+        last = self._last
+        return last.name if last and last.form in ("temperature", "duration", "number") else ""
+
+    def _is_signer(self, name: str) -> bool:
+        return self._elements.is_role(name) and not self.has("personal_name", name)
 
     def _is_noun(self, one: Finding) -> bool:
         """Unknown, and neither a document nor a picture."""

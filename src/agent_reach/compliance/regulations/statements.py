@@ -33,7 +33,9 @@ def _pieces(line: str) -> Iterator[tuple[str | None, str]]:
         rest = line[run_in.end() :]
         is_subject = run_in[2] and pattern("comparing").match(rest)
         line = (
-            line if is_subject or not pattern("must").search(rest) or pattern("condition").search(run_in[0]) else rest
+            line
+            if is_subject or not pattern("must").search(rest) or compiled("«condition»|«scope»").search(run_in[0])
+            else rest
         )
     start = 0
     for end in [*(found.end() for found in _END.finditer(line)), len(line)]:
@@ -76,14 +78,14 @@ def _read(pieces: list[tuple[str | None, str]], vocabulary: Vocabulary) -> Itera
             leads.append((level, own))
             yield from [] if is_understood else [Unread(body, is_open=False)]
         else:
-            is_whole = not stem or pattern("must").search(body)
+            is_whole = not stem or (pattern("must").search(body) and not pattern("page").search(stem))
             sentence = Sentence(body if is_whole else joined(stem, body), vocabulary)
             yield from sentence.findings()
 
 
 def _is_heading(body: str, text: str, after: tuple[str | None, str]) -> bool:
     """As in "7.2 Sterilization. The record must…"."""
-    if not is_title(body) or pattern("condition").search(body) or pattern("following").search(body):
+    if not is_title(body) or compiled("«condition»|«scope»").search(body) or pattern("following").search(body):
         return False
     if pattern("page").search(body) or compiled("«holds» «determiner»", "en").match(body):
         return False

@@ -78,7 +78,7 @@ class _Lists:
             count = counts.setdefault(int(found[1]) - 1, int(_value(level, "start") or 1))
             return _formatted(count, "" if is_legal else _value(level, "numFmt") or "")
 
-        return regex.sub("%([1-9])", shown, (_value(by_depth[at], "lvlText") or "")[:100])
+        return str(regex.sub("%([1-9])", shown, (_value(by_depth[at], "lvlText") or "")[:100]))
 
     def _inherited(self, paragraph: Any, tag: str) -> str | None:
         element, style = paragraph, paragraph.style

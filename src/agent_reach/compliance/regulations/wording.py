@@ -59,7 +59,7 @@ def compiled(source: str, language: Language | None = None) -> "regex.Pattern[st
 
 
 def _expanded(source: str, language: Language | None) -> str:
-    return _KEY.sub(lambda key: _source(key[1], language), source)
+    return str(_KEY.sub(lambda key: _source(key[1], language), source))
 
 
 @cache
