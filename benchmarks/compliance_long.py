@@ -13,5 +13,5 @@ def measure(few=20, many=200):
     yield Figure(f"peak memory for {many} scanned pages, GB", runs[many].peak_bytes / 1e9, most=2, detail=detail)
     yield Figure(f"{many} pages of two lines each, s", runs[many].seconds)
     detail = f"{each[many]:.2f} s beside {each[few]:.2f} s, without start-up"
-    yield Figure(f"time a page, to that at {few} pages", each[many] / each[few], most=1.25, detail=detail)
+    yield Figure(f"time a page, to that at {few} pages", each[many] / each[few], least=0, most=1.25, detail=detail)
     yield Figure("results that did not pass", sum(s != "pass" for run in runs.values() for s in run.statuses), most=0)
