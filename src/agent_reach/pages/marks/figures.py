@@ -60,7 +60,7 @@ def _charts(sheet: Sheet, frames: list[Frame], stamps: list[Rect]) -> list[Found
 
 def _loose_curves(sheet: Sheet, charts: list[Found]) -> Iterator[Rect]:
     """Long single strokes that bend, whose axes are missing or too faint to see."""
-    for blob in blobs(sheet.ink, 300):
+    for blob in sheet.shapes:
         rect = blob.rect
         if (
             rect.width >= 300
@@ -87,11 +87,14 @@ def _chart(sheet: Sheet, frame: Frame, stamps: list[Rect], *, scaled: bool) -> F
     if not scaled and not bare_axes and (rect.height < 110 or rect.width < 220):
         return None
     plot = Plot(sheet, rect, stamps)
+    if plot.is_hatched():
+        return Found("other_chart", rect) if scaled or bare_axes else None
     curve = plot.curve()
     if scaled or bare_axes:
         if curve.reach < 0.45 or plot.has_bars():
             return _without_curve(plot, curve) if scaled or not words else None
-        doubtful = curve.strands > 1 and (curve.straight or (not scaled and len(words) > 2))
+        crowded = np.median(crossings(plot.data)) > 8
+        doubtful = crowded or (curve.strands > 1 and (curve.straight or (not scaled and len(words) > 2)))
         return Found("line_chart", rect, DOUBT if doubtful else CERTAIN)
     if not words and plot.has_bars() and plot.is_filled():
         return Found("other_chart", rect)

@@ -58,7 +58,7 @@ def find_handwriting(sheet: Sheet, known: list[Found]) -> list[Found]:
         if each.kind in ("stamp", "picture"):
             each.rect.grown(6).of(taken)[:] = 1
         elif each.kind != "table":
-            Rect(left - 110, top - 10, right + 10, bottom + 45).of(taken)[:] = 1
+            Rect(left - 110, top - 45, right + 10, bottom + 45).of(taken)[:] = 1
     for words in sheet.words:
         if words.confidence >= SURE:
             words.rect.grown(3).of(read)[:] = 1
@@ -100,11 +100,17 @@ def _script(sheet: Sheet, rect: Rect, mask: Pixels, read: Pixels) -> Script | No
     """`None` for ruled lines, a strike-through or a drawn shape."""
     x, y, width, height = cv2.boundingRect(mask)
     area, length, pieces = int(mask.sum()), stroke_length(mask), blobs(mask, 5)
-    if length < 80 or area / length > 7 or not pieces or _is_strike(without(mask, rect.of(read))):
+    unread = without(mask, rect.of(read))
+    if length < 80 or area / length > 7 or not pieces or (unread.sum() > 0.15 * area and _is_strike(unread)):
         return None
+    winding = crossings(mask.T).sum() / height
     ruled = opened(mask, 21, 1) | opened(mask, 1, 21)
-    if without(mask, spread(ruled, 3, 3)).sum() < 0.2 * area or _is_symmetric(mask[y:, x:][:height, :width]):
+    if without(mask, spread(ruled, 3, 3)).sum() < 0.1 * area:
         return None
+    if winding < 4.5 and _is_symmetric(mask[y:, x:][:height, :width]):
+        return None
+    if unread.sum() < 0.2 * area and area < 0.6 * rect.of(sheet.unruled).sum():
+        return None  # a few large letters of a printed line
     largest = sorted(pieces, key=lambda piece: piece.rect.area)[-3:]
     return Script(
         height=height,
@@ -112,7 +118,7 @@ def _script(sheet: Sheet, rect: Rect, mask: Pixels, read: Pixels) -> Script | No
         fill=area / (width * height),
         weight=area / length / height,
         slant=_slant(rect.of(sheet.dark), mask),
-        winding=crossings(mask.T).sum() / height,
+        winding=winding,
         joined=max(stroke_length(np.pad(piece.mask(), 1)) for piece in largest) / height,
         longest=max(piece.rect.width for piece in pieces) / height,
         haze=float(np.subtract(*np.percentile(rect.of(sheet.ground), (90, 12))) / rect.of(sheet.dark)[mask > 0].mean()),
@@ -136,10 +142,16 @@ def _confidence(script: Script) -> float | None:
 
 
 def _is_plainly_written(script: Script) -> bool:
-    # Small, heavy strokes are as likely to be blurred print.
-    if script.weight > (0.135 if script.height >= 32 else 0.1) or script.height < 16 or script.haze > 0.3:
+    if script.width > 12 * script.height or not 2.2 <= script.winding < 18 or script.haze > 0.3:
         return False
-    if script.width > 12 * script.height or not 2.2 <= script.winding < 18:
+    like_a_heading = not script.blue and script.longest < 1.9 and script.weight > 0.07
+    if script.read > 0.5 and (script.width < 1.4 * script.height or like_a_heading):
+        return False
+    one_stroke = script.longest > (2 if script.blue and script.height >= 32 else 3.5) and script.joined > 4.5
+    if one_stroke and script.slant > 0.45 and script.fill < 0.31 and script.haze < 0.12 and script.height >= 16:
+        return True
+    # Small, heavy strokes are as likely to be blurred print.
+    if script.weight > (0.135 if script.height >= 32 else 0.1) or script.height < 16:
         return False
     if script.typeset:
         return script.weight < 0.075 and script.slant > 0.42 and script.height >= 30 and script.joined > 2.2
@@ -152,7 +164,7 @@ def _is_plainly_written(script: Script) -> bool:
 
 
 def _loosely_written(sheet: Sheet, known: list[Found]) -> Iterator[Rect]:
-    """Short lines that OCR read, whose letters are not joined but slant far more than the page's print does."""
+    """Short lines that OCR read, whose letters are not joined but are much larger, or slant more, than the print."""
 
     def slant(rect: Rect) -> float:
         mask = rect.of(sheet.unruled)
@@ -160,14 +172,16 @@ def _loosely_written(sheet: Sheet, known: list[Found]) -> Iterator[Rect]:
 
     usual = None
     for rect, text, confidence in sheet.words:
-        short = len(text) <= 12 and rect.width > 1.5 * rect.height >= 45 and not set(text) & set(":：_/")
+        short = len(text) <= 12 and rect.width > 1.2 * rect.height >= 36 and not set(text) & set(":：_/")
         if not short or (confidence == 1 and not sheet.by_ocr):
             continue
         if any(max(rect.share_in(each.rect.grown(10)), each.rect.share_in(rect)) > 0.3 for each in known):
             continue
         usual = usual or float(np.median([slant(each.rect) for each in sheet.words[:: len(sheet.words) // 8 + 1]]))
         mask = rect.of(sheet.unruled)
-        if slant(rect) > max(0.52, usual + 0.17) and not _is_typeset(mask, blobs(mask, 5)):
+        labels = (each.rect for each in sheet.words if -10 < rect.left - each.rect.right < 200)
+        large = any(rect.top < label.bottom - 8 < rect.bottom and rect.height > 1.45 * label.height for label in labels)
+        if (large or slant(rect) > max(0.52, usual + 0.17)) and not _is_typeset(mask, blobs(mask, 5)):
             yield rect
 
 

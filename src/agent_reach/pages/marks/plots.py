@@ -109,8 +109,6 @@ class Plot:
             return False
         if dashed and (_is_dotted(own) or np.percentile(strands, 70) > 2):
             return False
-        if np.median(crossings(own)) >= 3 and opened(spread(own, 15, 15), 41, 41).mean() > 0.2:
-            return False  # hatching
         thick = cv2.morphologyEx(own, cv2.MORPH_OPEN, DOT).sum() / own.sum()
         if thick > 0.7 and (dashed or not wide or self.is_scattered):
             return False
@@ -146,6 +144,14 @@ class Plot:
     def _solid(self) -> Pixels:
         ground = self.rect.of(self.sheet.ground)
         return without(np.ones_like(ground), above(ground, 0.78 * np.percentile(ground[::4, ::4], 90)))
+
+    def is_hatched(self) -> bool:
+        """Many parallel diagonals, both side by side and one above another."""
+        for diagonal in (np.eye(13, dtype=np.uint8), np.eye(13, dtype=np.uint8)[::-1].copy()):
+            strokes = cv2.morphologyEx(spread(self.data, 2, 2), cv2.MORPH_OPEN, diagonal)
+            if np.mean(crossings(strokes) >= 3) > 0.25 and np.mean(crossings(strokes.T) >= 7) > 0.25:
+                return not self.is_scattered
+        return False
 
     def is_filled(self) -> bool:
         return bool(self._solid.mean() > 0.1)

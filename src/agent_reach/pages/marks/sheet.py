@@ -36,7 +36,7 @@ class Sheet:
         self._turn = cv2.getRotationMatrix2D((self.width / 2, self.height / 2), angle := _skew(light), 1)
         if angle:
             light = self._level(light)
-        small = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        small = cv2.resize(image, (self.width // 2, self.height // 2))
         self.red, self.blue = (self._coloured(tint, angle) for tint in _tints(small))
 
         noise = _noise(light)
@@ -70,6 +70,11 @@ class Sheet:
     @cached_property
     def strokes(self) -> list[Blob]:
         return blobs(self.unruled, 5)
+
+    @cached_property
+    def shapes(self) -> list[Blob]:
+        """What is larger than a letter, with its ruled lines."""
+        return blobs(self.ink, 40)
 
     def words_in(self, rect: Rect) -> list[Words]:
         return [words for words in self.words if words.rect.share_in(rect) > 0.6]

@@ -53,10 +53,11 @@ def find_stamps(sheet: Sheet) -> list[Found]:
             continue
         mask = sheet.unruled if tint is None else above(tint, 24) & sheet.faint
         if tint is None:
-            shapes = sheet.strokes + blobs(without(sheet.ink, sheet.unruled), SMALLEST)
+            shapes = sheet.strokes + sheet.shapes + blobs(without(sheet.ink, sheet.unruled), SMALLEST)
         else:
             shapes = blobs(spread(mask, 5, 5), SMALLEST)
-        for blob in sorted(filter(_could_be, shapes), key=lambda blob: -blob.rect.area)[:30]:
+        distinct = {blob.rect: blob for blob in shapes if _could_be(blob)}
+        for blob in sorted(distinct.values(), key=lambda blob: -blob.rect.area)[:30]:
             if any(blob.rect.share_in(each.rect) > 0.5 or each.rect.share_in(blob.rect) > 0.7 for each in found):
                 continue
             if stamp := _stamp(sheet, blob, mask, colour):
@@ -70,8 +71,10 @@ def _could_be(blob: Blob) -> bool:
 
 
 def _stamp(sheet: Sheet, blob: Blob, page: Pixels, colour: str) -> Found | None:
+    if cv2.contourArea(cv2.convexHull(blob.outline)) < 0.3 * blob.rect.area:
+        return None
     # A worn border falls into arcs, so the rest of it may lie well outside this one.
-    around = blob.rect.grown(max(blob.rect.width, blob.rect.height) // 2)
+    around = blob.rect.grown(max(blob.rect.width, blob.rect.height) // 3)
     mask = around.of(page if colour != "grey" else sheet.ink)
     border = _border(blob.outline[:, 0] - around[:2], mask, inset=1 if colour == "grey" else 3)
     if border is None:
@@ -93,7 +96,7 @@ def _stamp(sheet: Sheet, blob: Blob, page: Pixels, colour: str) -> Found | None:
 
 
 def _confidence(border: Border, mask: Pixels, colour: str, letters: int) -> float | None:
-    tilted = 2 < border.angle % 90 < 88 and (border.square or not 0.9 < border.width / border.height < 1.1)
+    tilted = 1.5 < border.angle % 90 < 88.5 and (border.square or not 0.9 < border.width / border.height < 1.1)
     if colour == "red":
         return CERTAIN if letters >= 4 or tilted or border.square else DOUBT
     if tilted and not 35 < border.angle % 90 < 55:
