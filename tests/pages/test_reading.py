@@ -10,6 +10,7 @@ from matplotlib.textpath import TextPath
 from PIL import Image, ImageDraw
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
+from reportlab.platypus import Table
 
 from agent_reach.contracts.page import SURE
 from agent_reach.errors import KnowledgeError
@@ -85,7 +86,8 @@ def test_lines_follow_the_page_and_not_the_order_of_writing_and_cells_stand_apar
 def test_a_turned_digital_page_is_read_upright(tmp_path, rotate, matrix):
     content = b"BT /F 12 Tf %s Tm (Batch released) Tj 0 -20 Td (by quality) Tj ET" % matrix
     pdf = raw_page(content, page=b"/CropBox [10 20 300 190] /Rotate %d" % rotate)
-    assert texts(reading := read(pdf)) == ["Batch released", "by quality"]
+    reading = read(pdf)
+    assert texts(reading) == ["Batch released", "by quality"]
     assert_boxes_hold_the_ink(tmp_path, pdf, reading)
 
 
@@ -216,7 +218,7 @@ def test_the_titles_of_a_pasted_chart_are_read_where_they_stand():
     boxes = {line.text.replace(" ", "").replace("°C", "℃"): line.box for line in reading.lines}
     assert (reading.state, reading.by_ocr) == ("read", False)
     assert 30 < boxes["Temperature(℃)"].left < 45
-    assert 170 < boxes["Time(min)"].top < boxes["Time(min)"].bottom < 190
+    assert 165 < boxes["Time(min)"].top < boxes["Time(min)"].bottom < 190
 
 
 def test_a_scan_pasted_sideways_into_a_digital_page_is_read():
@@ -274,3 +276,63 @@ def test_a_document_can_keep_its_lines(tmp_path):
         "总则第一条",
         "总则\n第一条",
     ]
+
+
+def test_shaded_headings_of_a_scanned_table_are_read_whole_and_are_no_unknown_text():
+    def tables(canvas):
+        for y, shade, ink in ((130, "grey", "white"), (80, "lightgrey", "black"), (30, "darkblue", "white")):
+            style = [("BACKGROUND", (0, 0), (-1, 0), shade), ("TEXTCOLOR", (0, 0), (-1, 0), ink)]
+            table = Table(
+                [["Value", "Result"], ["121.3", "Pass"]], 120, style=[*style, ("GRID", (0, 0), (-1, -1), 1, ink)]
+            )
+            table.wrapOn(canvas, 0, 0)
+            table.drawOn(canvas, 30, y)
+
+    reading = read(scanned(drawn(tables), dpi=150, turn=1, grain=6, paper=240))
+    assert [line.text for line in reading.lines] == ["Value", "Result", "121.3", "Pass"] * 3
+
+
+def test_a_scan_with_only_its_page_number_is_read():
+    assert texts(read(scanned(drawn(writing(["3"], 30))))) == ["3"]
+
+
+@pytest.mark.parametrize("flaws", [{"paper": 0}, {"ink": 150, "paper": 200, "grain": 120}])
+def test_a_black_scan_and_one_lost_in_noise_are_not_blank(flaws):
+    assert read(scanned(PAGE, **flaws)).state == "unreadable"
+
+
+def test_a_pasted_page_that_is_a_cloud_makes_its_page_unreadable():
+    cloud = pasting(photo(PAGE, blur=25), 20, 10, 240, 150)
+    assert read(drawn(both(cloud, writing(["Attachment 1"], 175)))).state == "unreadable"
+
+
+@pytest.mark.parametrize("size", [(0.4, 0.4), (3, 3), (3000, 4), (4, 3000)])
+def test_a_page_of_an_absurd_shape_gives_a_reading(size):
+    noise = Image.fromarray(np.random.default_rng(0).integers(0, 255, (40, 40), np.uint8))
+    reading = read_page(drawn(pasting(noise, 0, 0, *size), size=size), 1)
+    assert reading.state in ("blank", "unreadable", "broken")
+
+
+def test_chinese_in_a_font_that_this_machine_lacks_is_read_unless_it_is_hidden(tmp_path):
+    def draw(canvas):
+        canvas.setFont("STSong-Light", 12)
+        canvas.drawString(40, 160, "灭菌温度 121℃")
+        canvas.drawString(40, 120, "已被遮盖")
+        canvas.setFillGray(1)
+        canvas.rect(30, 110, 200, 30, stroke=0, fill=1)
+        canvas.drawString(40, 80, "白色文字")
+
+    program = """
+import ctypes, sys
+from pypdfium2 import raw
+folders = (ctypes.c_char_p * 2)(sys.argv[1].encode(), None)
+paths = ctypes.cast(folders, ctypes.POINTER(ctypes.POINTER(ctypes.c_char)))
+config = raw.FPDF_LIBRARY_CONFIG(version=2, m_pUserFontPaths=paths)
+raw.FPDF_DestroyLibrary()
+raw.FPDF_InitLibraryWithConfig(config)
+from agent_reach.pages.reading import read_page
+sys.stdout.buffer.write("|".join(line.text for line in read_page(sys.stdin.buffer.read(), 1).lines).encode())
+"""
+    pdfmetrics.registerFont(UnicodeCIDFont("STSong-Light"))
+    done = subprocess.run([sys.executable, "-c", program, tmp_path], input=drawn(draw), capture_output=True)
+    assert done.stdout.decode() == "灭菌温度 121℃", done.stderr

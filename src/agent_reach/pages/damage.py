@@ -5,7 +5,6 @@ import re
 import zlib
 from typing import Any
 
-import pypdfium2
 from pypdfium2 import raw
 
 _MOST_UNPACKED = 64_000_000
@@ -51,7 +50,6 @@ def _inflated(data: bytes) -> bytes:
 
 def check_decoding(page: Any) -> None:
     for one in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
-        try:
-            one.get_bitmap().close()
-        except pypdfium2.PdfiumError:
-            raise ValueError("a picture on the page is damaged") from None
+        if not (bitmap := raw.FPDFImageObj_GetBitmap(one)):
+            raise ValueError("a picture on the page is damaged")
+        raw.FPDFBitmap_Destroy(bitmap)

@@ -111,8 +111,9 @@ def spelled(characters: list[Character]) -> str:
 
 
 def confidence(characters: list[Character]) -> float:
-    """The mean, except that a long line does not hide one doubtful digit."""
+    """The mean, except that a long line hides neither one doubtful digit or Han character, nor many letters."""
     if not (seen := [one for one in characters if one.text.strip()]):
         return 0
-    digits = (one.confidence + 0.2 for one in seen if one.text.isdigit())
-    return min([sum(one.confidence for one in seen) / len(seen), *digits])
+    weighty = (one.confidence + 0.2 for one in seen if one.text.isdigit() or "\u4e00" <= one.text <= "\u9fff")
+    letters = np.percentile([one.confidence for one in seen if one.text.isalnum()] or [1], 15) + 0.12
+    return min([sum(one.confidence for one in seen) / len(seen), float(letters), *weighty])

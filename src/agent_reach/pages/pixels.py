@@ -128,3 +128,27 @@ def wordlike(image: Pixels, zoom: float = 1, *, sharp: bool = False) -> list[Rec
         if not sharp or (part[:, 1:] > part[:, :-1]).sum() >= 1.2 * wide:
             found.append((left, top, left + wide, top + high))
     return found
+
+
+def is_solid(image: Pixels, rect: Rect, zoom: float) -> bool:
+    """A bar or a shaded cell is even and has a sharp edge. Sharp words are not even, and smeared ones have no edge."""
+    left, top, right, bottom = rect
+    reach = round(8 * zoom)
+    around = cv2.blur(grey(image[max(0, top - reach) : bottom + reach, left:right]), (5, 3)).astype(float)
+    inside = around[min(top, reach) :][: bottom - top]
+    depth = 255 - (shade := np.median(inside))
+    rows, step = np.median(around, axis=1), round(5 * zoom)
+    is_even = (np.abs(inside - shade) < 6 + depth / 10).mean() > 0.5
+    return bool(is_even and depth > 15 and np.abs(rows[step:] - rows[:-step]).max() > 0.55 * depth)
+
+
+def is_clouded(image: Pixels) -> bool:
+    """Whether a page is too dark, grainy or patchy to be called blank. Whitening would take a smear for a shadow."""
+    rows, columns = (side // 12 for side in image.shape[:2])
+    middle = grey(image)[rows : -rows or None, columns : -columns or None]
+    shades = cv2.medianBlur(cv2.resize(middle, (48, 48), interpolation=cv2.INTER_AREA), 3).ravel()
+    x, y = (along.ravel() for along in np.meshgrid(*[np.linspace(-1, 1, 48)] * 2))
+    light = np.polynomial.polynomial.polyvander2d(x, y, [2, 2])
+    patches = np.abs(shades - light @ np.linalg.lstsq(light, shades)[0])
+    grain = np.subtract(*np.percentile(middle[::5, ::5], (75, 15)))
+    return bool(shades.mean() < 150 or grain > 70 or np.percentile(patches, 98) > 6)

@@ -12,7 +12,7 @@ from agent_reach.errors import ConfigError
 from agent_reach.pages import pixels, runs, soundness
 from agent_reach.pages.layer import Edges
 from agent_reach.pages.pixels import Pixels
-from agent_reach.pages.scan import read_scan
+from agent_reach.pages.scan import CLEAR, read_scan
 from agent_reach.pages.sheet import Sheet, sheet_of
 
 MOST_UNKNOWN = 0.15
@@ -20,6 +20,8 @@ UNKNOWN = "\ufffd"
 """The text of a line where there is writing, and nothing could be read."""
 
 _PRECISE_ZOOM = 1.5
+_HEADINGS = 150
+"""Under more glyphs than these, a large pale picture is a background."""
 _NOT_PRINT = ("line_chart", "other_chart", "empty_axes", "stamp", "handwriting")
 
 
@@ -67,12 +69,18 @@ def _cleaned(image: Pixels, zoom: float) -> Pixels | None:
 def _scanned(sheet: Sheet, zoom: float, precise: bool, marks: bool) -> _Attempt:
     if (image := _cleaned(sheet.image, zoom)) is None:
         height, width = (side / sheet.scale for side in sheet.image.shape[:2])
-        return _Attempt(Reading(number=1, state="blank", width=width, height=height), 0)
+        clouded = not sheet.drawn and pixels.is_clouded(sheet.image)
+        return _Attempt(Reading(number=1, state="blank", width=width, height=height), float(clouded))
     scan = read_scan(image, sheet.scale, zoom=zoom, precise=precise)
     shown = Sheet(pixels.resized(scan.image, 1 / zoom) if zoom > 1 else scan.image, sheet.scale / zoom, scan.angle)
     reading, unknown = _judged(shown, scan.lines, scan.missed, marks, by_ocr=True)
-    legible = any(line.confidence >= SURE and len(line.text) > 1 for line in scan.lines)
-    return _Attempt(reading, unknown if legible or sheet.drawn else 1)
+    return _Attempt(reading, unknown if sheet.drawn or _is_legible(scan.lines) else 1)
+
+
+def _is_legible(lines: Sequence[Line]) -> bool:
+    """Any smear reads as some one character, but a page may have only its number on it."""
+    words = (line.confidence >= SURE for line in lines if len(line.text) > 1)
+    return any(words) or any(line.confidence >= CLEAR for line in lines if line.text.isdigit())
 
 
 def _digital(sheet: Sheet, zoom: float, precise: bool, marks: bool) -> _Attempt:
@@ -80,8 +88,23 @@ def _digital(sheet: Sheet, zoom: float, precise: bool, marks: bool) -> _Attempt:
     lines += [note for note in sheet.notes if not any(_is_in(line.box, note.box) for line in lines)]
     for edges, inset in sheet.insets:
         found, unread = _inset(edges, inset, sheet.inset_scale, zoom, precise)
+        if not _is_legible(found) and _is_pasted_page(sheet, inset):
+            left, top, right, bottom = edges
+            rows = np.arange(top, bottom - 12, 24).tolist()
+            unread = [Box(left=left, top=row, right=right, bottom=row + 12) for row in rows]
         lines, missed = lines + found, missed + unread
     return _judged(sheet, lines, missed, marks, by_ocr=False)
+
+
+def _is_pasted_page(sheet: Sheet, inset: Pixels) -> bool:
+    """Large, and pale and grey as a photograph is not, yet with something on it."""
+    if sum(map(len, sheet.runs)) > _HEADINGS:
+        return False
+    share = inset.size / sheet.inset_scale**2 / (sheet.image.size / sheet.scale**2)
+    sample = inset[::8, ::8]
+    if sheet.drawn or share < 0.3 or np.median(sample) < 170 or np.percentile(np.ptp(sample, axis=2), 95) > 20:
+        return False
+    return _cleaned(inset, 1) is not None or pixels.is_clouded(inset)
 
 
 def _inset(edges: Edges, inset: Pixels, scale: float, zoom: float, precise: bool) -> tuple[list[Line], list[Box]]:

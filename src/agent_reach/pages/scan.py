@@ -17,7 +17,7 @@ SCALE = 200 / 72
 
 _GAP = 1.2
 """In heights of a run: a wider gap parts two lines."""
-_CLEAR = 0.97
+CLEAR = 0.97
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def read_scan(image: Pixels, scale: float, *, zoom: float = 1, precise: bool = F
         pad = (bottom - top) / 4
         quad = _quad(left - pad, top - pad, right + pad, bottom + pad)
         found = _lines(upright, quad, scale, False) if len(missed) < 10 else []
-        if found and all(line.confidence >= _CLEAR and len(line.text) > 1 for line in found):
+        if found and all(line.confidence >= CLEAR and len(line.text) > 1 for line in found):
             lines += found
         else:
             missed.append(_box(_quad(left, top, right, bottom), scale))
@@ -129,7 +129,7 @@ def _walls(image: Pixels, zoom: float) -> Pixels:
     meets = np.zeros(count, np.uint8)
     meets[labels[(upright & level) > 0]] = 1
     # A filled band, with white words on it, is no wall.
-    return np.asarray(meets[labels] & (1 - pixels.rules(upright, round(12 * zoom), 1)))
+    return np.asarray(meets[labels] & (cv2.blur(ink * 255, (round(61 * zoom), round(15 * zoom))) < 140))
 
 
 def _cells(quad: Quad, ink: Pixels, walls: Pixels) -> Iterator[Quad]:
@@ -140,6 +140,7 @@ def _cells(quad: Quad, ink: Pixels, walls: Pixels) -> Iterator[Quad]:
         return
     wall = cv2.dilate((ocr.cut(walls, quad).mean(axis=0) > 0.75).astype(np.uint8)[None], np.ones((1, 5)))[0] > 0
     strip = ocr.cut(ink, quad)
+    strip = 1 - strip if strip.mean() > 0.6 else strip
     inked = np.flatnonzero(strip[len(strip) // 5 : -len(strip) // 5].any(axis=0)[: len(wall)] & ~wall[: strip.shape[1]])
     if not inked.size:
         yield quad
@@ -180,13 +181,13 @@ def _read(strip: Pixels, precise: bool) -> list[Character]:
     tries = [best, ocr.recognise(plain, 1.2), ocr.recognise(sharp)]
     best = max(tries, key=_merit)
     # The surest of several guesses is still a guess, unless another agrees with it.
-    if sum(_letters(one) == _letters(best) for one in tries) < 2 and ocr.confidence(best) < _CLEAR:
+    if sum(_letters(one) == _letters(best) for one in tries) < 2 and ocr.confidence(best) < CLEAR:
         return [one._replace(confidence=min(one.confidence, SURE - 0.01)) for one in best]
     return best
 
 
 def _spaced(characters: list[Character], strip: Pixels) -> list[Character]:
-    """The reader drops spaces in Chinese, which would run a batch number into the next label, or two numbers into one."""
+    """The reader drops spaces in Chinese, which would run a value into the next label, or two numbers into one."""
     high, wide = strip.shape[:2]
     inked = np.flatnonzero(pixels.grey(strip)[high // 5 : high - high // 4].min(axis=0) < 170)
     gaps = [(inked[at] + inked[at + 1]) / 2 / wide for at in np.flatnonzero(np.diff(inked) > 0.5 * high)]
@@ -215,8 +216,10 @@ def _label_apart(characters: list[Character], quad: Quad) -> list[tuple[list[Cha
 
 
 def _unread(image: Pixels, lines: list[Line], scale: float, zoom: float) -> list[pixels.Rect]:
-    rest = pixels.grey(image).copy()
+    rest = cv2.GaussianBlur(pixels.grey(image), (0, 0), 1.2 * zoom)
+    # Grain darkens the paper, and would pass for ink.
+    rest = cv2.add(rest, 255 - float(np.percentile(rest[::5, ::5], 40).clip(215)))
     for box in (line.box for line in lines):
         left, top, right, bottom = (max(0, round(side * scale)) for side in (box.left, box.top, box.right, box.bottom))
         rest[top : bottom + 1, left : right + 1] = 255
-    return pixels.wordlike(rest, zoom)
+    return [rect for rect in pixels.wordlike(rest, zoom) if not pixels.is_solid(image, rect, zoom)]
