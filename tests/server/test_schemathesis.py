@@ -3,22 +3,28 @@ import os
 from pathlib import Path
 
 import pytest
+from reportlab.pdfgen.canvas import Canvas
 
 SCHEMATHESIS = Path(__file__).parents[2] / ".tools/bin/schemathesis"
 OPTIONS = os.environ.get("REACH_FUZZ", "--phases fuzzing --max-examples 12").split()
 CONFIG = """
 [parameters]
 "path.run_id" = "{run_id}"
+"path.check_id" = "{check_id}"
 """
 
 
 @pytest.mark.skipif(not SCHEMATHESIS.exists(), reason="`make test` installs Schemathesis")
 async def test_schemathesis_finds_no_server_error(serve_orders, tmp_path):
-    running = await serve_orders({"limits": {"requests_per_minute": 1_000_000}})
+    running = await serve_orders({"limits": {"requests_per_minute": 1_000_000}}, compliance={})
     token, ann = await running.token("root", "admin"), await running.client()
-    # A run that exists, so that the generated bodies get past the look-up.
+    # A run and a check that exist, so that the generated bodies get past the look-up.
     run_id = (await ann.post("/v1/runs", json={"input": "Refund order T10086"})).json()["run_id"]
-    (tmp_path / "schemathesis.toml").write_text(CONFIG.format(run_id=run_id))
+    root, canvas = await running.client("root", "admin"), Canvas(None)
+    canvas.drawString(72, 720, "Sterilization record of disposable syringes")
+    kept = await root.put("/v1/regulations/gmp.txt", content=b"7.3 Staff shall behave sensibly.")
+    check = await ann.post("/v1/checks", params={"regulation": kept.json()["name"]}, content=canvas.getpdfdata())
+    (tmp_path / "schemathesis.toml").write_text(CONFIG.format(run_id=run_id, check_id=check.json()["check_id"]))
     process = await asyncio.create_subprocess_exec(
         SCHEMATHESIS,
         *("run", f"{running.url}/openapi.json", "--header", f"Authorization: Bearer {token}"),

@@ -8,8 +8,11 @@ from contextlib import asynccontextmanager
 
 import pytest
 from aiosmtpd.smtp import SMTP
+from reportlab.pdfgen.canvas import Canvas
 
 from agent_reach import AgentNode, ConfigError, ReachCenter, Reply, Skill, User
+from agent_reach.checks import Checks
+from agent_reach.contracts.compliance import Regulation, Requirement
 from agent_reach.server import ReachServer
 
 BASE = "https://reach.example.com/desk"
@@ -219,3 +222,19 @@ async def test_settings_that_cannot_work_are_errors_at_the_start(office):
     with pytest.raises(ConfigError, match="public_url"):
         async with ReachServer(ReachCenter(), {"notices": GROUP}).lifespan():
             pass
+
+
+async def test_a_review_reaches_the_approvers_and_its_verdict_the_requester(office):
+    requirement = Requirement(clause_id="7.3", required_element="hygiene", validation_rule="needs_review")
+    regulation = Regulation(name="gmp", digest="0" * 64, language="en", requirements=[requirement])
+    canvas = Canvas(str(record := office.root / "batch.pdf"))
+    canvas.drawString(72, 720, "Sterilization record of disposable syringes")
+    canvas.save()
+    async with office.center(GROUP) as center, Checks.on(center) as checks:
+        check = await checks.finished(await checks.submit(record, regulation, ANN))
+        await office.told(1)
+        await checks.settle(check.check_id, 1, BOB, passed=False, comment="No log")
+        review_id = check.review_run_id
+        assert await office.told(2) == [("group", "review", review_id), ("ann", "reviewed", review_id)]
+    assert "batch.pdf" in office.posts[0]["text"]
+    assert "Decided by: bob\nClause 7.3 failed.\nReason: No log" in office.posts[1]["text"]

@@ -19,7 +19,8 @@ def approvers(
 ) -> list[Addressee]:
     """`people` has one entry for each issued token."""
     steps, known, needed = _at_issue(run), pinned(run), list[str]()
-    while roles := lacking(run, steps, known, User(id="", roles=needed)):
+    # A review has no steps, nor a plan to look in.
+    while steps and (roles := lacking(run, steps, known, User(id="", roles=needed))):
         needed += roles
     may_be_own = self_approval or run.waits_for in ("answer", "crashes", "restored")
     deciding = {
@@ -27,7 +28,7 @@ def approvers(
         for person in people
         if {APPROVER, ADMIN} & set(person.roles)
         and (may_be_own or not (run.user and run.user.id == person.id))
-        and not lacking(run, steps, known, person)
+        and not (steps and lacking(run, steps, known, person))
     }
     concerned = (one for one in channels if not one.roles or set(one.roles) & set(needed or [APPROVER]))
     return _addressees(concerned, [[person for person in people if person.id == one] for one in sorted(deciding)])

@@ -94,6 +94,6 @@ function form(check, number, settle) {
       }
       inbox.refresh();
     });
-  const element = h("fieldset.stack", field(t("checks.comment"), comment), problem, h("div.row", act(".primary", "pass"), act(".danger", "fail")));
+  const element = h("fieldset.stack", field(t("checks.comment"), comment), problem, h("div.row", act(".passing", "pass"), act(".danger", "fail")));
   return element;
 }

@@ -27,6 +27,7 @@ export function sheet(check, { evidence_page: evidence, region }) {
       if (!region || page !== evidence) return;
       const mark = outline(region, picture);
       picture.after(mark);
+      frame.scrollLeft = mark.offsetLeft - Math.max(12, (frame.clientWidth - mark.offsetWidth) / 2);
       frame.scrollTop = mark.offsetTop - Math.max(24, (frame.clientHeight - mark.offsetHeight) / 2);
     };
     const onerror = ({ target }) => target === picture && fill(frame, failure({ message: t("sheet.broken") }, () => turn(page)));
@@ -34,7 +35,7 @@ export function sheet(check, { evidence_page: evidence, region }) {
     fill(frame, wait, h("div.paper", picture));
   }
 
-  turn(evidence ?? 1);
+  turn(evidence ?? check.pages.unreadable[0] ?? 1);
   return h("div.sheet", h("div.row", back, number, h("span.muted", `/ ${total}`), on, home, whole), frame);
 }
 

@@ -92,7 +92,7 @@ function reportButton(check, problem) {
 
 function stepName({ skill, params: { first, last, clauses } }) {
   if (skill === "read_record") return first === last ? t("checks.read_page", { first }) : t("checks.read_pages", { first, last });
-  return skill === "check_clauses" ? clauses : t("checks.conclude");
+  return skill === "check_clauses" ? t("checks.check_clauses", { clauses }) : t("checks.conclude");
 }
 
 function stepsPanel(runId, signal, onEnd) {
@@ -104,7 +104,8 @@ function stepsPanel(runId, signal, onEnd) {
     const plan = result?.plan ?? events.findLast(({ kind }) => kind === "plan")?.data;
     const { nodes } = progressOf(run);
     const done = nodes.filter(({ status }) => status === "ok").length;
-    const step = ({ status }, n) => h("li", { "data-status": status }, badge(status, stepName(plan.steps[n])), h("span.unseen", t(`status.${status}`)));
+    // Green beside a clause would read as a pass.
+    const step = ({ status }, n) => h("li", { "data-status": status }, badge(status === "ok" ? "made" : status, stepName(plan.steps[n])), h("span.unseen", t(`status.${status}`)));
     stop.hidden = Boolean(result) || !nodes.length;
     body.show([nodes, result?.status, error?.message], () => [
       !result && !error && [loading(t("checks.progress", { done, total: nodes.length })), bar(done / (nodes.length || 1))],

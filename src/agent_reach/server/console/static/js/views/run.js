@@ -1,6 +1,7 @@
 // One run: its answer and what it waits for, its plan, its trace and its ratings.
 
 import { session } from "../api.js";
+import { verdict } from "../check/findings.js";
 import { h, slot } from "../dom.js";
 import { count, duration, moment } from "../format.js";
 import { Follower, onChange } from "../run/follower.js";
@@ -30,7 +31,7 @@ export function runView({ id, signal }) {
     body.hidden = !about;
     instead.show([!about, error?.message], () => !about && absence(run));
     if (!about) return;
-    state.show(run.status, () => [badge(run.status), h("span.muted", about.requester), h("span.muted", moment(about.created_at))]);
+    state.show([run.status, result?.waits_for], () => [result?.waits_for === "review" ? verdict("review") : badge(run.status), h("span.muted", about.requester), h("span.muted", moment(about.created_at))]);
     const progress = progressOf(run);
     planPanel.hidden = !progress.nodes.length;
     graph.update(progress);

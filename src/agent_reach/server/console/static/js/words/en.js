@@ -97,7 +97,7 @@ export default {
     no_regulation: "Upload a regulation first.", ask_for_one: "Ask an approver to upload a regulation first.",
     no_record: "Choose a record first.", empty: "No checks yet", empty_hint: "Choose a regulation and a record above.",
     title: "Check", missing: "There is no such check", steps: "Steps", progress: "Steps done: {done} of {total}",
-    read_page: "Read page {first}", read_pages: "Read pages {first}–{last}", conclude: "Sum up",
+    read_page: "Read page {first}", read_pages: "Read pages {first}–{last}", check_clauses: "Check {clauses}", conclude: "Sum up",
     results: "Results", pages: "Pages", page: "Page {page}", report: "Download the report", open: "Results and report",
     clause: "The clause", read: "Read from the record", values: "Values", error: "Error",
     comment: "Comment (optional; it goes into the report)", decided_by: "Decided by {name}",
