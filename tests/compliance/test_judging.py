@@ -86,6 +86,8 @@ LOG = need("table", "灭菌参数表", "cycle log")
     ],
     review=[
         "批号： | ?B123",
+        "批号： // 2024-03-01",
+        "批号 | 121℃",
         "?批号：B123",
         "批号： | ~",
         "Batch No.: good",
@@ -109,6 +111,8 @@ def test_a_field_needs_a_value_of_its_own(text, status):
         "产品名称 | 规格 | 数量 // | 5 mL | 9",
         "Product name // Lumen gauge | 5",
         "产品名称：（请填写）",
+        "Product name: [product name]",
+        "产品名称：____ 规格型号 ____",
     ],
 )
 def test_the_next_label_is_no_value(text, status):
@@ -151,6 +155,8 @@ def test_the_next_label_is_no_value(text, status):
         "项目 | 标准 | 实测值 // 灭菌温度 | 121~124 ℃ | 118 ℃",
         "时间 | 灭菌温度(℃) // 08:00 | 121.3 // 08:10 | 119.0 // 08:20 | 122",
         "灭菌温度：____℃",
+        "灭菌温度：122℃ 最低：118℃",
+        "Parameter | Min | Max | Actual // Sterilization temperature | 121 °C | 124 °C |",
     ],
     review=[
         "灭菌温度：122",
@@ -162,6 +168,11 @@ def test_the_next_label_is_no_value(text, status):
         "灭菌温度：122℃ // ?灭菌温度：118℃",
         "灭菌温度： | ~",
         "工艺要求 // 灭菌温度：122℃",
+        "灭菌温度：未达到121℃",
+        "Sterilization temperature: did not reach 121 °C",
+        "灭菌温度：122℃ // 最低温度：118℃",
+        "灭菌温度 | 122℃ // | 118℃",
+        "序号 | 灭菌温度 // 1 | 122℃ // 2 | 不合格",
         "时间 | 灭菌温度(℃) | 压力 // 08:00 | 121.3 | 205 // 08:10 | | 206",
         "时间 | 灭菌温度(℃) // 08:00 | 121.3 // 08:10 | ?122",
         "灭菌温度：122℃ // 期间灭菌温度一度跌到118℃。",
@@ -233,6 +244,8 @@ def test_a_column_counts_where_it_runs_onto_the_next_page():
         "Reviewed by: electronically signed by Ann Lee",
         "复核人： | @",
         "复核人 | 仓库 | ~",
+        "工序 | 操作人 | 复核人 // 清洗 | ~ | ~ // 灭菌 | ~ |",
+        "Reviewer name: | ~ | Signature:",
         "复核人： | ~ // // 复核人：____",
     ],
 )
@@ -356,6 +369,8 @@ def test_a_table_is_named_and_holds_data(text, status):
         "The batch will be released after review.",
         "□合格 ☑不合格",
         "合格证见附件",
+        "未经检验合格",
+        "合格□ 不合格☑",
     ],
     review=["□合格 □不合格", "?结论：合格", "外观：合格 // 无菌：不合格"],
 )

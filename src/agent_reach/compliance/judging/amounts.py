@@ -110,6 +110,7 @@ def _number(text: str) -> float:
 def amounts_in(text: str, own_unit: str = "") -> list[Amount]:
     """Those of folded text. Dates, times of day and codes are none. `own_unit` is one more unit to know."""
     text = _NO_AMOUNT.sub(lambda found: "|" * len(found[0]), text)
+    text = listed("numbered").sub(lambda found: "|" * len(found[0]), text)
     amounts: list[Amount] = []
     for found in _amount(folded(own_unit)).finditer(text):
         amount = _read(found)
@@ -143,6 +144,10 @@ def _joined(first: Amount, second: Amount) -> Amount | None:
         return None
     whole = (converted(first.low, first.unit, second.unit) or 0) + second.low
     return replace(second, low=whole, high=whole, start=first.start) if second.shape == "point" else None
+
+
+def is_unit(text: str) -> bool:
+    return dimension(unit_named(text.strip(" _()[]"))) is not None
 
 
 def unit_in(text: str, own_unit: str = "") -> str:

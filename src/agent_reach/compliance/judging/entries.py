@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from agent_reach.compliance.judging.amounts import unit_in
+from agent_reach.compliance.judging.amounts import is_unit
 from agent_reach.compliance.judging.sheet import Cell, Sheet, cell_under, centre, column_of, gap_down, is_header, middle
 from agent_reach.compliance.judging.wording import HAN, Labels, has_content, is_label, listed, says, without
 from agent_reach.contracts.page import Box
@@ -65,7 +65,7 @@ def _place(sheet: Sheet, cell: Cell, found: re.Match[str], context: str) -> Plac
     lead = re.search(rf"(?:[{HAN}]+|(?:[a-z]+[.-]? ){{1,3}})?$", before)
     assert lead
     fit = _fit(lead[0], context, found[0])
-    if fit == "qualified" and ":" in before and (" " in lead[0] or not lead[0]):
+    if fit == "qualified" and ":" in before and (" " in lead[0] or re.search(rf"[{HAN}]:$", before[: lead.start()])):
         fit = "exact"  # The words before it are the value of the field before.
     if listed("specified", r"{}[^\d.。;_]*$").search(before) and not says("measured", before) and ":" not in after:
         fit = "specified"
@@ -112,10 +112,12 @@ def _fit(words: str, context: str, label: str) -> Fit:
     words = without(
         re.sub(rf"{_ASIDE}|[/,]\s*[a-zμ°℃%/]{{1,5}}\s*:?$|°\s?[cf]", " ", words), "measured", "signature", "stamp"
     )
+    if says("signer", label) and re.search(r"[/&、]|\band\b", words):
+        words = without(words, "date")
     # A form in two languages gives the label twice.
     for word in re.findall(f"[{HAN}]+" if has_han(label) else "[a-z]+", words):
         left = listed("neutral").sub(" ", word).split() if has_han(word) else [word]
-        if not all(one in context or listed("neutral").fullmatch(one) or unit_in(one) for one in left):
+        if not all(one in context or listed("neutral").fullmatch(one) or is_unit(one) for one in left):
             return "qualified"
     return "exact"
 
@@ -125,6 +127,9 @@ def inline(place: Place) -> tuple[Entry, bool]:
     cell = place.cell
     rest = cell.text[place.end :]
     end = next_label(rest)
+    blank = re.match(r"\s*_{2,}\s*([^_\d]+)", rest[:end])
+    if blank and is_label(blank[1].strip()):
+        end = blank.start(1)
     # Without a gap, nothing shows where a value's words end and those of the next label begin.
     certain = end is None or not (
         has_han(rest[:end][-1:]) or (re.search(r"[a-z] ?$", rest[:end]) and not is_label(rest[end:].split(":")[0]))
@@ -140,9 +145,8 @@ def next_label(text: str) -> int | None:
         head = re.sub(rf"(?:{_ASIDE})?\s*$", "", text[start : colon.start()])
         name = listed("label_start", rf"(?:[{HAN}]+|(?:\b{{}} )*(?:\w+ of )?[a-z][a-z\d]*(?:\.| ?#)?|)$").search(head)
         assert name
-        if has_content(without(name[0], "specified", "measured", "neutral")) or not (
-            says("specified", head[-12:]) or says("measured", head[-12:])
-        ):
+        goes_on = any(says(key, head[-12:]) for key in ("specified", "measured", "extreme"))
+        if not goes_on or has_content(without(name[0], "specified", "measured", "extreme", "neutral")):
             # OCR may drop the space between a Chinese value and the next label.
             runs_on = has_han(name[0]) and len(name[0]) > 6
             return start + (name.end() - 4 if runs_on else name.start())
@@ -151,7 +155,7 @@ def next_label(text: str) -> int | None:
 
 def entries(place: Place, *, numeric: bool = False) -> list[Entry]:
     own, closed = inline(place)
-    if closed or re.search(r"\d", own.text) or (has_content(own.text) and not unit_in(own.text.strip(" _"))):
+    if closed or (has_content(own.text) and not is_unit(own.text)):
         return [own] if closed or not numeric else [own, *_beside(place, numeric=True, only_measured=True)]
     row = place.sheet.row_of(place.cell)
     if not place.has_colon and _heads_column(place, row):
@@ -178,7 +182,7 @@ def _is_figure(cell: Cell | None) -> bool:
 
 
 def _is_units(row: Sequence[Cell]) -> bool:
-    return all(unit_in(cell.text) and not re.search(r"\d", cell.text) for cell in row)
+    return all(is_unit(cell.text) for cell in row)
 
 
 def _beside(place: Place, *, numeric: bool, only_measured: bool = False) -> list[Entry]:
@@ -189,7 +193,7 @@ def _beside(place: Place, *, numeric: bool, only_measured: bool = False) -> list
         goes_on = numeric and ":" in cell.text and next_label(cell.text) is None
         if not goes_on and (only_measured or (is_label(cell.text) and not (heading and numeric))):
             break
-        if numeric and not heading and _holds_field(cell) and not says("measured", cell.text.split()[0]):
+        if numeric and not (heading or goes_on) and _holds_field(cell) and not says("measured", cell.text.split()[0]):
             break
         if not sheet.is_in_chart(cell):
             found.append(Entry(cell, cell.raw, cell.text, heading, certain=not _holds_field(cell)))

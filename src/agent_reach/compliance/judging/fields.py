@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from agent_reach.compliance.judging.amounts import amounts_in, dimension, unit_in
+from agent_reach.compliance.judging.amounts import amounts_in, dimension, is_unit, unit_in
 from agent_reach.compliance.judging.entries import Entry, Place, entries, writing_at
 from agent_reach.compliance.judging.extracting import CODE, dates_in
 from agent_reach.compliance.judging.findings import Finding, finding
-from agent_reach.compliance.judging.wording import is_blank, listed, says
+from agent_reach.compliance.judging.wording import has_content, is_blank, listed, says
 
 
 def judge_field(place: Place, form: str | None) -> Iterator[Finding]:
@@ -31,10 +31,10 @@ def is_empty(entry: Entry) -> bool:
     if entry.cell and not entry.cell.sure and text.strip("-./ "):
         return False
     # A printed hint or unit beside the blank is not what was entered.
-    core = re.sub(r"\([^()]*\)", "", text)
+    core = re.sub(r"\([^()]*\)|\[[^]\d]*]|<[^>\d]*>", "", text)
     if re.match(rf"\W*{CODE}", core) and says("elsewhere", text[len(core.split()[0]) :]):
         return False
-    return is_blank(core) or (not re.search(r"\d", core) and bool(unit_in(core.strip(" _"))))
+    return is_blank(core) or is_unit(core)
 
 
 def unfilled(place: Place, entered: list[Entry]) -> Finding:
@@ -66,7 +66,9 @@ def _filled(place: Place, entry: Entry, form: str | None) -> Finding:
             return unfilled(place, [])
         return finding("hint", "misshapen", sheet, cells, value=value)
     told = place.in_sentence and not place.has_colon and not re.search(r"\d", entry.text)
-    if place.fit == "qualified" or told or not (entry.certain or form):
+    # Text far to the right of a blank may be the page's own.
+    apart = place.has_colon and not form and entry.cell.box.left - place.cell.box.right > 200
+    if place.fit == "qualified" or told or apart or not (entry.certain or form):
         return finding("hint", "qualified", sheet, cells)
     if form in ("temperature", "duration", "number") and (unit := unit_in(place.label)) and value[-1].isdigit():
         value = f"{value} {unit}"
@@ -78,9 +80,15 @@ def _has_form(entry: Entry, form: str | None, unit: str) -> bool:
         return not re.search("[□☐]", entry.text) or bool(re.search("[☑☒✓✔√■]", entry.text))
     if form == "batch_number":
         code = re.match(rf"[\W_]*(?:[a-z]{{1,4}} )?({CODE})", entry.text)
-        return code is not None and len(code[1]) > 2 and not re.search("__|xxx", code[1])
+        if not code or len(code[1]) < 3 or re.search("__|xxx", code[1]) or listed("no_batch").match(entry.text.strip()):
+            return False
+        is_measure = re.fullmatch(r"\d{1,3}(?:\.\d+)?[a-z]{0,3}", code[1]) and any(
+            dimension(one.unit) for one in amounts_in(entry.text)[:1]
+        )
+        return not is_measure and not re.fullmatch(r"(?:19|20)\d\d([-/.])[01]?\d\1[0-3]?\d", code[1])
     if form == "date":
-        return any(dates_in(entry.raw))
+        # Words before it may be the label of another date.
+        return any(not has_content(entry.raw.partition(one.text)[0]) for one in dates_in(entry.raw))
     if form == "duration" and len(re.findall(r"\d:\d\d", entry.text)) > 1:
         return True
     return any(

@@ -6,7 +6,15 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from agent_reach.compliance.judging.amounts import Amount, amounts_in, converted, dimension, unit_in, unit_named
+from agent_reach.compliance.judging.amounts import (
+    Amount,
+    amounts_in,
+    converted,
+    dimension,
+    is_unit,
+    unit_in,
+    unit_named,
+)
 from agent_reach.compliance.judging.entries import Entry, Place, entries
 from agent_reach.compliance.judging.fields import is_empty, unfilled
 from agent_reach.compliance.judging.findings import Finding, Weight, finding
@@ -23,7 +31,7 @@ class _Figure:
     cell: Cell
     shown: str
     role: str | None
-    """`specified` or `measured`, where the record says which."""
+    """`specified`, `measured` or `denied`, where the record says which."""
 
 
 def judge_value(place: Place, limits: Sequence[Limit]) -> Iterator[Finding]:
@@ -40,13 +48,26 @@ def judge_value(place: Place, limits: Sequence[Limit]) -> Iterator[Finding]:
     unit = unit_in(place.label.rstrip(" :"), own_unit) or next(filter(None, units), "")
     if in_row and any(says("measured", head.text) for head in place.sheet.header_over(place.cell)):
         entered = [one for one in entered if _may_be_measured(one)]
-    groups = [entered] if in_row else [[one] for one in entered if not unit_in(one.text) or re.search(r"\d", one.text)]
+    groups = [entered] if in_row else [[one] for one in entered if not is_unit(one.text)]
     for group in groups or [[]]:
         yield from _judge_group(place, group, limits, unit, own_unit)
+    if in_row:
+        yield from _strays(place, limits, own_unit)
+
+
+def _strays(place: Place, limits: Sequence[Limit], own_unit: str) -> Iterator[Finding]:
+    """Figures on the lines below, with no label of their own."""
+    for row in place.sheet.rows_from(place.cell):
+        if not re.match(r"-?\d", row[0].text) or place.sheet.is_in_chart(row[0]):
+            return
+        if any(_is_within(amount, limits) is False for amount in amounts_in(row[0].text, own_unit)[:1] if amount.unit):
+            yield finding("doubt", "qualified", place.sheet, [place.cell, row[0]])
 
 
 def _may_be_measured(entry: Entry) -> bool:
     """In a table that has a column of results."""
+    if listed("extreme", r"{}\s*(?:\(.*\))?").fullmatch(entry.heading):
+        return False
     other = listed("label_end", r"{}\W*$").search(entry.heading) and not re.search(r"\d", entry.heading)
     return not other or says("measured", entry.heading) or says("specified", entry.heading) or "val" in entry.heading
 
@@ -73,7 +94,7 @@ def _judge_group(
         yield finding("miss", "specified", sheet, cells)
     elif read:
         value = " ".join(one.raw.strip() for one in read)
-        in_column = read[0].cell is not None and read[0].cell.row != place.cell.row and re.search(r"\d", value)
+        in_column = read[0].cell is not None and read[0].cell.row != place.cell.row and read[0].heading
         yield finding("doubt" if in_column and ":" not in value else "hint", "misshapen", sheet, cells, value=value)
     else:
         yield empty
@@ -91,6 +112,8 @@ def _figures(entry: Entry, unit: str, own_unit: str) -> Iterator[_Figure]:
         before = re.sub(r"\([^()]*\)", "", entry.text[max(amount.start - 80, 0) : amount.start])
         after = re.match(r"\s*\([^()\d]*\)", entry.text[amount.end :])
         role = _role(after[0] if after else "") or _role(before) or _role(entry.heading)
+        if role != "specified" and listed("denied_before", r"{}\D{0,4}$").search(before):
+            role = "denied"
         shown = entry.raw[amount.start : amount.end]
         if not amount.unit and (given := unit_in(entry.heading, own_unit) or unit):
             amount, shown = replace(amount, unit=given), f"{shown} {given}"
@@ -161,6 +184,8 @@ def _judge_figure(place: Place, figure: _Figure, limits: Sequence[Limit]) -> Fin
         weight, reason = "doubt", "unknown"
     elif within is None:
         weight, reason = "doubt", "unit"
+    elif figure.role == "denied":
+        weight, reason = "doubt", "qualified"
     elif _may_be_specified(place, figure, limits):
         weight, reason = "hint" if within or figure.amount.shape != "point" else "doubt", "maybe_specified"
     elif place.fit == "qualified":

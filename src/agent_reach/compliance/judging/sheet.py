@@ -9,6 +9,8 @@ from agent_reach.compliance.judging.wording import folded, is_label, says
 from agent_reach.contracts.page import SURE, Box, Mark, Reading
 
 CHARTS = ("line_chart", "other_chart", "empty_axes")
+_LONGEST = 600
+"""No line that a person can read is as long. One that is counts as unknown."""
 
 
 def middle(box: Box) -> float:
@@ -77,9 +79,9 @@ class Sheet:
         self.following = following
         """The next page, onto which a table may run."""
         self.cells = [
-            Cell(raw, folded(raw), line.box, line.confidence, reading.number)
+            Cell(raw, folded(raw), line.box, line.confidence * (len(raw) < _LONGEST), reading.number)
             for line in reading.lines
-            if (raw := line.text.strip())
+            if (raw := line.text.strip()[:_LONGEST])
         ]
         self._headers: dict[int, list[Cell]] = {}
 

@@ -25,7 +25,13 @@ class Shorthand:
         row = place.sheet.row_of(place.cell)
         if says("date", place.label) and is_header(row):
             return False  # The clock of a log.
-        for above in place.sheet.rows[max(place.cell.row - 12, 0) : place.cell.row][::-1]:
+        for above in place.sheet.rows[max(place.cell.row - 12, 0) : place.cell.row + 1][::-1]:
+            # "Lowest temperature" goes on from the "sterilization temperature" before it.
+            told = says("measured", place.cell.text) or says("extreme", place.cell.text)
+            if told and not says("date", place.label) and any(self._labels.search(cell.text) for cell in above):
+                return True
+            if above is row:
+                continue
             if len(above) == 1 and ":" not in above[0].text and has_content(above[0].text):
                 return above[0].sure and self._subjects.search(above[0].text) is not None
         return False

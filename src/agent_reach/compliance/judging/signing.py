@@ -13,6 +13,7 @@ from agent_reach.compliance.judging.sheet import (
     Sheet,
     around,
     centre,
+    column_of,
     gap_across,
     gap_down,
     holds,
@@ -46,13 +47,13 @@ def judge_signing(
     if labels.words and not own and not (kind == "stamp" and inks):
         return
     anchors = _anchors(sheet, own, kind, anyone=not labels.words)
-    served = set()
+    served: dict[_Anchor, list[Box]] = {}
     for ink in inks:
         if _reads_as_date(sheet, ink) or ink.box.bottom - ink.box.top > 200:
             continue
         owner, certain = _owner(sheet, ink, anchors)
         if owner and owner.role == "own":
-            served.add(owner)
+            served.setdefault(owner, []).append(ink.box)
             if found := _inked(
                 sheet, owner, ink, "stamp" if or_stamp and ink.kind == "stamp" else kind, certain=certain
             ):
@@ -62,6 +63,21 @@ def judge_signing(
     for anchor in anchors:
         if anchor.role == "own" and (anchor not in served or kind == "stamp"):
             yield _uninked(sheet, anchor, kind, anyone=not labels.words)
+    for anchor, boxes in served.items() if kind == "signature" and labels.words else ():
+        yield from _unsigned_rows(sheet, anchor, boxes)
+
+
+def _unsigned_rows(sheet: Sheet, head: _Anchor, inks: list[Box]) -> Iterator[Finding]:
+    """Each step of a table needs the signature that heads a column."""
+    header = sheet.row_of(head.cell)
+    if head.has_colon or not head.cell.column or not is_header(header) or inks[0].top < middle(head.box):
+        return
+    for row in sheet.rows_from(head.cell):
+        is_step = column_of(row[0].box, header) is header[0] and ":" not in row[0].text.strip("0123456789:")
+        if not is_step or (len(row) == 1 and not sheet.table_of(row[0].box)):
+            continue
+        if not any(gap_down(ink, row[0].box) < 0 for ink in inks) and not says("date", row[0].text):
+            yield finding("gap", "unsigned", sheet, [head.cell, *row])
 
 
 def dated(sheet: Sheet, signed: Finding) -> Finding:
@@ -202,6 +218,8 @@ def _owner(sheet: Sheet, ink: Mark, anchors: list[_Anchor]) -> tuple[_Anchor | N
         return before or _signer_over(first, anchors) or heads, True
     if first is heads:
         return first, True
+    if first.place and says("name", first.place.label) and not says("signature", first.place.label):
+        return first, False
     unexplained = not (heads and heads.role == "sign") and _is_parted(sheet, first, ink)
     return first, not unexplained and not _is_astride(first, ink, anchors)
 
@@ -249,7 +267,15 @@ def _stacked_owner(
         return (_signer_over(near[0], anchors) if near[0].role == "sign" else near[0]), True
     if len(signers) == 2 and gap_down(signers[1].box, ink.box) < gap_down(signers[0].box, ink.box) + 8:
         return min(signers, key=lambda one: one.role != "own"), signers[0].role == signers[1].role
-    return signers[0], True
+    # Ink that stands above its line is nearer to the label below it.
+    rival = any(
+        one.role == "signer"
+        and one.box.top > middle(ink.box)
+        and gap_across(one.box, signers[0].box) < 0
+        and gap_down(one.box, ink.box) <= gap_down(signers[0].box, ink.box) + 2
+        for one in anchors
+    )
+    return signers[0], not rival
 
 
 def _is_parted(sheet: Sheet, label: _Anchor, ink: Mark) -> bool:
@@ -289,7 +315,7 @@ def _stray_stamp(sheet: Sheet, ink: Mark, labels: Labels, owner: _Anchor | None)
     own_words = [cell for cell in sheet.cells if holds(ink.box, cell.box) and cell.sure and labels.search(cell.text)]
     if ink.confidence >= SURE and (not labels.words or any(cell.box.left > ink.box.left for cell in own_words)):
         yield finding("evidence", "stamped", sheet, own_words, ink.box)
-    elif not labels.words or owner is None or owner.role != "signer":
+    elif not labels.words or owner is None or owner.role != "signer" or gap_down(owner.box, ink.box) > 10:
         yield finding("hint", "ink_doubt", sheet, [], ink.box)
 
 

@@ -52,10 +52,14 @@ def _weigh(sheet: Sheet, cell: Cell, before: str, after: str) -> tuple[Weight, s
     answer = after + "".join(f" {one.text}" for one in beside if not is_label(one.text) or one.text == "no")
     denial = listed("denied_before", "{}$").search(before)
     box = before[: denial.start() if denial else None].rstrip()[-1:]
+    row = "".join(one.text for one in sheet.row_of(cell))
+    if re.match(r"\s*(?:\[\s?]|\(\s?\))", after):
+        return "hint", "choice"
+    if len(re.findall(f"[{_OPEN_BOX}{_TICK}]", row)) > 1 and row[-1] in _OPEN_BOX + _TICK:
+        box = after.lstrip()[:1]  # Each box follows its word.
     if (box and box in _OPEN_BOX) or re.search(r"\[\s?]\s*$", before):
         # A tick by hand is not in the text.
-        ticked = any(letter in _TICK for one in sheet.row_of(cell) for letter in one.text)
-        return ("miss", "denied") if ticked else ("hint", "choice")
+        return ("miss", "denied") if any(letter in _TICK for letter in row) else ("hint", "choice")
     if listed("supposed_before", "{}$").search(before) or listed("supposed_after").match(answer):
         return "miss", "mention"
     if denial or listed("denied_after").match(answer):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice, takewhile
 
-from agent_reach.compliance.judging.amounts import unit_in
+from agent_reach.compliance.judging.amounts import is_unit
 from agent_reach.compliance.judging.findings import Finding, finding
 from agent_reach.compliance.judging.sheet import Cell, Sheet, around, column_of, gap_across, gap_down, holds, middle
 from agent_reach.compliance.judging.wording import Labels, is_blank, is_label, listed, says
@@ -93,5 +93,4 @@ def _is_data(cell: Cell, header: list[Cell]) -> bool:
     head = column_of(cell.box, header)
     if head is header[0] and (len(header) > 1 or cell.column == 0):
         return False
-    is_unit = unit_in(cell.text) and not re.search(r"\d", cell.text)
-    return not (is_blank(cell.text) or is_label(cell.text) or is_unit or says("specified", head.text))
+    return not (is_blank(cell.text) or is_label(cell.text) or is_unit(cell.text) or says("specified", head.text))
