@@ -208,7 +208,7 @@ def _is_typeset(mask: Pixels, pieces: list[Blob]) -> bool:
         bottoms = np.array([letter.bottom for letter in letters])
         if (np.abs(bottoms[:, None] - bottoms) <= 1).mean(axis=1).max() >= 0.7:
             return True
-    rows = [np.flatnonzero(mask[:, start:stop].any(axis=1)) for start, stop in runs(mask.any(axis=0))]
+    rows = [np.flatnonzero(mask[:, start:stop].any(axis=1)) for start, stop in runs(mask.max(axis=0))]
     spans = np.array([(each[0], each[-1]) for each in rows if len(each) > 0.55 * mask.any(axis=1).sum()])
     if len(spans) < 2 or len(pieces) <= len(rows):
         return False

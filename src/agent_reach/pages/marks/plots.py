@@ -158,6 +158,8 @@ class Plot:
 
     def has_slopes(self) -> bool:
         """Whether strokes that make no curve still climb a good part of the plot."""
+        if any(blob.rect.height > 0.5 * self.height for blob in blobs(spread(self.data, 5, 9), 36)):
+            return True
         climbed = np.zeros(self.height, bool)
         for blob in blobs(spread(_sloping(self.data), 7, 7), 36):
             if blob.rect.height >= 36:

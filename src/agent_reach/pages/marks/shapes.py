@@ -86,25 +86,25 @@ def blobs(mask: Pixels, least: int = 0) -> list[Blob]:
 
 
 def above(pixels: Pixels, level: float) -> Pixels:
-    return cv2.threshold(pixels, level, 1, cv2.THRESH_BINARY)[1]
+    return np.asarray(cv2.threshold(pixels, level, 1, cv2.THRESH_BINARY)[1])
 
 
 def without(mask: Pixels, other: Pixels) -> Pixels:
-    return cv2.subtract(mask, other)
+    return np.asarray(cv2.subtract(mask, other))
 
 
 def spread(mask: Pixels, width: int, height: int) -> Pixels:
-    return cv2.dilate(mask, np.ones((height, width), np.uint8))
+    return np.asarray(cv2.dilate(mask, np.ones((height, width), np.uint8)))
 
 
 def opened(mask: Pixels, width: int, height: int) -> Pixels:
     """What a box of this size fits in."""
-    return cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((height, width), np.uint8))
+    return np.asarray(cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((height, width), np.uint8)))
 
 
 def closed(mask: Pixels, width: int, height: int) -> Pixels:
     """With the gaps filled that a box of this size does not fit in."""
-    return cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((height, width), np.uint8))
+    return np.asarray(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((height, width), np.uint8)))
 
 
 def runs(flags: Pixels) -> Iterator[tuple[int, int]]:

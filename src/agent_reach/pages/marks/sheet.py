@@ -95,7 +95,8 @@ class Sheet:
         return Rect(int(left + x), int(top + y), math.ceil(right + x), math.ceil(bottom + y))
 
     def _level(self, pixels: Pixels) -> Pixels:
-        return cv2.warpAffine(pixels, self._turn, (self.width, self.height), borderMode=cv2.BORDER_REPLICATE)
+        size = self.width, self.height
+        return np.asarray(cv2.warpAffine(pixels, self._turn, size, borderMode=cv2.BORDER_REPLICATE))
 
     def _coloured(self, tint: Pixels, angle: float) -> Pixels:
         """How much of a colour each pixel has."""
