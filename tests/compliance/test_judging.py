@@ -70,6 +70,7 @@ LOG = need("table", "灭菌参数表", "cycle log")
         "Batch number // B123",
         "Batch number B123 was sterilized today.",
         "Lot No: __B123__",
+        "品名 | 棉垫 | 批号 | B-2603 // 灭菌日期 2026/03/29 | | 班次 白班",
         "批号：B123生产日期：2024-03-01",
     ],
     fail=[

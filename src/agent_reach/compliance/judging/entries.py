@@ -166,11 +166,11 @@ def entries(place: Place, *, numeric: bool = False) -> list[Entry]:
 
 
 def _heads_column(place: Place, row: list[Cell]) -> bool:
-    if len(row) < 2 or any(":" in cell.text or re.match(r"[\W_]*\d", cell.text) for cell in row):
+    if len(row) < 2 or any(":" in cell.text or re.search(r"^[\W_]*\d|\d{3}", cell.text) for cell in row):
         return False
     below = next((one for one in place.sheet.rows_from(place.cell) if not _is_units(one)), [])
     under = cell_under(place.cell, row, below)
-    if under and is_label(under.text):
+    if under and (is_label(under.text) or _holds_field(under)):
         return False
     return is_header(row) or (
         any(re.search(r"\d", cell.text) for cell in below) and (len(row) > 2 or _is_figure(under))

@@ -74,7 +74,8 @@ def _unsigned_rows(sheet: Sheet, head: _Anchor, inks: list[Box]) -> Iterator[Fin
         return
     for row in sheet.rows_from(head.cell):
         is_step = column_of(row[0].box, header) is header[0] and ":" not in row[0].text.strip("0123456789:")
-        if not is_step or (len(row) == 1 and not sheet.table_of(row[0].box)):
+        by_others = any(gap_down(ink.box, row[0].box) < 0 for ink in sheet.marks("handwriting"))
+        if not is_step or not (len(row) > 1 or by_others or sheet.table_of(row[0].box)):
             continue
         if not any(gap_down(ink, row[0].box) < 0 for ink in inks) and not says("date", row[0].text):
             yield finding("gap", "unsigned", sheet, [head.cell, *row])
@@ -151,7 +152,12 @@ def _spans(cell: Cell) -> Iterator[tuple[int, int]]:
 
 def _anchors(sheet: Sheet, own: list[Place], kind: str, *, anyone: bool) -> list[_Anchor]:
     anchors = [_Anchor("own", one.cell, one.cell.part(one.start, one.end), one.has_colon, one) for one in own]
+    stamps = [mark.box for mark in sheet.marks("stamp")]
     for cell in (cell for row in sheet.rows for cell in row):
+        if any(holds(box, cell.box) and box.left < cell.box.left for box in stamps) and not re.search(
+            "[:(]", cell.text
+        ):
+            continue  # A stamp's own words label nothing.
         for start, end in _spans(cell):
             if not any(one.cell is cell and one.start < end and start < one.end for one in own):
                 text = cell.text[start:end]
