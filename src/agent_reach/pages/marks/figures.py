@@ -10,7 +10,7 @@ import numpy as np
 from agent_reach.pages.marks.frames import Frame, find_frames
 from agent_reach.pages.marks.plots import Curve, Plot, is_straight
 from agent_reach.pages.marks.scales import has_scale, scaled_areas
-from agent_reach.pages.marks.shapes import CERTAIN, DOUBT, Found, Rect, blobs, closed, crossings, opened, without
+from agent_reach.pages.marks.shapes import CERTAIN, DOUBT, Found, Rect, blobs, closed, crossings, opened
 from agent_reach.pages.marks.sheet import Sheet
 
 LOWEST_PLOT = 70
@@ -93,7 +93,7 @@ def _chart(sheet: Sheet, frame: Frame, stamps: list[Rect], *, scaled: bool) -> F
     if scaled or bare_axes:
         if curve.reach < 0.45 or plot.has_bars():
             return _without_curve(plot, curve) if scaled or not words else None
-        crowded = np.median(crossings(without(rect.of(sheet.faint), plot.guides))) > 10
+        crowded = plot.guides.mean() > 0.5 or np.median(crossings(plot.data)) > 8
         doubtful = crowded or (curve.strands > 1 and (curve.straight or (not scaled and len(words) > 2)))
         return Found("line_chart", rect, DOUBT if doubtful else CERTAIN)
     if not words and plot.has_bars() and plot.is_filled():

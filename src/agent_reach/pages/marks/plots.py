@@ -216,5 +216,10 @@ def _has_bars(sides: Pixels) -> bool:
     """`sides` holds upright lines, with the axis in its first row."""
     if not sides.size:
         return False
-    standing = [blob.rect for blob in blobs(np.ascontiguousarray(sides), 30) if blob.rect.top < 0.05 * len(sides) + 3]
-    return sum(rect.bottom < len(sides) - 3 and rect.height > 5 * rect.width for rect in standing) >= 4
+    standing = [
+        blob
+        for blob in blobs(np.ascontiguousarray(sides), 30)
+        if blob.rect.top < 0.05 * len(sides) + 3 and blob.rect.bottom < len(sides) - 3
+    ]
+    # The steep pulses of a curve lean a little, and so fill less of their bounds.
+    return sum(blob.rect.height > 5 * blob.rect.width and blob.mask().mean() > 0.6 for blob in standing) >= 4
