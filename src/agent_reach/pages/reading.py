@@ -84,7 +84,8 @@ def _is_legible(lines: Sequence[Line]) -> bool:
 
 
 def _digital(sheet: Sheet, zoom: float, precise: bool, marks: bool) -> _Attempt:
-    lines, missed = [runs.line_of(run) for run in sheet.runs], []
+    lines = [runs.line_of(run) for run in sheet.runs]
+    missed: list[Box] = []
     lines += [note for note in sheet.notes if not any(_is_in(line.box, note.box) for line in lines)]
     for edges, inset in sheet.insets:
         found, unread = _inset(edges, inset, sheet.inset_scale, zoom, precise)
@@ -133,7 +134,7 @@ def _judged(sheet: Sheet, lines: list[Line], missed: list[Box], marks: bool, *, 
     unread = [Line(text=UNKNOWN, box=box, confidence=0) for box in missed]
     wanted = marks or _unknown(lines + unread, []) > MOST_UNKNOWN
     found = find_marks(sheet.image, sheet.scale, lines, by_ocr=by_ocr) if wanted else []
-    lines = _in_order(lines + [line for line in unread if not _is_excused(line, found)])
+    lines = _in_order(lines + [line for line in unread if _weight(line, found)])
     height, width = (round(side / sheet.scale, 1) for side in sheet.image.shape[:2])
     reading = Reading(number=1, state="read", width=width, height=height, angle=sheet.angle, by_ocr=by_ocr, lines=lines)
     return _Attempt(reading.model_copy(update={"marks": found if marks else []}), _unknown(lines, found))
@@ -143,7 +144,7 @@ def _unknown(lines: Sequence[Line], marks: Sequence[Mark]) -> float:
     """The share of the print, by length. Ink and charts are left out, unless they would be most of the text."""
     known = sum(_length(line) for line in lines if line.confidence >= SURE)
     doubtful = [line for line in lines if line.confidence < SURE]
-    unknown = sum(_length(line) for line in doubtful if not _is_excused(line, marks))
+    unknown = sum(_length(line) * _weight(line, marks) for line in doubtful)
     if (whole := sum(map(_length, doubtful))) > 1.5 * known:
         unknown = whole
     return unknown / (known + unknown) if unknown else 0
@@ -155,8 +156,10 @@ def _length(line: Line) -> float:
     return long / max(short, 4)
 
 
-def _is_excused(line: Line, marks: Sequence[Mark]) -> bool:
-    return any(mark.kind in _NOT_PRINT and _is_in(line.box, mark.box, 4) for mark in marks)
+def _weight(line: Line, marks: Sequence[Mark]) -> float:
+    """How far a line counts as print. Blurred print is often taken for doubtful handwriting."""
+    around = (mark for mark in marks if mark.kind in _NOT_PRINT and _is_in(line.box, mark.box, 4))
+    return min((0 if mark.confidence >= SURE else 0.5 for mark in around), default=1)
 
 
 def _is_in(inner: Box, outer: Box, margin: float = 0) -> bool:

@@ -18,6 +18,8 @@ SCALE = 200 / 72
 _GAP = 1.2
 """In heights of a run: a wider gap parts two lines."""
 CLEAR = 0.97
+_SUREST = 0.999
+"""A confidence of 1 is kept for the text layer."""
 
 
 @dataclass(frozen=True)
@@ -165,7 +167,7 @@ def _lines(image: Pixels, quad: Quad, scale: float, precise: bool) -> list[Line]
     else:
         parts = _label_apart(_spaced(_read(strip, precise), strip), quad)
     return [
-        Line(text=text, box=_box(where, scale), confidence=round(ocr.confidence(characters), 3))
+        Line(text=text, box=_box(where, scale), confidence=min(_SUREST, round(ocr.confidence(characters), 3)))
         for characters, where in parts
         if (text := ocr.spelled(characters))
     ]
