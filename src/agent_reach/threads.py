@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 T = TypeVar("T")
+_NAME = "reach-call"
 
 
 async def detached(call: Callable[[], T]) -> T:
@@ -28,8 +29,16 @@ async def detached(call: Callable[[], T]) -> T:
         with contextlib.suppress(RuntimeError):  # the loop closed while the call was running
             loop.call_soon_threadsafe(deliver, outcome)
 
-    threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True, name="reach-call").start()
+    threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True, name=_NAME).start()
     return (await future)()
+
+
+def any_abandoned() -> bool:
+    """Whether a detached call is still at work."""
+    threads = [thread for thread in threading.enumerate() if thread.name == _NAME]
+    for thread in threads[:5]:
+        thread.join(0.05)  # one that has just delivered is about to end
+    return any(thread.is_alive() for thread in threads)
 
 
 def _capture(call: Callable[[], T]) -> Callable[[], T]:

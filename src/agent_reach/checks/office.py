@@ -67,7 +67,7 @@ class Checks:
             yield checks
 
     async def regulation(self, file: str | PathLike[str], user: User | None = None) -> Regulation:
-        """Read a regulation, or exported requirements, and keep it as the latest version of its name."""
+        """Read a regulation, or exported requirements, and keep it as a version of its name."""
         path = Path(file)
         await detached(partial(_check_size, path, _REGULATION_BYTES))
         given = {"digest": await self._records.papers.keep(path), "name": encodable(path.name)}
