@@ -384,6 +384,16 @@ def test_a_table_without_rules_is_known_by_its_columns():
     assert judge(LOG, "Cycle log // Lot: B1 | Shift: 2 // Load: 4 | Line: 1 // Door: 1 | Bay: 3").status == "review"
 
 
+def test_a_label_may_wrap_in_its_cell():
+    cells = [line("Batch", 50, 100), line("number", 50, 112), line("B123", 180, 112)]
+    assert judge(BATCH, page("", *cells, mark("table", 45, 95, 300, 130))).status == "pass"
+
+
+def test_a_row_of_fields_does_not_head_the_next():
+    rows = "Product | Infusion set | Batch No. | IS-2409 // Date | 2024-09-17 | Equipment | AC-02"
+    assert judge(need("field", "date", form="date"), rows).status == "pass"
+
+
 def test_the_ticks_of_an_axis_are_no_measured_values():
     axis = [line("灭菌温度(℃)", 110, 184), line("160", 128, 200), line("120", 128, 225)]
     assert judge(HEAT, page("灭菌温度：122℃", *axis, *figure())).status == "pass"

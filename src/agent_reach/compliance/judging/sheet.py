@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from agent_reach.compliance.judging.wording import folded, is_label, says
+from agent_reach.compliance.judging.wording import folded, has_content, is_label, listed
 from agent_reach.contracts.page import SURE, Box, Mark, Reading
 
 CHARTS = ("line_chart", "other_chart", "empty_axes")
@@ -53,6 +53,8 @@ class Cell:
     page: int
     row: int = 0
     column: int = 0
+    slack: float = 0
+    """By how much the middle of a wrapped label may be off that of its row."""
 
     @property
     def sure(self) -> bool:
@@ -62,7 +64,7 @@ class Cell:
     def height(self) -> float:
         """Of its letters, also where the line is turned."""
         tall, wide = self.box.bottom - self.box.top, self.box.right - self.box.left
-        return max(min(tall, wide) if len(self.text) > 3 else tall, 1)
+        return max((min(tall, wide) if len(self.text) > 3 else tall) - 2 * self.slack, 1)
 
     def part(self, start: int, end: int) -> Box:
         """About where these characters are."""
@@ -84,6 +86,23 @@ class Sheet:
             if (raw := line.text.strip()[:_LONGEST])
         ]
         self._headers: dict[int, list[Cell]] = {}
+        if self.marks("table"):
+            self._unwrap()
+
+    def _unwrap(self) -> None:
+        """Joins the lines of a label that wraps in its table cell."""
+        cells = sorted(self.cells, key=lambda cell: cell.box.top)
+        joined = set()
+        for number, cell in enumerate(cells):
+            for below in cells[number + 1 : number + 25]:
+                if below.box.top > cell.box.bottom + 0.45 * cell.height:
+                    break
+                if cell not in joined and _wraps_onto(cell, below) and self.table_of(cell.box):
+                    cell.slack += (below.box.bottom - cell.box.bottom) / 2
+                    cell.raw, cell.text = f"{cell.raw} {below.raw}", f"{cell.text} {below.text}"
+                    cell.box, cell.confidence = around([cell.box, below.box]), min(cell.confidence, below.confidence)
+                    joined.add(below)
+        self.cells = [cell for cell in self.cells if cell not in joined]
 
     @cached_property
     def has_ocr(self) -> bool:
@@ -98,7 +117,11 @@ class Sheet:
         rows: list[list[Cell]] = []
         for cell in sorted(self.cells, key=lambda cell: middle(cell.box)):
             first = rows[-1][0] if rows else None
-            if first and middle(cell.box) - middle(first.box) <= 0.65 * min(cell.height, first.height):
+            if (
+                first
+                and middle(cell.box) - middle(first.box)
+                <= 0.65 * min(cell.height, first.height) + cell.slack + first.slack
+            ):
                 rows[-1].append(cell)
             else:
                 rows.append([cell])
@@ -167,10 +190,19 @@ class Sheet:
         )
 
 
-def is_header(row: Sequence[Cell]) -> bool:
-    if len(row) < 2 or any(":" in cell.text or re.match(r"\W*\d[\d\W]", cell.text) for cell in row):
+def _wraps_onto(cell: Cell, below: Cell) -> bool:
+    if middle(below.box) < cell.box.bottom or gap_across(cell.box, below.box) > 0:
         return False
-    named = [is_label(cell.text) or says("specified", cell.text) for cell in row]
+    if re.search(r"[\d:]", cell.text + below.text.rstrip(":")) or not has_content(cell.text):
+        return False
+    goes_on = below.raw[0].islower() or below.text[0] == "(" or not is_label(cell.text)
+    return goes_on and len(cell.text) < 30 and is_label(f"{cell.text} {below.text}") and not below.raw[0].isupper()
+
+
+def is_header(row: Sequence[Cell]) -> bool:
+    if len(row) < 2 or any(":" in cell.text or re.search(r"^\W*\d[\d\W]|^[^(]*\d{3}", cell.text) for cell in row):
+        return False
+    named = [is_label(cell.text) or listed("specified").match(cell.text) is not None for cell in row]
     return any(named[1::2]) and 2 * sum(named) >= len(row)
 
 
