@@ -79,3 +79,7 @@ def test_blank_black_and_noisy_pages_of_any_shape_hold_no_evidence(shape):
     noise = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
     for image in (np.full_like(noise, 255), np.zeros_like(noise), noise):
         assert outcome(find_marks(image, SCALE, [], by_ocr=True), []) != "false"
+
+
+def test_print_on_blue_shading_is_not_taken_for_blue_ink():
+    assert sure(marks_of(forms.table, 2007)) == ["table"]

@@ -123,7 +123,7 @@ def _script(sheet: Sheet, rect: Rect, mask: Pixels, read: Pixels) -> Script | No
         longest=max(piece.rect.width for piece in pieces) / height,
         haze=float(np.subtract(*np.percentile(rect.of(sheet.ground), (90, 12))) / rect.of(sheet.dark)[mask > 0].mean()),
         typeset=_is_typeset(mask, pieces),
-        blue=bool(rect.of(sheet.blue)[mask > 0].mean() > 22),
+        blue=bool(rect.of(sheet.blue)[mask > 0].mean() > 22 + np.median(rect.of(sheet.blue))),
         read=(mask & rect.of(read)).sum() / area,
     )
 
