@@ -44,6 +44,14 @@ def test_a_box_is_in_points_and_holds_the_plot_at_any_resolution(zoom):
     assert list(mark.box.model_dump().values()) == pytest.approx(np.array([200, 350, 1000, 750]) / SCALE, abs=4)
 
 
+def test_a_curve_whose_plateau_lies_on_the_top_of_its_scale_is_sure():
+    page = Page(0)
+    page.draw.line((200, 350, 200, 750, 1000, 750), "black", 2)
+    page.draw.line((200, 740, 330, 351, 860, 351, 990, 700), "red", 3)
+    image, lines = page.digital()
+    assert sure(find_marks(image, SCALE, lines, by_ocr=False)) == ["line_chart"]
+
+
 def test_a_signature_and_a_stamp_are_found_inside_a_table():
     page = Page(1)
     for y in (400, 470, 540, 900):

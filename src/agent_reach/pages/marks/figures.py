@@ -14,6 +14,7 @@ from agent_reach.pages.marks.shapes import CERTAIN, DOUBT, Found, Rect, blobs, c
 from agent_reach.pages.marks.sheet import Sheet
 
 LOWEST_PLOT = 70
+_HEADROOM = 16
 
 
 def find_figures(sheet: Sheet, stamps: list[Found]) -> list[Found]:
@@ -91,6 +92,9 @@ def _chart(sheet: Sheet, frame: Frame, stamps: list[Rect], *, scaled: bool) -> F
         return Found("other_chart", rect) if scaled or bare_axes else None
     curve = plot.curve()
     if scaled or bare_axes:
+        if 0 < curve.reach < 0.45:  # a scale that ends at the maximum puts a plateau on the edge
+            raised = Plot(sheet, rect._replace(top=max(rect.top - _HEADROOM, 0)), stamps)
+            curve = max(curve, raised.curve())
         if curve.reach < 0.45 or plot.has_bars():
             return _without_curve(plot, curve) if scaled or not words else None
         crowded = plot.guides.mean() > 0.5 or np.median(crossings(plot.data)) > 8
