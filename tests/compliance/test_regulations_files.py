@@ -251,3 +251,9 @@ async def test_three_fields_written_by_hand_are_enough(read):
 async def test_a_refusal_names_the_file_and_the_cause(read, name, content, cause):
     with pytest.raises(ComplianceError, match=f"^{name}: .*({cause})"):
         await read(content, name)
+
+
+async def test_a_title_row_and_capitals_in_a_sheet_change_nothing(tmp_path):
+    (clean := tmp_path / "a.csv").write_text("clause_id,required_element,kind\n1,batch number,field\n")
+    (typed := tmp_path / "b.csv").write_text("Line 4\n\nClause ID,Required Element,Kind\n1,batch number,Field\n")
+    assert (await read_regulation(typed, None)).requirements == (await read_regulation(clean, None)).requirements

@@ -1,4 +1,7 @@
-"""The tables as they are today. A change here needs a migration; a test compares the two."""
+"""The core's tables; an optional part has its own beside its queries.
+
+A change to any needs a migration, and a test compares the two.
+"""
 
 from sqlalchemy import (
     JSON,

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from agent_reach.compliance.regulations.vocabulary import Vocabulary
 from agent_reach.contracts.compliance import Regulation, Requirement
 from agent_reach.contracts.model import Language, problems
 from agent_reach.errors import ComplianceError
+from agent_reach.language.text import fold
 from agent_reach.language.words import LANGUAGES
 from agent_reach.sheets import read_sheet
 
@@ -78,6 +80,7 @@ def _requirement(place: str, row: Any, vocabulary: Vocabulary) -> Requirement:
         for key, value in row.items()
         if value is not None and not (isinstance(value, str) and not value.strip())
     }
+    given |= {key: fold(given[key]).strip() for key in ("kind", "form") if isinstance(given.get(key), str)}
     if isinstance(given.get("labels"), str):
         given["labels"] = [label.strip().replace("\\|", "|") for label in _BETWEEN_LABELS.split(given["labels"])]
     try:
@@ -94,15 +97,18 @@ def _requirement(place: str, row: Any, vocabulary: Vocabulary) -> Requirement:
 def _sheet(path: Path) -> list[tuple[str, Any]]:
     if not (rows := read_sheet(path)):
         raise ValueError("it is empty")
-    names = [name.lstrip("\ufeff").lower() for name in rows[0][1]]
-    if not {"clause_id", "required_element"} <= set(names) or len(set(filter(None, names))) < len(
-        list(filter(None, names))
-    ):
-        raise ValueError("its first row must name each column once: clause_id, required_element, validation_rule")
+    rows = list(dropwhile(lambda row: not {"clause_id", "required_element"} <= set(_names(row[1])), rows))  # titles
+    names = _names(rows[0][1]) if rows else []
+    if not names or any(names.count(name) > 1 for name in _COLUMNS):
+        raise ValueError("a heading row must name each column once: clause_id, required_element, validation_rule")
     for number, cells in rows:
         if any(cell and not (at < len(names) and names[at]) for at, cell in enumerate(cells)):
             raise ValueError(f"row {number}: it has a cell in no named column; quote text that holds a comma")
     return [(f"row {number}", dict(zip(names, map(_text, cells), strict=False))) for number, cells in rows[1:]]
+
+
+def _names(cells: list[str]) -> list[str]:
+    return ["_".join(fold(cell.lstrip("\ufeff")).split()) for cell in cells]
 
 
 def _cell(value: str | list[str] | None) -> str:
