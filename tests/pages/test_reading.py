@@ -114,6 +114,17 @@ def test_of_a_value_that_is_patched_and_written_over_only_the_new_one_is_read():
     assert texts(read(raw_page(SECRET + PATCH + SECRET.replace(b"Approved 121", b"Rejected 118")))) == ["Rejected 118"]
 
 
+@pytest.mark.parametrize("paper", [bytes, scanned])
+def test_text_that_is_struck_through_is_unknown_and_text_that_is_underlined_is_not(paper):
+    def strokes(canvas):
+        canvas.line(95, 163, 150, 165)
+        canvas.line(38, 134, 160, 134)
+
+    reading = read(paper(drawn(both(writing(["灭菌时间：35分钟", "产品批号：B240315", "操作人：王一丰"]), strokes))))
+    assert not any("35" in text for text in texts(reading))
+    assert closed_up(texts(reading))[-2:] == ["产品批号：B240315", "操作人：王一丰"]
+
+
 def test_white_text_on_a_dark_band_is_read():
     assert texts(read(raw_page(b"35 55 150 20 re f 1 g " + SECRET))) == ["Approved 121"]
 

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from agent_reach.errors import ConfigError
 
-VERSION = 2
+VERSION = 3
 """Raise it when a page would be read differently, so that kept readings are not used."""
 _PACKAGES = ("pypdfium2", "rapidocr", "cv2", "reportlab", "docx")
 

@@ -9,7 +9,7 @@ import pypdfium2
 
 from agent_reach.contracts.page import SURE, Box, Line, Mark, Reading
 from agent_reach.errors import ConfigError
-from agent_reach.pages import pixels, runs, soundness
+from agent_reach.pages import pixels, runs, soundness, strikes
 from agent_reach.pages.layer import Edges
 from agent_reach.pages.pixels import Pixels
 from agent_reach.pages.scan import CLEAR, read_scan
@@ -135,9 +135,18 @@ def _judged(sheet: Sheet, lines: list[Line], missed: list[Box], marks: bool, *, 
     wanted = marks or _unknown(lines + unread, []) > MOST_UNKNOWN
     found = find_marks(sheet.image, sheet.scale, lines, by_ocr=by_ocr) if wanted else []
     lines = _in_order(lines + [line for line in unread if _weight(line, found)])
+    unknown = _unknown(lines, found)
+    lines = [_unless_struck(line, sheet, found) for line in lines]
     height, width = (round(side / sheet.scale, 1) for side in sheet.image.shape[:2])
     reading = Reading(number=1, state="read", width=width, height=height, angle=sheet.angle, by_ocr=by_ocr, lines=lines)
-    return _Attempt(reading.model_copy(update={"marks": found if marks else []}), _unknown(lines, found))
+    return _Attempt(reading.model_copy(update={"marks": found if marks else []}), unknown)
+
+
+def _unless_struck(line: Line, sheet: Sheet, marks: Sequence[Mark]) -> Line:
+    """A chart's grid and a stamp's border cross words without cancelling them."""
+    if line.confidence >= SURE and _weight(line, marks) == 1 and strikes.is_struck(line, sheet.image, sheet.scale):
+        return line.model_copy(update={"confidence": 0.5})
+    return line
 
 
 def _unknown(lines: Sequence[Line], marks: Sequence[Mark]) -> float:
