@@ -143,3 +143,12 @@ async def test_a_check_runs_on_postgresql(store_url, tmp_path):
         assert (await checks.settle(done.check_id, 3, BOB, passed=True)).verdict == "pass"
         assert await center.forget(user=ANN)
         assert await checks.store.latest(5, None, None) == []
+
+
+async def test_a_record_that_has_gone_from_the_store_is_not_kept_as_broken(checks, tmp_path, monkeypatch):
+    pdf, regulation = record(tmp_path / "a.pdf", GOOD), await checks.regulation(rules(tmp_path / "r.json"))
+    with monkeypatch.context() as patch:
+        patch.setattr("agent_reach.store.papers._put", lambda *_, **__: None)
+        with pytest.raises(ComplianceError, match="removed from the store"):
+            await checks.finished(await checks.submit(pdf, regulation))
+    assert (await checks.finished(await checks.submit(pdf, regulation))).verdict == "pass"

@@ -78,12 +78,16 @@ class PaperStore:
     @asynccontextmanager
     async def copy(self, digest: str, name: str = "record.pdf") -> AsyncIterator[Path]:
         with TemporaryDirectory(prefix="reach-paper-") as folder:
-            path = Path(folder, Path(name).name)
+            path, seen = Path(folder, Path(name).name), hashlib.sha256()
             with await detached(partial(path.open, "wb")) as file:
                 for seq in count():
                     if (piece := await self.database.read(partial(_piece, digest=digest, seq=seq))) is None:
                         break
+                    seen.update(piece)
                     await detached(partial(file.write, piece))
+            # Its pages would be kept as broken, also for whoever sends the file again.
+            if seen.hexdigest() != digest:
+                raise ComplianceError(f"{path.name}: it has been removed from the store; send it again")
             yield path
 
 
