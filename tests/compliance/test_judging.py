@@ -506,3 +506,47 @@ def test_any_text_gets_a_verdict_and_unknown_text_never_passes(requirement, text
     unknown = [one.model_copy(update={"confidence": 0.84}) for one in reading.lines]
     assert judge(requirement, reading.model_copy(update={"lines": unknown})).status != "pass"
     assert judge(requirement, reading.model_copy(update={"state": "unreadable"})).status == "review"
+
+
+@cases(
+    pass_=[
+        "灭菌温度：122℃（合格）",
+        "Sterilization temperature: 122 °C maximum 123 °C",
+        "灭菌温度 | 122℃ | 备注 | 约定值",
+    ],
+    fail=["灭菌温度：122℃ -> 110℃", "产品批号 | | 规格 | 大号 // 灭菌温度 | | 干燥温度 | 122℃"],
+    review=[
+        *(f"灭菌温度：{said}" for said in ("122℃以下", "122℃以上", "约122℃", "122℃（未达到）", "122℃（待确认）")),
+        *(f"Sterilization temperature: 122 °C{said}" for said in (" or less", " max", " not reached", " (estimated)")),
+        "Sterilization temperature: e.g. 122 °C",
+        "灭菌温度：122℃，波动110~123℃",
+    ],
+)
+def test_a_figure_passes_only_as_a_measurement_of_its_own_label(text, status):
+    assert judge(HEAT, text).status == status
+
+
+@cases(
+    pass_=["Equipment ID: AC-7", "Equipment ID: ALPHA", "设备编号：MJ-02"],
+    fail=[
+        *(f"Equipment ID: {blank}" for blank in ("{{id_1}}", "#N/A", "#REF!", "not yet assigned", "Choose an item.")),
+        "Equipment ID: Click or tap here to enter text.",
+        *(f"设备编号：{blank}" for blank in ("单击或点击此处输入文字。", "由操作人填写", "漏填")),
+    ],
+    review=["Equipment ID: ask the supervisor", "设备编号：忘了", "Equipment ID: e.g. AC-7"],
+)
+def test_what_a_template_leaves_in_a_field_is_no_entry(text, status):
+    assert judge(need("field", "设备编号", "equipment id"), text).status == status
+
+
+@cases(
+    pass_=["温度曲线图", "设定与实测温度曲线"],
+    review=["温度曲线图（示例）", "设定温度曲线", "Typical temperature curve"],
+)
+def test_a_specimen_or_programmed_curve_is_no_measurement(text, status):
+    assert judge(CURVE, page("", line(text, 200, 180), mark("line_chart", 100, 200, 400, 380))).status == status
+
+
+@cases(fail=["合格品区"], review=["结论：基本合格，需返工", "Status: conditionally released"])
+def test_a_phrase_that_holds_only_in_part_does_not_pass(text, status):
+    assert judge(RELEASED, text).status == status

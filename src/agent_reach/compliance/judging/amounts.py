@@ -42,7 +42,7 @@ _DIGITS = (
 )
 _POWER = r"(?:e[-+]?\d{1,2}|\s?[x×*]\s?10(?:\^-?\d{1,2}|⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,2}))?"
 _NO_AMOUNT = re.compile(
-    r"\d{4}\s*[-/.年]\s*\d\d?\s*[-/.月]\s*\d\d?日?|\b\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?:\d\d(?::\d\d)?|#\s?\d+|\d+\s?[#号]"
+    r"\d{4}\s*[-/.年]\s*\d\d?\s*[-/.月]\s*\d\d?日?|\b\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?:\d\d(?::\d\d)?|#\s?\d+|\d+\s?[#号]|[-=]+>"
     r"|(?<![a-z\d])(?<!\d )[a-z]+-?\d[a-z\d-]*",
     re.ASCII,
 )
@@ -98,6 +98,7 @@ def _amount(own_unit: str) -> re.Pattern[str]:
         rf"(?:(?P<least>[>≥≧⩾]=?|{listed('at_least').pattern})|(?P<most>[<≤≦⩽]=?|{listed('at_most').pattern}))?\s?"
         rf"(?<![\d.])(?P<first>{number})[\s_]{{0,9}}(?P<unit>{unit})?"
         rf"(?:\s?(?:(?P<about>±|\+/?-)|~|-|{listed('until').pattern})\s?(?P<second>{number})\)?\s?(?P<last>{unit})?)?"
+        rf"(?:\s?(?:(?P<more>{listed('or_more').pattern})|(?P<less>{listed('or_less').pattern}))(?![\s:.]*-?\d))?"
     )
 
 
@@ -127,7 +128,8 @@ def _read(found: re.Match[str]) -> Amount:
     start = found.end() - len(found[0].lstrip())
     place = start, start + len(found[0].strip(" _"))
     if not found["second"]:
-        low, high = -math.inf if found["most"] else first, math.inf if found["least"] else first
+        low = -math.inf if found["most"] or found["less"] else first
+        high = math.inf if found["least"] or found["more"] else first
         return Amount(low, high, unit, "point" if low == high else "bound", *place)
     second = _number(found["second"])
     if found["about"]:

@@ -138,7 +138,18 @@ def _judge(mark: Mark, own: _Words, labels: Labels, context: str) -> tuple[Weigh
         for one in listed("foreign", r"(?<![a-z]){}(?![a-z])").finditer(cell.text)
         if _qualifies(one, labels)
     )
-    if mark.confidence >= SURE and any(cell.sure for cell in naming) and not disputed and not foreign:
+    # A set point may be drawn beside the measured curve, but not in its place.
+    titles = [cell for cell in own.captions + own.axes if cell in akin and not says("measured", cell.text)]
+    unreal = any(
+        one[0] not in context
+        for cell in own.captions + own.inside
+        for one in listed("illustrative").finditer(cell.text)
+    ) or any(
+        one[0] not in context and _qualifies(one, labels)
+        for cell in titles
+        for one in listed("specified").finditer(cell.text)
+    )
+    if mark.confidence >= SURE and any(cell.sure for cell in naming) and not (disputed or foreign or unreal):
         return "evidence", "chart"
     return "hint", "chart_doubt"
 

@@ -193,6 +193,8 @@ def _beside(place: Place, *, numeric: bool, only_measured: bool = False) -> list
         goes_on = numeric and ":" in cell.text and next_label(cell.text) is None
         if not goes_on and (only_measured or (is_label(cell.text) and not (heading and numeric))):
             break
+        if numeric and listed("noun", r"[^\d:]*{}\s*(?:\(\D*\))?").fullmatch(cell.text):
+            break  # Another quantity's label: the row above only looked like a header.
         if numeric and not (heading or goes_on) and _holds_field(cell) and not says("measured", cell.text.split()[0]):
             break
         if not sheet.is_in_chart(cell):

@@ -59,7 +59,12 @@ def _filled(place: Place, entry: Entry, form: str | None) -> Finding:
         return finding("hint", "unknown", sheet, cells)
     if listed("specified", r"\W*{}").match(entry.text) and form and not says("measured", entry.text):
         return finding("miss", "specified", sheet, cells)
-    if not _has_form(entry, form, unit_in(place.label) or unit_in(entry.heading)):
+    is_wordy = (
+        not form and says("identifier", place.label) and not re.search(r"\d", entry.text) and not entry.raw.isupper()
+    )
+    if says("hedged", entry.text) and (form or says("identifier", place.label)):
+        return finding("hint", "misshapen", sheet, cells, value=value)
+    if is_wordy or not _has_form(entry, form, unit_in(place.label) or unit_in(entry.heading)):
         if place.in_sentence and not place.has_colon:
             return finding("miss", "mention", sheet, cells)
         if not entry.certain:
@@ -80,7 +85,12 @@ def _has_form(entry: Entry, form: str | None, unit: str) -> bool:
         return not re.search("[□☐]", entry.text) or bool(re.search("[☑☒✓✔√■]", entry.text))
     if form == "batch_number":
         code = re.match(rf"[\W_]*(?:[a-z]{{1,4}} )?({CODE})", entry.text)
-        if not code or len(code[1]) < 3 or re.search("__|xxx", code[1]) or listed("no_batch").match(entry.text.strip()):
+        if (
+            not code
+            or len(code[1]) < 3
+            or re.search("__|xxx|^0+$", code[1])
+            or listed("no_batch").match(entry.text.strip())
+        ):
             return False
         is_measure = re.fullmatch(r"\d{1,3}(?:\.\d+)?[a-z]{0,3}", code[1]) and any(
             dimension(one.unit) for one in amounts_in(entry.text)[:1]

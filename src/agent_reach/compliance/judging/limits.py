@@ -84,6 +84,11 @@ def _judge_group(
         yield finding("doubt", "unknown", _sheet_of(unsure[0], sheet), [place.cell, unsure[0]])
     for figure in measured:
         yield _judge_figure(place, figure, limits)
+    for figure in figures:
+        # A range beside a reading is usually its specification, but may be how far it strayed.
+        is_aside = figure not in measured and figure.role is None and figure.amount.shape == "range"
+        if is_aside and _is_within(figure.amount, limits) is False:
+            yield finding("doubt", "maybe_specified", sheet, [place.cell, figure.cell], value=figure.shown)
     if measured or unsure:
         return
     cells = [place.cell, *(one.cell for one in read if one.cell)]
@@ -113,6 +118,8 @@ def _figures(entry: Entry, unit: str, own_unit: str) -> Iterator[_Figure]:
         after = re.match(r"\s*\([^()\d]*\)", entry.text[amount.end :])
         role = _role(after[0] if after else "") or _role(before) or _role(entry.heading)
         if role != "specified" and listed("denied_before", r"{}\D{0,4}$").search(before):
+            role = "denied"
+        if role != "specified" and says("hedged", entry.text):
             role = "denied"
         shown = entry.raw[amount.start : amount.end]
         if not amount.unit and (given := unit_in(entry.heading, own_unit) or unit):

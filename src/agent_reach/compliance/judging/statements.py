@@ -71,7 +71,7 @@ def _weigh(sheet: Sheet, cell: Cell, before: str, after: str) -> tuple[Weight, s
         return "hint", "choice"
     if after.lstrip().startswith((":", "_")) and is_blank(answer) and ("_" in answer or not sheet.under(cell)):
         return "miss", "empty"
-    return "evidence", "text"
+    return ("hint", "qualified") if listed("partly", "{}$").search(before) else ("evidence", "text")
 
 
 def _counts_none(sheet: Sheet, cell: Cell) -> bool:
