@@ -61,7 +61,7 @@ class PaperStore:
 
     async def keep(self, path: Path) -> str:
         """Gives its digest."""
-        with await detached(partial(path.open, "rb")) as file:
+        with await detached(lambda: path.open("rb")) as file:
             digest = (await detached(lambda: hashlib.file_digest(file, "sha256"))).hexdigest()
             file.seek(0)
             seen = hashlib.sha256()
@@ -79,7 +79,7 @@ class PaperStore:
     async def copy(self, digest: str, name: str = "record.pdf") -> AsyncIterator[Path]:
         with TemporaryDirectory(prefix="reach-paper-") as folder:
             path, seen = Path(folder, Path(name).name), hashlib.sha256()
-            with await detached(partial(path.open, "wb")) as file:
+            with await detached(lambda: path.open("wb")) as file:
                 for seq in count():
                     if (piece := await self.database.read(partial(_piece, digest=digest, seq=seq))) is None:
                         break
