@@ -66,9 +66,10 @@ def test_a_folder_gives_one_table_in_which_a_bad_file_stops_no_other(tmp_path):
     assert "LOT-20417" in text_of(tmp_path / "all-reports/good.PDF")
 
 
-def test_the_report_never_overwrites_the_record(tmp_path):
+@pytest.mark.parametrize("given", ["a.pdf", "."])
+def test_the_report_never_overwrites_the_record(tmp_path, given):
     before = record(tmp_path / "a.pdf", GOOD).read_bytes()
-    done = reach("check", "a.pdf", "--regulation", rules(tmp_path / "sop.json"), "--report", "./a.pdf")
+    done = reach("check", given, "--regulation", rules(tmp_path / "sop.json"), "--report", "./a.pdf")
     assert (done.returncode, (tmp_path / "a.pdf").read_bytes()) == (2, before)
 
 

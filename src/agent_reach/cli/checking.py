@@ -43,7 +43,7 @@ def check(
     """Check a record against a regulation. Exits 0 if all passed, 1 if some failed, and 3 if some need review."""
     if report and (report.is_dir() or not report.parent.is_dir()):
         raise ComplianceError(f"{report}: the report must be a file in a folder that exists")
-    if report and report.resolve() in (record.resolve(), Path(regulation).resolve()):
+    if report and _is_input(report.resolve(), record.resolve(), Path(regulation).resolve()):
         raise ComplianceError(f"{report}: the report would overwrite an input; name another file")
     with office(project) as (open_, checks):
         rules = regulation_named(open_, checks, regulation, person(user))
@@ -187,9 +187,19 @@ def _check_folder(
         font = (open_.center.compliance_settings or ComplianceSettings()).font
         _write(report, write_summary(done, font, refused=refused, language=rules.language))
         for one in done:
-            _write(report.with_name(f"{report.stem}-reports") / one.record_name, open_.wait(checks.report(one)))
+            _write(_beside(report) / one.record_name, open_.wait(checks.report(one)))
     verdicts = {one.verdict for one in done} | ({"review"} if refused else set())
     return EXIT_CODES[next(verdict for verdict in ("fail", "review", "pass") if verdict in verdicts)]
+
+
+def _is_input(report: Path, record: Path, regulation: Path) -> bool:
+    """A file among the records is one of them, unless it is the table that an earlier check wrote."""
+    is_record = report.parent == record and report.exists() and not _beside(report).exists()
+    return is_record or report in (record, regulation)
+
+
+def _beside(summary: Path) -> Path:
+    return summary.with_name(f"{summary.stem}-reports")
 
 
 def _show_summary(done: list[Check], refused: dict[str, str], json: bool) -> None:
