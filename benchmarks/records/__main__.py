@@ -1,4 +1,4 @@
-"""`python -m benchmarks.records [open|held_out|unreadable]` scores the product, and exits 1 if a target is missed."""
+"""`python -m benchmarks.records [SET]` scores the product, and exits 1 if a target is missed."""
 
 import argparse
 import re
@@ -27,7 +27,7 @@ if given.write:
     sys.exit()
 
 found = outcomes(records, given.data)
-for one in found if given.set != "held_out" else ():
+for one in found if given.set not in ("held_out", "unseen") else ():
     if one.is_miss:
         print(f"{one.record} {sorted(chosen[one.record].faults)} {one.clause} ({one.truth.element}):")
         print(f"  {one.status} {list(one.pages)}, not {one.truth.status} {list(one.truth.pages)}. {one.reason}")

@@ -10,7 +10,7 @@ from benchmarks.records.open_form import Form
 from benchmarks.records.open_lines import Lines
 from benchmarks.records.scanning import RUINS, ruined, scanned
 
-SETS = ("open", "held_out", "unreadable")
+SETS = ("open", "held_out", "unseen", "unreadable")
 OPEN = (Form, Lines, Columns)
 SCANS = ("scanned", "skewed", "blurred")
 SEED = 1
@@ -106,6 +106,12 @@ def _deal_faults(group, times, rng):
 def _layouts(which):
     if which == "open":
         return OPEN
+    if which == "unseen":
+        from benchmarks.records.unseen_d import D
+        from benchmarks.records.unseen_e import E
+        from benchmarks.records.unseen_f import F
+
+        return D, E, F
     from benchmarks.records.held_out import LAYOUTS
 
     return LAYOUTS

@@ -41,10 +41,28 @@ def test_the_same_seed_gives_the_same_record_and_another_seed_another():
     assert first.pdf != other.pdf
 
 
-@pytest.mark.parametrize("half", ["open", "held_out"])
-def test_each_half_has_every_fault_both_digital_and_scanned(half):
-    counts = Counter((fault, order.condition == "digital") for order in orders(half) for fault in order.faults)
+@pytest.mark.parametrize("which", ["open", "held_out", "unseen"])
+def test_each_readable_set_has_every_fault_both_digital_and_scanned(which):
+    counts = Counter((fault, order.condition == "digital") for order in orders(which) for fault in order.faults)
     assert all(counts[fault, True] >= 2 and counts[fault, False] >= 1 for fault in BREAKS)
+
+
+def test_the_unseen_set_has_the_same_mix_on_layouts_of_its_own():
+    def mix(which):
+        return Counter((order.language, order.condition, order.turn) for order in orders(which))
+
+    assert (mix("unseen"), mix("unseen").total()) == (mix("open"), 30)
+    layouts = {order.layout for order in orders("unseen")}
+    assert len(layouts - {order.layout for order in orders("open") + orders("held_out")}) == 3
+
+
+@pytest.mark.parametrize("number", range(0, 30, 5))
+def test_an_unseen_record_fails_only_the_clauses_that_its_faults_break(number):
+    order = replace(orders("unseen")[number], faults={"wrong_page", "no_stamp"}, names_page=True)
+    truth = order.make().truth.values()
+    assert sorted(one.element for one in truth) == sorted(set(BREAKS.values()))
+    assert {one.element for one in truth if one.status == "fail"} == {"curve", "stamp"}
+    assert all(one.pages for one in truth if one.status == "pass")
 
 
 def test_scoring_misses_a_target_for_each_kind_of_mistake():
