@@ -143,6 +143,7 @@ def _judge(mark: Mark, own: _Words, labels: Labels, context: str) -> tuple[Weigh
     unreal = any(
         one[0] not in context
         for cell in own.captions + own.inside
+        if cell in akin or not listed("organisation", r"{}\W*$").search(cell.text)
         for one in listed("illustrative").finditer(cell.text)
     ) or any(
         one[0] not in context and _qualifies(one, labels)

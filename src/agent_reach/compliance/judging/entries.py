@@ -2,11 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from agent_reach.compliance.judging.amounts import is_unit
-from agent_reach.compliance.judging.sheet import Cell, Sheet, cell_under, centre, column_of, gap_down, is_header, middle
+from agent_reach.compliance.judging.sheet import (
+    Cell,
+    Sheet,
+    cell_under,
+    centre,
+    column_of,
+    gap_across,
+    gap_down,
+    is_header,
+    middle,
+)
 from agent_reach.compliance.judging.wording import HAN, Labels, has_content, is_label, listed, says, without
 from agent_reach.contracts.page import Box
 from agent_reach.language.text import has_han
@@ -27,6 +37,7 @@ class Place:
     """After the label's unit and colon."""
     fit: Fit
     in_sentence: bool = False
+    labels: Labels | None = None
 
     @property
     def label(self) -> str:
@@ -57,11 +68,13 @@ def places(sheet: Sheet, labels: Labels, context: str) -> Iterator[Place]:
             if found.start() >= end and not sheet.is_in_chart(cell):
                 place = _place(sheet, cell, found, context)
                 end = place.end
-                yield place
+                yield replace(place, labels=labels)
 
 
 def _place(sheet: Sheet, cell: Cell, found: re.Match[str], context: str) -> Place:
     before, after = cell.text[max(found.start() - 80, 0) : found.start()], cell.text[found.end() :][:120]
+    if (before, after) == ("(", ")"):
+        return Place(sheet, cell, 0, len(cell.text), "exact")  # A caption by its line.
     lead = re.search(rf"(?:[{HAN}]+|(?:[a-z]+[.-]? ){{1,3}})?$", before)
     assert lead
     fit = _fit(lead[0], context, found[0])
@@ -70,7 +83,7 @@ def _place(sheet: Sheet, cell: Cell, found: re.Match[str], context: str) -> Plac
     if listed("specified", r"{}[^\d.。;_]*$").search(before) and not says("measured", before) and ":" not in after:
         fit = "specified"
     tail = re.match(rf"(?:{_ASIDE}|[^:=,;。_\d()]|\d(?![\d.:])){{0,40}}?(?:[:=]|$)", after)
-    link = listed("link", rf"\.?\s*(?:{_ASIDE})?\s*(?:{{}}\s*:?|(?=[-+<>≤≥_]|[a-z-]{{0,6}}\d))").match(after)
+    link = listed("link", rf"[.\]】]?\s*(?:{_ASIDE})?\s*(?:{{}}\s*:?|(?=[-+<>≤≥_]|[a-z-]{{0,6}}\d))").match(after)
     if link and not (tail and tail[0].endswith(":") and tail.end() > link.end() and "  " not in tail[0]):
         tail, rest = link, " ".join(re.findall(_ASIDE, link[0]))
     elif _is_spaced(cell, found):
@@ -162,7 +175,20 @@ def entries(place: Place, *, numeric: bool = False) -> list[Entry]:
         return list(_column(place, row))
     if beside := _beside(place, numeric=numeric):
         return [own, *beside] if numeric else beside
-    return _stacked(place) or [own]
+    return (list(_itemised(place)) if numeric else []) or _stacked(place) or [own]
+
+
+def _itemised(place: Place) -> Iterator[Entry]:
+    """The lines under a label that give its set point and its reading."""
+    for row in place.sheet.rows_from(place.cell) if len(place.sheet.row_of(place.cell)) == 1 else ():
+        name = re.split(r"[-:\d]", row[0].text)[0]
+        if not has_content(name) or has_content(without(name, "specified", "measured", "neutral")):
+            return
+        if len(row) > 2:
+            return
+        for cell in row:
+            if re.search(r"\d", cell.text):
+                yield Entry(cell, cell.raw, cell.text, name)
 
 
 def _heads_column(place: Place, row: list[Cell]) -> bool:
@@ -186,9 +212,14 @@ def _is_units(row: Sequence[Cell]) -> bool:
 
 
 def _beside(place: Place, *, numeric: bool, only_measured: bool = False) -> list[Entry]:
-    sheet, found = place.sheet, []
-    header = [] if place.has_colon else sheet.header_over(place.cell)
+    sheet = place.sheet
+    found: list[Entry] = []
+    header = sheet.header_over(place.cell)
+    if place.has_colon and not any(says("measured", head.text) for head in header):
+        header = []
     for cell in sheet.right_of(place.cell):
+        if not found and _translates(place, cell):
+            continue
         heading = column_of(cell.box, header).text if header else ""
         goes_on = numeric and ":" in cell.text and next_label(cell.text) is None
         if not goes_on and (only_measured or (is_label(cell.text) and not (heading and numeric))):
@@ -202,6 +233,21 @@ def _beside(place: Place, *, numeric: bool, only_measured: bool = False) -> list
     if any(says("measured", head.text) for head in header):
         found = [one for one in found if numeric or not says("specified", one.heading)]
     return found if numeric else found[:1]
+
+
+def _translates(place: Place, cell: Cell) -> bool:
+    """Whether a cell only gives the same label in the other language."""
+    same = place.labels is not None and place.labels.search(cell.text) is not None
+    return same and has_han(cell.text) != has_han(place.label) and not re.search(r"\d|:\s*\S", cell.text)
+
+
+def is_repeated(place: Place) -> bool:
+    """Whether the label stands again, in the other language, just after it or on the line over or under it."""
+    sheet, cell = place.sheet, place.cell
+    rows = (next(sheet.rows_from(cell, step), []) for step in (1, -1))
+    near = [one for row in rows for one in row if gap_across(one.box, cell.box) < 0]
+    near = [one for one in near if gap_down(one.box, cell.box) < 2 * cell.height]
+    return any(_translates(place, one) for one in near)
 
 
 def _stacked(place: Place) -> list[Entry]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from agent_reach.compliance.judging.amounts import amounts_in, dimension, is_unit, unit_in
-from agent_reach.compliance.judging.entries import Entry, Place, entries, writing_at
+from agent_reach.compliance.judging.entries import Entry, Place, entries, is_repeated, writing_at
 from agent_reach.compliance.judging.extracting import CODE, dates_in
 from agent_reach.compliance.judging.findings import Finding, finding
 from agent_reach.compliance.judging.wording import has_content, is_blank, listed, says
@@ -48,7 +48,7 @@ def unfilled(place: Place, entered: list[Entry]) -> Finding:
         place.has_colon or "_" in place.cell.text or len(sheet.row_of(place.cell)) > 1 or sheet.table_of(place.cell.box)
     )
     refers = any(says("elsewhere", one.text) for one in entered)
-    weighs = is_field and place.fit == "exact" and not refers
+    weighs = is_field and place.fit == "exact" and not refers and not is_repeated(place)
     return finding("gap" if weighs else "miss", "mention" if refers else "empty", sheet, cells)
 
 
@@ -88,6 +88,10 @@ def _has_form(entry: Entry, form: str | None, unit: str) -> bool:
         if (
             not code
             or len(code[1]) < 3
+            or (
+                listed("label_end", r"\W*{}\.? ").match(entry.text)
+                and not listed("batch_label", r"\W*(?:{}|no\b)").match(entry.text)
+            )
             or re.search("__|xxx|^0+$", code[1])
             or listed("no_batch").match(entry.text.strip())
         ):

@@ -47,6 +47,7 @@ def judge_value(place: Place, limits: Sequence[Limit]) -> Iterator[Finding]:
     units = (unit_in(one.text.strip(" _"), own_unit) for one in entered if not re.search(r"\d", one.text))
     unit = unit_in(place.label.rstrip(" :"), own_unit) or next(filter(None, units), "")
     if in_row and any(says("measured", head.text) for head in place.sheet.header_over(place.cell)):
+        yield from _extremes(place, entered, limits, unit, own_unit)
         entered = [one for one in entered if _may_be_measured(one)]
     groups = [entered] if in_row else [[one] for one in entered if not is_unit(one.text)]
     for group in groups or [[]]:
@@ -62,6 +63,17 @@ def _strays(place: Place, limits: Sequence[Limit], own_unit: str) -> Iterator[Fi
             return
         if any(_is_within(amount, limits) is False for amount in amounts_in(row[0].text, own_unit)[:1] if amount.unit):
             yield finding("doubt", "qualified", place.sheet, [place.cell, row[0]])
+
+
+def _extremes(
+    place: Place, entered: list[Entry], limits: Sequence[Limit], unit: str, own_unit: str
+) -> Iterator[Finding]:
+    """Beside a result, "Min" and "Max" may be its limits, or how far it strayed."""
+    for entry in entered:
+        if entry.cell and says("extreme", entry.heading) and not _may_be_measured(entry):
+            for figure in _figures(entry, unit, own_unit):
+                if _is_within(figure.amount, limits) is False and figure.role != "specified":
+                    yield finding("doubt", "maybe_specified", place.sheet, [place.cell, entry.cell], value=figure.shown)
 
 
 def _may_be_measured(entry: Entry) -> bool:
@@ -121,10 +133,17 @@ def _figures(entry: Entry, unit: str, own_unit: str) -> Iterator[_Figure]:
             role = "denied"
         if role != "specified" and says("hedged", entry.text):
             role = "denied"
+        if role != "specified" and _is_unticked(entry.text, amount):
+            role = "denied"
         shown = entry.raw[amount.start : amount.end]
         if not amount.unit and (given := unit_in(entry.heading, own_unit) or unit):
             amount, shown = replace(amount, unit=given), f"{shown} {given}"
         yield _Figure(amount, entry.cell, shown, role)
+
+
+def _is_unticked(text: str, amount: Amount) -> bool:
+    box = r"(?:[□☐○口]|\[\s?])"
+    return bool(re.search(rf"{box}\s*$", text[: amount.start]) or re.match(rf"\s*{box}\s*(?:$|\d)", text[amount.end :]))
 
 
 def _role(text: str) -> str | None:
@@ -197,6 +216,8 @@ def _judge_figure(place: Place, figure: _Figure, limits: Sequence[Limit]) -> Fin
         weight, reason = "hint" if within or figure.amount.shape != "point" else "doubt", "maybe_specified"
     elif place.fit == "qualified":
         weight, reason = "hint" if within else "doubt", "qualified"
+    elif not within and re.match(r"[-–—] ", figure.shown):
+        weight, reason = "doubt", "misshapen"  # The dash may only part the label from its value.
     elif not within and figure.amount.shape == "bound" and not _is_beyond(figure.amount, limits):
         weight, reason = "doubt", "misshapen"
     else:

@@ -3,17 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from agent_reach.compliance.judging.amounts import dimension, unit_named
 from agent_reach.compliance.judging.charts import judge_chart
 from agent_reach.compliance.judging.entries import Place, places
 from agent_reach.compliance.judging.fields import judge_field
 from agent_reach.compliance.judging.findings import Finding, finding
+from agent_reach.compliance.judging.kindred import kindred_entries, loose_values
 from agent_reach.compliance.judging.limits import judge_value
+from agent_reach.compliance.judging.narration import told
 from agent_reach.compliance.judging.sheet import CHARTS, Sheet, holds
 from agent_reach.compliance.judging.shorthand import Shorthand
-from agent_reach.compliance.judging.signing import dated, judge_signing
+from agent_reach.compliance.judging.signing import dated, judge_signing, kindred_signatures
 from agent_reach.compliance.judging.statements import judge_text
 from agent_reach.compliance.judging.tables import judge_table
-from agent_reach.compliance.judging.wording import Labels, folded, has_content, says, without
+from agent_reach.compliance.judging.wording import Labels, folded, has_content, respellings, says, without
 from agent_reach.contracts.compliance import Requirement
 
 _LEGIBLE = 0.6
@@ -33,11 +36,16 @@ class Search:
             names = [without(name, "signature", "stamp") for name in names]
         elif self.kind in ("chart", "table"):
             names = [without(name, self.kind) for name in names]
+        elif self.kind in ("field", "value"):
+            names = [one for name in names for one in respellings(name)]
         self.labels = Labels(names)
 
     def findings(self, sheets: Sequence[Sheet]) -> list[Finding]:
         if self.kind not in ("field", "value"):
-            return [found for sheet in sheets for found in self._on(sheet)]
+            findings = [found for sheet in sheets for found in self._on(sheet)]
+            if self.kind == "signature" and all(one.reason == "mention" for one in findings):
+                findings += [found for sheet in sheets for found in kindred_signatures(sheet, self.labels)]
+            return findings
         named = [place for sheet in sheets for place in places(sheet, self.labels, self._context)]
         findings = [found for place in named for found in self._at(place)]
         is_answered = any(one.weight in ("evidence", "breach", "gap") for one in findings)
@@ -48,7 +56,25 @@ class Search:
             shorthand = Shorthand(self.labels)
             for place in (place for sheet in sheets for place in shorthand.places(sheet, self._context)):
                 findings += self._by_shorthand(place, is_answered=is_answered)
+        if not is_answered:
+            told_of = (place for sheet in sheets for place in told(sheet, self.labels, self._form))
+            findings += [found for place in told_of for found in self._at(place) if found.weight != "miss"]
+        if not any(one.weight in ("evidence", "breach") for one in findings):
+            findings += [found for place in named for found in loose_values(place, self._form)]
+            if not is_answered and not any(place.fit == "exact" for place in named):
+                findings += [found for sheet in sheets for found in self._kindred(sheet)]
         return findings
+
+    @property
+    def _form(self) -> str | None:
+        measured = dimension(unit_named(self.limits[0].unit)) if self.limits else None
+        return measured or self.requirement.form or ("number" if self.limits else None)
+
+    def _kindred(self, sheet: Sheet) -> Iterator[Finding]:
+        for place in kindred_entries(sheet, self._form, self._context):
+            for found in loose_values(place, self._form) if place.fit == "prose" else self._at(place):
+                if found.reason in ("within", "outside", "filled", "qualified", "handwritten"):
+                    yield replace(found, weight="hint", reason="qualified")
 
     def _at(self, place: Place) -> Iterator[Finding]:
         form = self.requirement.form or ("number" if self.requirement.kind == "value" else None)

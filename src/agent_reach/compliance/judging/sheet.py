@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from agent_reach.compliance.judging.printouts import is_rule, pieces
 from agent_reach.compliance.judging.wording import folded, has_content, is_label, listed
 from agent_reach.contracts.page import SURE, Box, Mark, Reading
 
@@ -83,11 +84,23 @@ class Sheet:
         self.cells = [
             Cell(raw, folded(raw), line.box, line.confidence * (len(raw) < _LONGEST), reading.number)
             for line in reading.lines
-            if (raw := line.text.strip()[:_LONGEST])
+            if (raw := line.text.strip()[:_LONGEST]) and not is_rule(folded(raw))
         ]
+        # The leaders of a table of contents lead to page numbers.
+        if not any(listed("contents").fullmatch(cell.text) for cell in self.cells):
+            self.cells = [piece for cell in self.cells for piece in self._parted(cell)]
         self._headers: dict[int, list[Cell]] = {}
         if self.marks("table"):
             self._unwrap()
+
+    def _parted(self, cell: Cell) -> list[Cell]:
+        if list(pieces(cell.text, goes_on=False)) == [(0, cell.text)]:
+            return [cell]
+        goes_on = any(one.box.left > cell.box.right and gap_down(one.box, cell.box) < 0 for one in self.cells)
+        return [
+            replace(cell, raw=cell.raw[start : start + len(text)], text=text, box=cell.part(start, start + len(text)))
+            for start, text in pieces(cell.text, goes_on=goes_on)
+        ]
 
     def _unwrap(self) -> None:
         """Joins the lines of a label that wraps in its table cell."""

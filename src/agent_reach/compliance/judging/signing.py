@@ -22,9 +22,11 @@ from agent_reach.compliance.judging.sheet import (
 )
 from agent_reach.compliance.judging.wording import Labels, has_content, is_blank, is_label, listed, says, without
 from agent_reach.contracts.page import SURE, Box, Mark
+from agent_reach.language.text import has_han
 
 Role = Literal["own", "signer", "sign", "name", "date", "other"]
 """`sign` is a bare "Signature" or "Stamp", which belongs to the signer before it or over it."""
+_DUTIES = ("performing", "checking", "approving")
 
 
 @dataclass(frozen=True)
@@ -43,16 +45,20 @@ def judge_signing(
 ) -> Iterator[Finding]:
     """With no labels, anyone's counts."""
     own = [one for one in places(sheet, labels, context) if _is_for_signing(one)]
+    own = own or (list(_by_deed(sheet, labels, context)) if kind == "signature" else [])
     inks = sheet.marks("handwriting", "stamp", "picture")
     if labels.words and not own and not (kind == "stamp" and inks):
         return
     anchors = _anchors(sheet, own, kind, anyone=not labels.words)
     served: dict[_Anchor, list[Box]] = {}
+    loose: list[Mark] = []
     for ink in inks:
         if _reads_as_date(sheet, ink) or ink.box.bottom - ink.box.top > 200:
             continue
         owner, certain = _owner(sheet, ink, anchors)
-        if owner and owner.role == "own":
+        if kind == "stamp" and (named := _names_itself(sheet, ink, labels)):
+            yield finding("evidence", "stamped", sheet, named, ink.box)
+        elif owner and owner.role == "own":
             served.setdefault(owner, []).append(ink.box)
             if found := _inked(
                 sheet, owner, ink, "stamp" if or_stamp and ink.kind == "stamp" else kind, certain=certain
@@ -60,11 +66,82 @@ def judge_signing(
                 yield found
         elif kind == "stamp" and ink.kind == "stamp":
             yield from _stray_stamp(sheet, ink, labels, owner)
+        elif kind == "signature" and (ink.kind == "stamp" or owner is None or owner.role in ("other", "sign")):
+            loose.append(ink)
     for anchor in anchors:
         if anchor.role == "own" and (anchor not in served or kind == "stamp"):
+            yield from _near_ink(sheet, anchor, loose, anchors)
             yield _uninked(sheet, anchor, kind, anyone=not labels.words)
     for anchor, boxes in served.items() if kind == "signature" and labels.words else ():
         yield from _unsigned_rows(sheet, anchor, boxes)
+
+
+def _by_deed(sheet: Sheet, labels: Labels, context: str) -> Iterator[Place]:
+    """A form may name the deed for the doer: "编制" for "编制人", and "Checked:" for "checked by"."""
+    deeds = Labels(found[1] for word in labels.words if (found := listed("doer", "(..+?){}").fullmatch(word)))
+    for place in places(sheet, deeds, context):
+        row = sheet.row_of(place.cell)
+        alone = not has_content(without(deeds.without(place.label), "signature", "date"))
+        begins = not re.search(r"[^\W\d_]$", place.cell.text[: place.start])
+        others = any(says("signer", cell.text) for cell in row if cell is not place.cell)
+        in_table = any(says("signature", cell.text) for cell in (*row, *sheet.header_over(place.cell)))
+        is_role = says("signer", place.label.strip(" :")) or (place.has_colon and not has_han(place.label))
+        if alone and begins and _is_for_signing(place) and (place.has_colon or others or in_table):
+            yield place if is_role else replace(place, fit="qualified")
+
+
+def kindred_signatures(sheet: Sheet, labels: Labels) -> Iterator[Finding]:
+    """Where a record never names the signer, ink that is not plainly someone else's may be theirs."""
+    anchors = _anchors(sheet, [], "signature", anyone=False)
+    own = {duty for duty in _DUTIES if any(says(duty, word) for word in labels.words)}
+    for ink in sheet.marks("handwriting"):
+        owner, _ = _owner(sheet, ink, anchors)
+        if _reads_as_date(sheet, ink) or (owner and (owner.role == "date" or labels.search(owner.cell.text))):
+            continue
+        if owner is None and any(labels.search(cell.text) for cell in sheet.cells):
+            continue
+        theirs = {duty for duty in _DUTIES if owner and says(duty, owner.cell.text)}
+        if not own or not theirs or own & theirs:
+            yield finding("hint", "ink_doubt", sheet, [owner.cell] if owner else [], ink.box)
+
+
+def _near_ink(sheet: Sheet, label: _Anchor, loose: list[Mark], anchors: list[_Anchor]) -> Iterator[Finding]:
+    """Ink that is no one's and lies near a label, or a stamp that lies where it could hide a signature."""
+    box = label.box
+    after = [one.box.left for one in anchors if one.cell.row == label.cell.row and one.box.left > box.left]
+    for ink in loose:
+        across, down = (100, 1) if ink.kind == "stamp" else (150, 4.5)
+        end = min([box.right + across, *(left - 10 for left in after)])
+        line = Box(left=box.left, top=box.top, right=max(end, box.right), bottom=box.bottom)
+        # A role may also follow the signature on its row.
+        before = ink.kind == "handwriting" and gap_down(box, ink.box) < 0 and ink.box.left < box.left
+        if before or (gap_across(line, ink.box) < 0 and gap_down(line, ink.box) < down * label.cell.height):
+            yield finding("hint", "ink_doubt", sheet, [label.cell], ink.box)
+
+
+def _names_itself(sheet: Sheet, ink: Mark, labels: Labels) -> list[Cell]:
+    """A stamp's own words that hold the label; or, for a company's seal, the issuer's name that it is set on."""
+    if ink.kind != "stamp" or ink.confidence < SURE:
+        return []
+    touched = [one for one in sheet.cells if gap_across(one.box, ink.box) < 0 and gap_down(one.box, ink.box) < 0]
+    touched = [one for one in touched if one.sure]
+    if own := [one for one in touched if sheet.is_inked(one) and ":" not in one.text and labels.search(one.text)]:
+        return [] if any(says("other_seal", one.text) and not says("stamp", one.text) for one in touched) else own
+    is_company = any(listed("company").fullmatch(word) for word in labels.words)
+    if not is_company or any(says("other_seal", one.text) for one in touched):
+        return []
+    return [one for one in touched if says("issuer", one.text)]
+
+
+def _is_written_name(sheet: Sheet, label: _Anchor, ink: Mark) -> bool:
+    """Strokes that may be print are a hand's where they spell a name at twice the size of the form's letters."""
+    read = [cell for cell in sheet.cells if holds(ink.box, cell.box) and sheet.is_inked(cell)]
+    if len(read) != 1 or ink.box.bottom - ink.box.top < 1.8 * label.cell.height:
+        return False
+    typed = any(says("electronic", cell.text) for cell in sheet.cells)
+    name = read[0]
+    is_name = listed("person").fullmatch(name.raw) and not name.raw.isupper() and not is_blank(name.text)
+    return bool(is_name) and name.sure and not typed
 
 
 def _unsigned_rows(sheet: Sheet, head: _Anchor, inks: list[Box]) -> Iterator[Finding]:
@@ -77,7 +154,8 @@ def _unsigned_rows(sheet: Sheet, head: _Anchor, inks: list[Box]) -> Iterator[Fin
         by_others = any(gap_down(ink.box, row[0].box) < 0 for ink in sheet.marks("handwriting"))
         if not is_step or not (len(row) > 1 or by_others or sheet.table_of(row[0].box)):
             continue
-        if not any(gap_down(ink, row[0].box) < 0 for ink in inks) and not says("date", row[0].text):
+        is_aside = says("date", row[0].text) or listed("name").fullmatch(row[0].text)
+        if not any(gap_down(ink, row[0].box) < 0 for ink in inks) and not is_aside:
             yield finding("gap", "unsigned", sheet, [head.cell, *row])
 
 
@@ -217,6 +295,10 @@ def _owner(sheet: Sheet, ink: Mark, anchors: list[_Anchor]) -> tuple[_Anchor | N
     if not left:
         return _stacked_owner(sheet, ink, over, anchors)
     first = left[0]
+    if first.role == "name" and heads and not first.cell.column and heads.role == "own":
+        return heads, False
+    if listed("date").fullmatch(first.cell.text):
+        return first, True  # Where each signer has a column, the dates have a row.
     if heads and not first.has_colon and (first.role not in ("own", "signer") or _is_aside(sheet, heads, ink)):
         first = heads
     if first.role == "sign":
@@ -312,7 +394,8 @@ def _inked(sheet: Sheet, owner: _Anchor, ink: Mark, kind: str, *, certain: bool)
         return None
     right_kind = ink.kind == ("stamp" if kind == "stamp" else "handwriting")
     exact = owner.place is not None and owner.place.fit == "exact"
-    if certain and right_kind and exact and ink.confidence >= SURE and owner.cell.sure:
+    clear = ink.confidence >= SURE or (ink.kind == "handwriting" and _is_written_name(sheet, owner, ink))
+    if certain and right_kind and exact and clear and owner.cell.sure:
         return finding("evidence", "stamped" if kind == "stamp" else "signed", sheet, [owner.cell], ink.box)
     return finding("hint", "ink_doubt", sheet, [owner.cell], ink.box)
 

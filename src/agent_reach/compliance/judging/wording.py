@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 
 from agent_reach.language.text import fold, has_han
-from agent_reach.language.words import any_of
+from agent_reach.language.words import any_of, in_every_language
 
 HAN = "\u3400-\u9fff"
 _TOKEN = re.compile(r"[a-z]+|\d+|[^\W_]|[#%℃]")
@@ -66,6 +66,23 @@ def is_label(text: str) -> bool:
     return any(listed(key, "{}$").search(core) for key in ("label_end", "signer", "signature", "stamp", "measured"))
 
 
+def respellings(label: str) -> set[str]:
+    """With its words cut short or turned about: "batch no", "date of sterilization"."""
+    spellings = {label}
+    for group in in_every_language("judging", "abbreviations"):
+        alike = group.split(",")
+        if " " in label or has_han(label):
+            pattern = re.compile(rf"(?<![a-z])(?:{'|'.join(alike)})$")
+            spellings |= {pattern.sub(word, label) for word in alike}
+    if parts := listed("noun", "([a-z]+) ({})").fullmatch(label):
+        spellings |= {
+            f"{parts[2]} of {parts[1]}",
+            f"{parts[2]}, {parts[1]}",
+            f"{parts[2]} {re.sub('ation$', 'ed', parts[1])}",
+        }
+    return spellings
+
+
 class Labels:
     """The words by which a record may name an element."""
 
@@ -79,6 +96,9 @@ class Labels:
 
     def all_in(self, text: str) -> list[re.Match[str]]:
         return list(self._pattern.finditer(text))
+
+    def without(self, text: str) -> str:
+        return self._pattern.sub(" ", text)
 
     def likeness(self, text: str, shortest: int = 1) -> float:
         """The greatest share of one label that is found, in order and in one place, in the text.
