@@ -45,14 +45,14 @@ async def test_the_model_reads_what_the_presets_could_not(read):
     assert "sterilization temperature" in found.requirements[1].labels
     found = await read("1. 第2页应包含批号和模具穴位。", said("field", "模具穴位"))
     assert brief(found) == [("field", "批号", "must_exist_in_page_2"), ("field", "模具穴位", "must_exist_in_page_2")]
-    found = await read("1. The exposure must last at least 30 minutes.", said("value", "exposure", "must_be >= 30 min"))
-    assert brief(found) == [("value", "exposure", "must_be >= 30 min")]
+    found = await read("1. The exposure must span at least 30 minutes.", said("value", "exposure", "must_be >= 30 min"))
+    assert brief(found) == [("value", "exposure time", "must_be >= 30 min")]
 
 
 async def test_what_the_clause_does_not_bear_out_is_ignored(read):
     for clause, reply in [
-        ("The exposure must last at least 30 minutes.", said("value", "exposure", "must_be >= 3 min")),
-        ("The exposure must last at least 30 minutes.", said("value", "exposure", "must_be <= 30 min")),
+        ("The exposure must span at least 30 minutes.", said("value", "exposure", "must_be >= 3 min")),
+        ("The exposure must span at least 30 minutes.", said("value", "exposure", "must_be <= 30 min")),
         ("应将灭菌温度描绘成曲线。", said("chart", "压力")),
         ("应将灭菌温度描绘成曲线。", said("chart", "温度")),
         ("应将灭菌温度描绘成曲线。", said("field", "灭菌温度")),
@@ -70,7 +70,7 @@ async def test_the_model_cannot_call_half_a_clause_the_whole(read):
         ("每页应由操作人签名。", said("signature", "操作人")),
         ("应将灭菌温度和压力描绘成曲线。", said("chart", "灭菌温度")),
         ("应将灭菌温度描绘成曲线。", said("chart", "灭菌温度", complete=False)),
-        ("The record shall be signed by the operator before release.", said("signature", "operator")),
+        ("The record shall be signed by the operator within two days.", said("signature", "operator")),
         ("The record shall be signed by the operator in ink.", said("signature", "operator")),
     ]:
         assert [one[0] for one in brief(await read(f"1. {clause}", reply))][1:] == ["manual"], clause

@@ -131,7 +131,7 @@ UNCHECKABLE = [
     "The record shall include a pie chart of temperature.",
     "The record shall include a temperature chart signed by the operator.",
     "No record shall contain the batch number.",
-    "The record shall be signed by the operator before release.",
+    "The record shall be signed by the operator within two days.",
     "The record shall include one of the following:\n(a) a temperature chart;\n(b) a pressure chart.",
     "The record shall include:\n(a) a temperature chart; or\n(b) a pressure chart.",
 ]

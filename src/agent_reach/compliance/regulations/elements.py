@@ -45,8 +45,10 @@ class Elements:
         """`is_filled`: the verb says that it is written in, so any name will do for a field."""
         phrase = self.bare(phrase)
         term = self.vocabulary.term(phrase)
-        for kind in () if term else SHAPES:
+        for kind in SHAPES if self._is_shape(phrase) else ():
             if found := pattern(kind, self.language).fullmatch(phrase):
+                if any(map(self._is_shape, pattern("or", self.language).split(found["name"] or "")[:-1])):
+                    return self._either(phrase)
                 element = self.named(kind, found["name"] or "", phrase)
                 return replace(element, form="date") if element and found.groupdict().get("dated") else element
         if term and term.kind == "table":
@@ -55,6 +57,8 @@ class Elements:
             return None
         is_filled = is_filled and not pattern("vague", self.language).fullmatch(phrase)
         is_document = not term and pattern("record", self.language).fullmatch(phrase)
+        if not term and any(map(self._is_shape, pattern("or", self.language).split(phrase))):
+            return None
         if not is_document and (term or is_filled or pattern("field", self.language).fullmatch(phrase)):
             return self.named("field", phrase, phrase)
         choices = pattern("or", self.language).split(phrase)
@@ -78,13 +82,19 @@ class Elements:
 
     def value(self, name: str, bounds: list[Bound]) -> Element | None:
         name, units = self.bare(name), {_FORMS.get(unit, "number") for _, _, unit in bounds if unit}
+        if [sign for sign, _, _ in bounds] == ["="] and (extreme := pattern("extreme", self.language).fullmatch(name)):
+            name, bounds = extreme["name"], [(">=" if extreme["least"] else "<=", *bounds[0][1:])]
+        stage = pattern("stage", self.language).fullmatch(name)
+        is_process = stage and self.vocabulary.process(stage["name"]) and units in ({"duration"}, {"temperature"})
+        measure = self.title(next(iter(units)), stage["name"]) if stage and is_process else name
         is_thing = pattern("record", self.language).fullmatch(name) or self.is_role(name, surely=True)
+        is_thing = is_thing or self._is_shape(name)
         if is_thing or len(units) > 1 or pattern("or", self.language).search(name):
             return None
-        element = self.named("value", name, name)
+        element = self.named("value", measure, measure)
         if element is None or (element.form and units - {element.form}) or element.form in ("date", "batch_number"):
             return None
-        return replace(element, bounds=tuple(bounds), form=element.form or next(iter(units), "number"))
+        return replace(element, name=name, bounds=tuple(bounds), form=element.form or next(iter(units), "number"))
 
     def title(self, kind: str, name: str) -> str:
         return str(words(self.language, "regulations")["titles"][kind]).format(name).strip()
@@ -94,6 +104,21 @@ class Elements:
             return term.kind == "role"
         # Many English quantities end as people do: "diameter", "power".
         return not (surely and self.language == "en") and bool(pattern("person", self.language).fullmatch(name))
+
+    def _is_shape(self, phrase: str) -> bool:
+        """公章 is a term, for its owner's other names, and still a stamp."""
+        term = self.vocabulary.term(phrase := self.bare(phrase))
+        kinds = SHAPES if not term else ("stamp",) if term.kind == "role" else ()
+        return any(pattern(kind, self.language).fullmatch(phrase) for kind in kinds)
+
+    def _either(self, phrase: str) -> Element | None:
+        """One requirement is of one kind, so "a curve or a table" gives none."""
+        choices = [self.read(choice) for choice in pattern("or", self.language).split(phrase)]
+        read = [one for one in choices if one and one.labels]
+        if len(read) < len(choices) or len({(one.kind, one.form) for one in read}) > 1:
+            return None
+        labels = dict.fromkeys(label for one in read for label in one.labels)
+        return replace(read[0], wording=phrase, labels=tuple(labels))
 
     def _spellings(self, name: str) -> list[str]:
         """None, unless it is a plain name that a record could use as a label."""

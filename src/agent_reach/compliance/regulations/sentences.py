@@ -8,13 +8,15 @@ from typing import Any
 import regex
 
 from agent_reach.compliance.regulations import limits
-from agent_reach.compliance.regulations.elements import Element, Elements
+from agent_reach.compliance.regulations.elements import SHAPES, Element, Elements
 from agent_reach.compliance.regulations.vocabulary import Preset, Vocabulary, joined
 from agent_reach.compliance.regulations.wording import SLOTS, compiled, each_pattern, pattern
 from agent_reach.contracts.compliance import Kind
 from agent_reach.language.text import HAN, language_of
+from agent_reach.language.words import words
 
 MAX_CHARS = 600
+_MEASURES = ("temperature", "duration", "number")
 QUOTED = regex.compile(r'“[^“”\n]{1,300}”|"[^"\n]{1,300}"|「[^「」\n]{1,300}」|(?<!\w)[‘\'][^\'\n]{1,300}\'(?!\w)')
 _SLOT = regex.compile("[\ue000-\uefff]")
 _IDLE_SPACE = regex.compile(r"(?<![A-Za-z0-9]) | (?![A-Za-z0-9])")
@@ -46,9 +48,18 @@ class Sentence:
         self._verb: str | None = None
         """Of the list that is being read, if one is."""
         self._last: Element | None = None
-        self.masked = self._masked(text) if len(text) <= MAX_CHARS else ""
+        masked = pattern("idle", self.language).sub("", self._masked(text)) if len(text) <= MAX_CHARS else ""
+        self._timing = pattern("timing", self.language).search(masked)
+        self.masked: str = pattern("timing", self.language).sub("", masked)
 
     def findings(self) -> list[Finding]:
+        found = self._findings()
+        # "After sterilization" leaves a signature the same, and makes a temperature another one.
+        if self._timing and any(isinstance(one, Element) and one.form in _MEASURES for one in found):
+            return [*found, Unread(self._timing[0].strip(", "), is_open=False)]
+        return found
+
+    def _findings(self) -> list[Finding]:
         if not self.masked or self.has("condition", self.masked):
             return [Unread(self.text, is_open=False)]
         found: list[Finding] = []
@@ -83,6 +94,8 @@ class Sentence:
         return _IDLE_SPACE.sub("", text) if self.language == "zh" else text
 
     def _keep_page(self, found: "regex.Match[str]") -> str:
+        if ordinal := found.groupdict().get("ordinal"):
+            return self._keep("PAGE", found[0], words("en", "regulations")["ordinals"].index(ordinal.lower()) + 1)
         page = limits.number(found["number"]) if found["number"] else 1
         return self._keep("PAGE", found[0], int(page)) if page == int(page) and 0 < page < 1_000_000 else found[0]
 
@@ -154,17 +167,55 @@ class Sentence:
         if key == "containing":
             if self.has("not", parts["items"]) or self.has("must", parts["items"]):
                 return None
-            self._verb = parts.get("verb") or ""
-            return self._items(parts["items"])
+            if self.has("retention", segment) and self.has("LIMIT", segment):
+                return None
+            if kind := next((kind for kind in SHAPES if parts.get(kind)), None):
+                name = self._elements.bare(parts["items"])
+                return (
+                    [shown] if (shown := self._elements.named(kind, name, self._elements.title(kind, name))) else None
+                )
+            self._verb = "" if parts.get("stranger") else parts.get("verb") or ""
+            found = self._items(parts["items"])
+            is_elsewhere = self._is_about_the_process(found, segment) or self._is_handed_over(found, parts)
+            return None if is_elsewhere or (parts.get("stranger") and self._may_be_a_thing(found, parts)) else found
         if key == "limited":
-            name, bounds = parts["name"].strip(), self._aside[parts["limit"]][1]
+            name, bounds = (parts.get("name") or "").strip(), self._aside[parts["limit"]][1]
+            if treated := parts.get("treated"):
+                name = words(self.language, "regulations").get("treatments", {}).get(treated.lower(), treated)
+                if not self._vocabulary.process(name):
+                    return None
             if not name and self._last and self._last.kind in ("field", "value"):
                 name = self._last.name
-            process = self._vocabulary.process_in(parts.get("record") or self._last_measured())
+            process = self._vocabulary.process_in(parts.get("process") or parts.get("record") or self._last_measured())
             name = joined(process, name) if process and self._is_bare_quantity(name) else name
             return [value] if (value := self._elements.value(name, bounds)) else None
         self._verb = None
         return self._signers(key == "signed", parts, segment)
+
+    def _is_about_the_process(self, found: list[Finding], segment: str) -> bool:
+        """As in "The operator shall maintain the temperature", which no entry of a temperature settles."""
+        fields = [one for one in found if isinstance(one, Element) and one.kind == "field"]
+        if all(one.form in ("date", "batch_number") for one in fields):
+            return False
+        verbs = segment
+        for one in fields:
+            verbs = verbs.replace(one.wording, " ")
+        return self.has("handling", verbs) and not compiled("«paper»|«PAGE»", self.language).search(self.masked)
+
+    def _is_handed_over(self, found: list[Finding], parts: dict[str, Any]) -> bool:
+        """As in 报告应提交批准人: the person gets the record, and is no field of it."""
+        is_person = any(
+            isinstance(one, Element) and one.kind == "field" and self._elements.is_role(one.name, surely=True)
+            for one in found
+        )
+        return is_person and bool(parts.get("any_verb") or self.has("handing", parts.get("verb") or ""))
+
+    def _may_be_a_thing(self, found: list[Finding], parts: dict[str, Any]) -> bool:
+        """The subject is in no list. A carton too may "bear" a number, but only a document has a curve or a table."""
+        if self._vocabulary.head(self._elements.bare(parts["stranger"])) or self.has("LIMIT", parts["items"]):
+            return True
+        is_worded = any(isinstance(one, Element) and one.kind in ("field", "text") for one in found)
+        return is_worded and pattern("wears", self.language).fullmatch(parts["verb"]) is not None
 
     def _signers(self, signs: bool, parts: dict[str, Any], segment: str) -> list[Finding] | None:
         found: list[Finding] = []
@@ -187,11 +238,7 @@ class Sentence:
             if parts.get("dated") and element:
                 element = replace(element, wording=self._elements.title("dated", element.wording), form="date")
             is_stray = bool(found) and not self._elements.is_role(name)
-            if (
-                element is None
-                or is_stray
-                or (self.has("beyond", name) and not all(map(self._vocabulary.term, pattern("or").split(name))))
-            ):
+            if element is None or is_stray or not all(map(self._is_plain_signer, pattern("or").split(name))):
                 found.append(self._unread(segment))
             elif name and pattern("record", self.language).fullmatch(name):
                 return None
@@ -223,8 +270,8 @@ class Sentence:
         if pattern("RULE").fullmatch(bare):
             return [self._preset(self._aside[bare][1])]
         if found := pattern("text", self.language).fullmatch(bare):
-            said = self._aside[found["quote"]][1]
-            return [Element(said, "text", said, (said,))] if said else [self._unread(phrase)]
+            said = tuple(self._aside[quote][1] for quote in found.captures("quote"))
+            return [Element(" / ".join(said), "text", said[0], said)] if all(said) else [self._unread(phrase)]
         if found := pattern("with_limit", self.language).fullmatch(bare):
             value = self._elements.value(found["name"], self._aside[found["limit"]][1])
             return [value or self._unread(phrase, is_item=True)]
@@ -253,14 +300,18 @@ class Sentence:
                 return replace(shared, form=beside.form) if shared else one
         if not backward and beside.kind in ("field", "value") and self._is_bare_quantity(name):
             process = vocabulary.process_in(beside.name)
-            if process and theirs and theirs.form in ("temperature", "number", "duration"):
+            if process and theirs and theirs.form in _MEASURES:
                 return self._elements.read(joined(process, name)) or one
         return one
 
     def _last_measured(self) -> str:
         """Its process goes for the next quantity too: "灭菌温度应不低于121℃，时间应不少于30分钟"."""
         last = self._last
-        return last.name if last and last.form in ("temperature", "duration", "number") else ""
+        return last.name if last and last.form in _MEASURES else ""
+
+    def _is_plain_signer(self, name: str) -> bool:
+        name = self._elements.bare(name)
+        return self._vocabulary.term(name) is not None or not self.has("beyond", name)
 
     def _is_signer(self, name: str) -> bool:
         return self._elements.is_role(name) and not self.has("personal_name", name)

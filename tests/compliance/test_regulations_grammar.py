@@ -1,0 +1,48 @@
+"""clauses.txt holds many wordings of each demand, under a heading of `kind | labels that it must have | rule`."""
+
+from pathlib import Path
+
+import pytest
+
+from agent_reach.compliance.regulations.clauses import Clause
+from agent_reach.compliance.regulations.requirements import requirements_of
+from agent_reach.compliance.regulations.statements import findings_of
+from agent_reach.compliance.regulations.vocabulary import Vocabulary
+
+VOCABULARY = Vocabulary()
+GROUPS = [group.splitlines() for group in Path(__file__).with_name("clauses.txt").read_text("utf-8").split("\n\n")]
+CASES = [(text, heading.removeprefix("# ")) for heading, *texts in GROUPS for text in texts]
+
+
+def read(text):
+    clause = Clause("1", [text])
+    return requirements_of(clause, findings_of(clause, VOCABULARY), VOCABULARY)
+
+
+@pytest.mark.parametrize(("text", "heading"), [case for case in CASES if case[1] != "manual"])
+def test_a_demand_is_read_the_same_however_it_is_worded(text, heading):
+    kind, labels, rule = heading.split(" | ")
+    found = read(text)
+    assert [(one.kind, one.validation_rule) for one in found] == [(kind, rule)]
+    assert found[0].labels == [] if labels == "-" else set(labels.split(", ")) <= set(found[0].labels)
+
+
+@pytest.mark.parametrize("text", [text for text, heading in CASES if heading == "manual"])
+def test_a_demand_that_no_page_can_settle_goes_to_a_person(text):
+    assert read(text)[-1].kind == "manual"
+
+
+@pytest.mark.parametrize(
+    ("text", "own", "others"),
+    [
+        ("The record shall give the batch ID.", {"lot no", "load number", "批次号"}, {"serial number", "batch size"}),
+        ("记录应有灭菌批号。", {"灭菌批次号", "load number"}, {"批号", "生产批号"}),
+        ("The preparer shall sign.", {"prepared by", "编制"}, {"approved by", "reviewed by", "operator"}),
+        ("记录应有批准人签名。", {"approved by", "批准"}, {"审核", "编制", "prepared by"}),
+        ("It shall bear the company seal.", {"公章", "盖章"}, {"QA", "质检"}),
+    ],
+)
+def test_labels_take_in_a_records_own_words_but_not_another_things(text, own, others):
+    [only] = read(text)
+    assert own <= set(only.labels)
+    assert not others & set(only.labels)
