@@ -48,7 +48,7 @@ def read_scan(image: Pixels, scale: float, *, zoom: float = 1, precise: bool = F
     walls = _walls(upright, zoom)
     cells = [cell for quad in _titles_joined(quads) for cell in _cells(quad, ink, walls)]
     lines = [line for cell in cells for line in _lines(upright, cell, scale, precise)]
-    missed = []
+    missed: list[Box] = []
     for left, top, right, bottom in _unread(upright, lines, scale, zoom):
         # The finder overlooks some short or faint runs that the reader can read.
         pad = (bottom - top) / 4
@@ -105,7 +105,8 @@ def _merit(characters: list[Character]) -> float:
 
 def _titles_joined(quads: list[Quad]) -> list[Quad]:
     """The finder breaks a standing title at its spaces, which would part a quantity from its unit."""
-    rest, standing = [], []
+    rest: list[Quad] = []
+    standing: list[Quad] = []
     for quad in sorted(quads, key=lambda quad: quad[:, 1].min()):
         wide, high = ocr.sides(quad)
         (standing if high > 0.8 * wide else rest).append(quad)
@@ -143,7 +144,8 @@ def _cells(quad: Quad, ink: Pixels, walls: Pixels) -> Iterator[Quad]:
     wall = cv2.dilate((ocr.cut(walls, quad).mean(axis=0) > 0.75).astype(np.uint8)[None], np.ones((1, 5)))[0] > 0
     strip = ocr.cut(ink, quad)
     strip = 1 - strip if strip.mean() > 0.6 else strip
-    inked = np.flatnonzero(strip[len(strip) // 5 : -len(strip) // 5].any(axis=0)[: len(wall)] & ~wall[: strip.shape[1]])
+    columns = np.asarray(strip[len(strip) // 5 : -len(strip) // 5].any(axis=0))
+    inked = np.flatnonzero(columns[: len(wall)] & ~wall[: strip.shape[1]])
     if not inked.size:
         yield quad
         return
