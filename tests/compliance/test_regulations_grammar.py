@@ -1,5 +1,6 @@
 """clauses.txt holds many wordings of each demand, under a heading of `kind | labels that it must have | rule`."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,16 @@ def test_a_demand_is_read_the_same_however_it_is_worded(text, heading):
 @pytest.mark.parametrize("text", [text for text, heading in CASES if heading == "manual"])
 def test_a_demand_that_no_page_can_settle_goes_to_a_person(text):
     assert read(text)[-1].kind == "manual"
+
+
+@pytest.mark.parametrize("modal", ["应", "应当", "必须", "须", "需要", "must", "is required to"])
+def test_one_word_for_must_reads_as_another(modal):
+    def gist(text):
+        return [(one.kind, one.labels, one.validation_rule) for one in read(text)]
+
+    any_modal = re.compile(r"\bshall\b" if modal.isascii() else "(?<![不少])(?:应当?|必?须)")
+    texts = [text for text, _ in CASES if any_modal.search(text)]
+    assert [text for text in texts if gist(any_modal.sub(modal, text)) != gist(text)] == []
 
 
 @pytest.mark.parametrize(

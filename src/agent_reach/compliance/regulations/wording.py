@@ -1,6 +1,7 @@
 """The patterns of language/*/regulations.toml, and the spelling that they see."""
 
 import unicodedata
+from collections.abc import Iterator
 from functools import cache
 
 import regex
@@ -48,9 +49,9 @@ def pattern(key: str, language: Language | None = None) -> "regex.Pattern[str]":
     return compiled(f"«{key}»", language)
 
 
-@cache
-def each_pattern(key: str, language: Language) -> list["regex.Pattern[str]"]:
-    return [compiled(source, language) for source in words(language, "regulations")[key]]
+def each_pattern(key: str, language: Language) -> Iterator["regex.Pattern[str]"]:
+    """Each is compiled only once it is reached."""
+    return (compiled(source, language) for source in words(language, "regulations")[key])
 
 
 @cache
