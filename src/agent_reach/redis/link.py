@@ -23,7 +23,7 @@ NOW = "local clock = redis.call('TIME') local now = clock[1] + clock[2] / 1e6 "
 """Begins a script. Redis's clock is the one that all servers have."""
 _ANSWER_S = 2
 _START_S = 10
-_PROBE_S = 0.25
+_PROBE_S = _TICK_S = 0.25
 _CONNECTIONS = 16
 _MOST_OWED = 100_000
 _OPTIONS = re.compile(r"db|username|password|client_name|ssl_(ca_certs|certfile|keyfile|cert_reqs|check_hostname)")
@@ -121,13 +121,27 @@ class Link:
             await self._within(_ANSWER_S, self.client.aclose)
 
     async def _within(self, seconds: float, work: Callable[[], Awaitable[T]]) -> T:
+        """The time is counted in ticks, so that a stall of this process is not taken for one of Redis."""
+        loop, limit = asyncio.get_running_loop(), asyncio.timeout(None)
+        timer: asyncio.TimerHandle
+
+        def tick(left_s: float) -> None:
+            nonlocal timer
+            if left_s > 0:
+                timer = loop.call_later(_TICK_S, tick, left_s - _TICK_S)
+            else:
+                limit.reschedule(loop.time())
+
+        timer = loop.call_later(_TICK_S, tick, seconds - _TICK_S)
         try:
-            async with asyncio.timeout(seconds):
+            async with limit:
                 return await work()
         except TimeoutError:
             raise StoreError(f"{self.name} did not answer within {seconds:g} s.") from None
         except self._faults as error:
             raise StoreError(f"{self.name}: {' '.join(str(error).split())[:200].rstrip('.')}.") from None
+        finally:
+            timer.cancel()
 
     async def _probe(self, seconds: float) -> None:
         """A write, since a replica or a full Redis answers a ping."""
