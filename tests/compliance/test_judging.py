@@ -527,13 +527,13 @@ def test_a_figure_passes_only_as_a_measurement_of_its_own_label(text, status):
 
 
 @cases(
-    pass_=["Equipment ID: AC-7", "Equipment ID: ALPHA", "设备编号：MJ-02"],
+    pass_=["Equipment ID: AC-7", "设备编号：MJ-02"],
     fail=[
         *(f"Equipment ID: {blank}" for blank in ("{{id_1}}", "#N/A", "#REF!", "not yet assigned", "Choose an item.")),
         "Equipment ID: Click or tap here to enter text.",
         *(f"设备编号：{blank}" for blank in ("单击或点击此处输入文字。", "由操作人填写", "漏填")),
     ],
-    review=["Equipment ID: ask the supervisor", "设备编号：忘了", "Equipment ID: e.g. AC-7"],
+    review=["Equipment ID: ALPHA", "Equipment ID: ask the supervisor", "设备编号：忘了", "Equipment ID: e.g. AC-7"],
 )
 def test_what_a_template_leaves_in_a_field_is_no_entry(text, status):
     assert judge(need("field", "设备编号", "equipment id"), text).status == status

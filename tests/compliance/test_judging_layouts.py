@@ -2,6 +2,7 @@
 
 import pytest
 
+from agent_reach.contracts.page import Box, Line
 from tests.compliance.test_judging import (
     BATCH,
     CURVE,
@@ -205,12 +206,9 @@ def test_a_stamp_may_hide_a_signature():
     assert judge(REVIEWER, page(form, mark("stamp", 40, 70, 120, 150))).status == "fail"
 
 
-@pytest.mark.parametrize(
-    ("words", "height", "status"), [("李四", 30, "pass"), ("李四", 12, "review"), ("作废", 30, "review")]
-)
-def test_doubtful_strokes_are_a_signature_where_they_spell_a_large_name(words, height, status):
-    ink = mark("handwriting", 100, 105 - height / 2, 150, 105 + height / 2, 0.6)
-    assert judge(REVIEWER, page("复核人：", ink, line(words, 105, 100, 0.95))).status == status
+def test_doubtful_strokes_are_no_signature_even_where_they_spell_a_large_name():
+    ink = mark("handwriting", 100, 90, 150, 120, 0.6)
+    assert judge(REVIEWER, page("复核人：", ink, line("李四", 105, 100, 0.95))).status == "review"
 
 
 @pytest.mark.parametrize(
@@ -226,6 +224,93 @@ def test_a_companys_seal_is_set_on_its_name(under, own, status):
     assert judge(SEAL, page(under, mark("stamp", 80, 60, 170, 150), line(own, 100, 125, 0.99))).status == status
 
 
-@pytest.mark.parametrize(("title", "status"), [("Ideal Medical Ltd.", "pass"), ("Ideal cycle", "review")])
+@pytest.mark.parametrize(
+    ("title", "status"),
+    [
+        ("Ideal Medical Ltd.", "pass"),
+        ("示例医疗器械有限公司 灭菌批记录", "pass"),
+        ("Ideal cycle", "review"),
+        ("Example Ltd. Typical cycle", "review"),
+    ],
+)
 def test_a_letterhead_does_not_make_a_chart_an_illustration(title, status):
     assert judge(CURVE, page("", *figure(axis="Temperature (°C)", title=title))).status == status
+
+
+@cases(
+    pass_=["Production lot | GR-2403", "Description | Production lot // Syringe | GR-2403"],
+    fail=["Description | Production lot | Date of run // Syringe // Oven | Units loaded | Workshop // DH-04 | 960 | 2"],
+    review=["Production lot | Trays loaded", "PRODUCTION LOT | TRAYS LOADED", "Production lot: Workshop"],
+)
+def test_a_label_that_says_lot_wants_a_code(text, status):
+    assert judge(need("field", "production lot"), text).status == status
+
+
+@cases(pass_=["Date of run | 01.03.2024"], review=["Date of run | Workshop", "Date of run | 960"])
+def test_a_label_that_says_date_wants_a_date(text, status):
+    assert judge(need("field", "date of run"), text).status == status
+
+
+@cases(
+    pass_=[
+        "Product name: | Gauze // Oven: | DH-04",
+        "Product name | Gauze | Oven | DH-04",
+        "Product name | Quantity // Gauze | 5 // Swab | 7",
+    ],
+    review=[
+        "Product name: | Confidential",
+        "Product name: | Acme Holdings",
+        "Product name: | Confidential // Oven: | DH-04",
+        "Product name | | Units loaded | 960",
+        "Product name | | Workshop | East",
+        "Product name | | Workshop // Oven | DH-04 | Shift",
+        "Product name | | Workshop // Oven | DH-04 | Trolley | 7",
+        "Product name: ______ Workshop ______",
+        "Product name | Quantity // Oven | Units loaded // DH-04 | 960",
+        "Product name | Quantity // | 5 // Oven | Workshop",
+    ],
+)
+def test_words_that_may_be_another_label_fill_no_field(text, status):
+    assert judge(PRODUCT, text).status == status
+
+
+@cases(
+    pass_=["Role | Print name | Signature // Reviewer | Ann Lee | ~"],
+    fail=["Role | Print name | Signature // Reviewer | Ann Lee |"],
+    review=["Role | Print name | Signature // Reviewer | Ann Lee | Ann Lee"],
+)
+def test_a_name_in_its_own_column_leaves_the_signature_empty(text, status):
+    assert judge(REVIEWER, text).status == status
+
+
+def lettering(text, top):
+    return Line(text=text, box=Box(left=420, top=top, right=470, bottom=top + 20), confidence=0.99)
+
+
+@pytest.mark.parametrize(
+    ("ink", "status"),
+    [
+        ([mark("handwriting", 400, 300, 490, 380), lettering("QC", 320), lettering("检验章", 350)], "pass"),
+        ([mark("handwriting", 400, 300, 490, 380, 0.6), lettering("QC", 320), lettering("检验章", 350)], "review"),
+        ([mark("handwriting", 400, 300, 490, 380), lettering("检验章", 320), lettering("盖章处", 350)], "review"),
+        ([mark("handwriting", 400, 300, 490, 380), lettering("检验章", 350)], "review"),
+        ([mark("handwriting", 400, 300, 490, 380)], "review"),
+        ([lettering("检验章", 350)], "review"),
+        ([line("操作人：", 360, 330), mark("stamp", 400, 300, 490, 380)], "review"),
+        ([mark("handwriting", 400, 300, 490, 330)], "fail"),
+    ],
+)
+def test_ink_that_may_be_the_stamp_is_no_sure_fail(ink, status):
+    assert judge(need("stamp", "检验章"), page("灭菌记录 // 批号：B1 // 数量：5", *ink)).status == status
+
+
+def test_a_figure_in_which_nothing_was_read_may_be_the_curve_of_its_caption():
+    shot = [mark("other_chart", 150, 200, 450, 350), line("截图：温度曲线", 150, 180)]
+    assert judge(CURVE, page("", *shot)).status == "review"
+
+
+@pytest.mark.parametrize(
+    ("caption", "status"), [("图1 记录器温度曲线", "pass"), ("图1 记录器旁的水浴温度曲线", "review")]
+)
+def test_a_caption_may_name_the_owner_of_a_quantity_more_briefly(caption, status):
+    assert judge(need("chart", "记录器测得的温度曲线"), page("", *figure(caption))).status == status

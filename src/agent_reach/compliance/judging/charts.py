@@ -7,7 +7,7 @@ from functools import cache
 
 from agent_reach.compliance.judging.findings import Finding, Weight, finding
 from agent_reach.compliance.judging.sheet import CHARTS, Cell, Sheet, centre, gap_across, gap_down, holds, middle
-from agent_reach.compliance.judging.wording import Labels, has_content, listed, says
+from agent_reach.compliance.judging.wording import Labels, has_content, listed, says, without
 from agent_reach.contracts.page import SURE, Mark
 from agent_reach.language.words import LANGUAGES, words
 
@@ -21,6 +21,8 @@ class _Words:
     """Beside the plot. The axis below it tells what the quantity is plotted against."""
     inside: list[Cell] = field(default_factory=list)
     captions: list[Cell] = field(default_factory=list)
+    is_lettered: bool = False
+    """Whether anything was read in the figure or at its edge, if only a tick."""
 
     @property
     def all(self) -> list[Cell]:
@@ -84,6 +86,7 @@ def _words_of(sheet: Sheet, mark: Mark, figures: list[Mark]) -> _Words:
     own.captions = _captions(
         mark, [cell for cell in above if cell not in level], sorted(below, key=lambda c: c.box.top)
     )
+    own.is_lettered = any(holds(box, cell.box, 30) for cell in sheet.cells if cell not in own.captions)
     own.inside = list(filter(_is_name, own.inside))
     return own
 
@@ -114,6 +117,7 @@ def _judge(mark: Mark, own: _Words, labels: Labels, context: str) -> tuple[Weigh
     wanted = {name for word in labels.words for name in _quantities_in(word)}
     bare = {name for name in wanted if any(_quantities()[name].fullmatch(word) for word in labels.words)}
     naming = [cell for cell in own.all if labels.search(cell.text) or _quantities_in(cell.text) & bare]
+    naming = naming or [cell for cell in own.all if any(_names_in_parts(cell, own, word) for word in labels.words)]
     akin = naming or [cell for cell in own.all if _quantities_in(cell.text) & wanted]
 
     def others(cells: list[Cell]) -> list[Cell]:
@@ -128,7 +132,9 @@ def _judge(mark: Mark, own: _Words, labels: Labels, context: str) -> tuple[Weigh
     if any(cell.sure for cell in against) or (not akin and any(cell.sure for cell in others(own.all))):
         return "miss", "chart_other"
     if mark.kind != "line_chart":
-        if mark.confidence < SURE:
+        # With nothing read in it, only its looks speak against a caption that calls it a curve.
+        called_curve = mark.kind == "other_chart" and any(says("curve", cell.text) for cell in akin)
+        if mark.confidence < SURE or (called_curve and not own.is_lettered):
             return "hint", "chart_doubt"
         return ("miss", "chart_empty" if mark.kind == "empty_axes" else "chart_kind") if akin else None
     disputed = against or any(others([cell]) for cell in own.captions if says("chart", cell.text))
@@ -143,8 +149,8 @@ def _judge(mark: Mark, own: _Words, labels: Labels, context: str) -> tuple[Weigh
     unreal = any(
         one[0] not in context
         for cell in own.captions + own.inside
-        if cell in akin or not listed("organisation", r"{}\W*$").search(cell.text)
         for one in listed("illustrative").finditer(cell.text)
+        if cell in akin or not _is_in_letterhead(one)
     ) or any(
         one[0] not in context and _qualifies(one, labels)
         for cell in titles
@@ -153,6 +159,23 @@ def _judge(mark: Mark, own: _Words, labels: Labels, context: str) -> tuple[Weigh
     if mark.confidence >= SURE and any(cell.sure for cell in naming) and not (disputed or foreign or unreal):
         return "evidence", "chart"
     return "hint", "chart_doubt"
+
+
+def _is_in_letterhead(word: re.Match[str]) -> bool:
+    """As "Ideal" is in "Ideal Medical Ltd. Batch record"."""
+    name = listed("organisation", r".*?{}(?:\W|$)").match(word.string, word.end())
+    return name is not None and not says("chart", name[0])
+
+
+def _names_in_parts(cell: Cell, own: _Words, label: str) -> bool:
+    """As "记录器温度" names "记录器测得的温度". The owner may also be in a title that has no quantity."""
+    *owners, thing = listed("possessive").split(without(label, "measured"))
+    if len(owners) != 1 or not has_content(owners[0]) or not Labels([thing]).search(cell.text):
+        return False
+    titles = [one for one in own.captions if one.sure and not _quantities_in(one.text)]
+    return bool(Labels([owners[0] + " " + thing]).search(cell.text)) or any(
+        Labels(owners).search(one.text) for one in titles
+    )
 
 
 def _qualifies(word: re.Match[str], labels: Labels) -> bool:

@@ -108,7 +108,7 @@ def _is_spaced(cell: Cell, found: re.Match[str]) -> bool:
     return bool(is_value) and found.start() < 20 and not talks and not translates
 
 
-def _holds_field(cell: Cell) -> bool:
+def holds_field(cell: Cell) -> bool:
     """Whether a cell may hold another label with its value, as "Shift Day" does."""
     return listed("label_end", r"[^\d]{0,25}{}\.? +\S").match(cell.text) is not None
 
@@ -196,14 +196,12 @@ def _heads_column(place: Place, row: list[Cell]) -> bool:
         return False
     below = next((one for one in place.sheet.rows_from(place.cell) if not _is_units(one)), [])
     under = cell_under(place.cell, row, below)
-    if under and (is_label(under.text) or _holds_field(under)):
+    if under and (is_label(under.text) or holds_field(under)):
         return False
-    return is_header(row) or (
-        any(re.search(r"\d", cell.text) for cell in below) and (len(row) > 2 or _is_figure(under))
-    )
+    return is_header(row) or (any(re.search(r"\d", cell.text) for cell in below) and (len(row) > 2 or is_figure(under)))
 
 
-def _is_figure(cell: Cell | None) -> bool:
+def is_figure(cell: Cell | None) -> bool:
     return cell is not None and re.match(r"\W*[a-z]{0,4}-?\d", cell.text) is not None
 
 
@@ -226,10 +224,10 @@ def _beside(place: Place, *, numeric: bool, only_measured: bool = False) -> list
             break
         if numeric and listed("noun", r"[^\d:]*{}\s*(?:\(\D*\))?").fullmatch(cell.text):
             break  # Another quantity's label: the row above only looked like a header.
-        if numeric and not (heading or goes_on) and _holds_field(cell) and not says("measured", cell.text.split()[0]):
+        if numeric and not (heading or goes_on) and holds_field(cell) and not says("measured", cell.text.split()[0]):
             break
         if not sheet.is_in_chart(cell):
-            found.append(Entry(cell, cell.raw, cell.text, heading, certain=not _holds_field(cell)))
+            found.append(Entry(cell, cell.raw, cell.text, heading, certain=not holds_field(cell)))
     if any(says("measured", head.text) for head in header):
         found = [one for one in found if numeric or not says("specified", one.heading)]
     return found if numeric else found[:1]
@@ -264,7 +262,7 @@ def _stacked(place: Place) -> list[Entry]:
         return []
     if len(cell.text) > 30 or re.match(rf"\d+(?:\.\d+)*[.、)]?\s*(?:[a-z]{{4}}|[{HAN}]{{3}})", cell.text):
         return []
-    if not _is_figure(cell):
+    if not is_figure(cell):
         alone = len(below) <= len(row) and not place.has_colon
         return [Entry(cell, cell.raw, cell.text, certain=False)] if alone else []
     return [Entry(cell, cell.raw, cell.text)] if place.has_colon else list(_column(place, row))
@@ -304,7 +302,7 @@ def _continued(sheet: Sheet, last: list[Cell]) -> list[list[Cell]]:
     """The rows with which a table goes on at the top of the next page, without its header."""
     for row in sheet.rows[:6]:
         if len(row) == len(last) > 1 and all(
-            column_of(cell.box, last) is above and _is_figure(cell) == _is_figure(above)
+            column_of(cell.box, last) is above and is_figure(cell) == is_figure(above)
             for cell, above in zip(row, last, strict=True)
         ):
             return [row, *sheet.rows_from(row[0])]

@@ -2,12 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import takewhile
 
 from agent_reach.compliance.judging.amounts import amounts_in, dimension, is_unit, unit_in
 from agent_reach.compliance.judging.entries import Entry, Place, entries, is_repeated, writing_at
 from agent_reach.compliance.judging.extracting import CODE, dates_in
 from agent_reach.compliance.judging.findings import Finding, finding
-from agent_reach.compliance.judging.wording import has_content, is_blank, listed, says
+from agent_reach.compliance.judging.lookalikes import heads_figure, may_be_label
+from agent_reach.compliance.judging.wording import Labels, has_content, is_blank, listed, says
+
+
+def form_named(labels: Labels) -> str | None:
+    """The form of a value, where only its labels tell."""
+    if any(listed("batch_label", r"{}\W*$").search(word) for word in labels.words):
+        return "batch_number"
+    return "date" if any(says("date_label", word) for word in labels.words) else None
 
 
 def judge_field(place: Place, form: str | None) -> Iterator[Finding]:
@@ -20,10 +30,22 @@ def judge_field(place: Place, form: str | None) -> Iterator[Finding]:
     numeric = form in ("temperature", "duration", "number")
     entered = [one for one in entries(place, numeric=numeric) if one.cell and one.cell.page == sheet.number]
     filled = [one for one in entered if not is_empty(one) and not says("specified", one.heading)]
+    # What comes after another label is that label's.
+    own = list(takewhile(lambda one: not may_be_label(place, one), filled))
+    for entry in own:
+        yield _filled(place, entry, form)
     if not filled:
         yield unfilled(place, entered)
-    for entry in filled:
-        yield _filled(place, entry, form)
+    elif not own:
+        yield _lookalike(place, filled[0], form)
+
+
+def _lookalike(place: Place, entry: Entry, form: str | None) -> Finding:
+    assert entry.cell
+    if form and entry.cell.sure and not entry.raw.isupper() and heads_figure(place, entry.cell):
+        return unfilled(place, [])
+    found = _filled(place, entry, form)
+    return replace(found, weight="hint", reason="qualified") if found.weight == "evidence" else found
 
 
 def is_empty(entry: Entry) -> bool:
@@ -59,9 +81,9 @@ def _filled(place: Place, entry: Entry, form: str | None) -> Finding:
         return finding("hint", "unknown", sheet, cells)
     if listed("specified", r"\W*{}").match(entry.text) and form and not says("measured", entry.text):
         return finding("miss", "specified", sheet, cells)
-    is_wordy = (
-        not form and says("identifier", place.label) and not re.search(r"\d", entry.text) and not entry.raw.isupper()
-    )
+    is_wordy = not form and says("identifier", place.label) and not re.search(r"\d", entry.text)
+    if listed("marking", r"\W*{}\W*").fullmatch(entry.text):
+        return finding("hint", "misshapen", sheet, cells, value=value)
     if says("hedged", entry.text) and (form or says("identifier", place.label)):
         return finding("hint", "misshapen", sheet, cells, value=value)
     if is_wordy or not _has_form(entry, form, unit_in(place.label) or unit_in(entry.heading)):

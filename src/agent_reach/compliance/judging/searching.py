@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from agent_reach.compliance.judging.amounts import dimension, unit_named
 from agent_reach.compliance.judging.charts import judge_chart
 from agent_reach.compliance.judging.entries import Place, places
-from agent_reach.compliance.judging.fields import judge_field
+from agent_reach.compliance.judging.fields import form_named, judge_field
 from agent_reach.compliance.judging.findings import Finding, finding
+from agent_reach.compliance.judging.imprints import imprints
 from agent_reach.compliance.judging.kindred import kindred_entries, loose_values
 from agent_reach.compliance.judging.limits import judge_value
 from agent_reach.compliance.judging.narration import told
@@ -39,6 +41,7 @@ class Search:
         elif self.kind in ("field", "value"):
             names = [one for name in names for one in respellings(name)]
         self.labels = Labels(names)
+        self._field_form = requirement.form or ("number" if requirement.kind == "value" else form_named(self.labels))
 
     def findings(self, sheets: Sequence[Sheet]) -> list[Finding]:
         if self.kind not in ("field", "value"):
@@ -77,8 +80,7 @@ class Search:
                     yield replace(found, weight="hint", reason="qualified")
 
     def _at(self, place: Place) -> Iterator[Finding]:
-        form = self.requirement.form or ("number" if self.requirement.kind == "value" else None)
-        return judge_value(place, self.limits) if self.limits else judge_field(place, form)
+        return judge_value(place, self.limits) if self.limits else judge_field(place, self._field_form)
 
     def _by_shorthand(self, place: Place, *, is_answered: bool) -> list[Finding]:
         if is_answered and place.fit != "exact":
@@ -102,7 +104,7 @@ class Search:
         if self.kind == "chart":
             return judge_chart(sheet, self.labels, self._context)
         if self.kind == "stamp":
-            return judge_signing(sheet, self.labels, self._context, "stamp")
+            return chain(judge_signing(sheet, self.labels, self._context, "stamp"), imprints(sheet, self.labels))
         return self._signatures(sheet)
 
     def _signatures(self, sheet: Sheet) -> Iterator[Finding]:

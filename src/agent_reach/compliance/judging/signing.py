@@ -133,17 +133,6 @@ def _names_itself(sheet: Sheet, ink: Mark, labels: Labels) -> list[Cell]:
     return [one for one in touched if says("issuer", one.text)]
 
 
-def _is_written_name(sheet: Sheet, label: _Anchor, ink: Mark) -> bool:
-    """Strokes that may be print are a hand's where they spell a name at twice the size of the form's letters."""
-    read = [cell for cell in sheet.cells if holds(ink.box, cell.box) and sheet.is_inked(cell)]
-    if len(read) != 1 or ink.box.bottom - ink.box.top < 1.8 * label.cell.height:
-        return False
-    typed = any(says("electronic", cell.text) for cell in sheet.cells)
-    name = read[0]
-    is_name = listed("person").fullmatch(name.raw) and not name.raw.isupper() and not is_blank(name.text)
-    return bool(is_name) and name.sure and not typed
-
-
 def _unsigned_rows(sheet: Sheet, head: _Anchor, inks: list[Box]) -> Iterator[Finding]:
     """Each step of a table needs the signature that heads a column."""
     header = sheet.row_of(head.cell)
@@ -394,8 +383,7 @@ def _inked(sheet: Sheet, owner: _Anchor, ink: Mark, kind: str, *, certain: bool)
         return None
     right_kind = ink.kind == ("stamp" if kind == "stamp" else "handwriting")
     exact = owner.place is not None and owner.place.fit == "exact"
-    clear = ink.confidence >= SURE or (ink.kind == "handwriting" and _is_written_name(sheet, owner, ink))
-    if certain and right_kind and exact and clear and owner.cell.sure:
+    if certain and right_kind and exact and ink.confidence >= SURE and owner.cell.sure:
         return finding("evidence", "stamped" if kind == "stamp" else "signed", sheet, [owner.cell], ink.box)
     return finding("hint", "ink_doubt", sheet, [owner.cell], ink.box)
 
@@ -404,8 +392,29 @@ def _stray_stamp(sheet: Sheet, ink: Mark, labels: Labels, owner: _Anchor | None)
     own_words = [cell for cell in sheet.cells if holds(ink.box, cell.box) and cell.sure and labels.search(cell.text)]
     if ink.confidence >= SURE and (not labels.words or any(cell.box.left > ink.box.left for cell in own_words)):
         yield finding("evidence", "stamped", sheet, own_words, ink.box)
-    elif not labels.words or owner is None or owner.role != "signer" or gap_down(owner.box, ink.box) > 10:
+    elif not (labels.words and owner and _is_anothers_place(owner, ink)):
         yield finding("hint", "ink_doubt", sheet, [], ink.box)
+
+
+def _is_anothers_place(owner: _Anchor, ink: Mark) -> bool:
+    """A stamp that only lies by someone's signature may still be the one."""
+    return (
+        owner.role == "signer" and gap_down(owner.box, ink.box) <= 10 and says("stamp", owner.cell.text.rstrip(" :)"))
+    )
+
+
+def _is_name_column(sheet: Sheet, label: Cell, typed: Cell) -> bool:
+    """Whether a name is typed in a column of its own, and nothing was read in the one for the signature."""
+    table = sheet.table_of(label.box)
+    over = ([cell for cell in row if sheet.table_of(cell.box) is table] for row in sheet.rows[: label.row][::-1])
+    header = next(filter(is_header, over), []) if table else sheet.header_over(label)
+    signs = [head for head in header if says("signature", head.text)]
+    if not signs or (own := column_of(typed.box, header)) in signs or not says("name", own.text):
+        return False
+    level = [cell for cell in sheet.cells if abs(middle(cell.box) - middle(label.box)) < 1.5 * label.height]
+    level = [cell for cell in level if cell not in header and sheet.table_of(cell.box) is table]
+    is_electronic = any(says("electronic", cell.text) for cell in sheet.cells)
+    return not is_electronic and not any(column_of(cell.box, header) in signs for cell in level)
 
 
 def _uninked(sheet: Sheet, anchor: _Anchor, kind: str, *, anyone: bool) -> Finding:
@@ -417,6 +426,11 @@ def _uninked(sheet: Sheet, anchor: _Anchor, kind: str, *, anyone: bool) -> Findi
         for one in entered
         if one.cell and not is_blank(re.sub(r"\([^()]*\)", "", one.text)) and not any(dates_in(one.raw))
     ]
+    if kind == "stamp":
+        hands = [ink.box for ink in sheet.marks("handwriting") if ink.confidence >= SURE]
+        written = [one for one in written if not any(holds(box, one.box) for box in hands)]
+    else:
+        written = [one for one in written if not _is_name_column(sheet, cell, one)]
     line = Box(left=anchor.box.left, top=cell.box.top, right=anchor.box.right + 100, bottom=cell.box.bottom)
     if not all(one.sure for one in (cell, *written)):
         return finding("hint", "unknown", sheet, [cell, *written], line)
