@@ -57,3 +57,18 @@ def test_labels_take_in_a_records_own_words_but_not_another_things(text, own, ot
     [only] = read(text)
     assert own <= set(only.labels)
     assert not others & set(only.labels)
+
+
+@pytest.mark.parametrize(
+    ("text", "form"),
+    [
+        ("The production lot shall be filled in.", "batch_number"),
+        ("The date of run shall be documented.", "date"),
+        ("The date packed shall be entered.", "date"),
+        ("记录应填写投料批次。", "batch_number"),
+        ("The lot status shall be recorded.", None),
+        ("记录应填写审批编号。", None),
+    ],
+)
+def test_a_fields_name_says_what_its_value_must_be(text, form):
+    assert [(one.kind, one.form) for one in read(text)] == [("field", form)]

@@ -12,6 +12,7 @@ from agent_reach.language.words import words
 
 SHAPES: tuple[Kind, ...] = ("chart", "signature", "stamp", "table")
 _LONGEST_NAME = {"zh": 16, "en": 60}
+_NAMED_FORMS: tuple[Form, ...] = ("date", "batch_number")
 _FORMS: dict[str, Form] = {
     **dict.fromkeys(("℃", "°F"), "temperature"),
     **dict.fromkeys(("s", "min", "h", "d"), "duration"),
@@ -74,7 +75,7 @@ class Elements:
             if not term and not spellings:
                 return None
             labels += [*(spellings or [choice]), *(term.names if term else ())]
-            forms.add(head.form if (head := term or self.vocabulary.head(choice)) else None)
+            forms.add(term.form if term else self._form(choice, spellings[-1]))
         if kind in ("stamp", "table") and has_han(wording) and self._spellings(wording):
             labels.append(wording)
         form = forms.pop() if len(forms) == 1 and kind in ("field", "value") else None
@@ -104,6 +105,13 @@ class Elements:
             return term.kind == "role"
         # Many English quantities end as people do: "diameter", "power".
         return not (surely and self.language == "en") and bool(pattern("person", self.language).fullmatch(name))
+
+    def _form(self, name: str, head_last: str) -> Form | None:
+        """Of a name in no list: "date of run", which is "run date", or "production lot"."""
+        for form in _NAMED_FORMS:
+            if pattern(form, self.language).fullmatch(head_last):
+                return form
+        return head.form if (head := self.vocabulary.head(name)) else None
 
     def _is_shape(self, phrase: str) -> bool:
         """公章 is a term, for its owner's other names, and still a stamp."""

@@ -53,11 +53,26 @@ class Sentence:
         self.masked: str = pattern("timing", self.language).sub("", masked)
 
     def findings(self) -> list[Finding]:
+        if demand := self._behind_a_bar():
+            self.masked = demand
+            found = self._findings()
+            is_marks = all(isinstance(one, Element) and one.kind in ("signature", "stamp") for one in found)
+            return found if is_marks else [Unread(self.text, is_open=False)]
         found = self._findings()
         # "After sterilization" leaves a signature the same, and makes a temperature another one.
         if self._timing and any(isinstance(one, Element) and one.form in _MEASURES for one in found):
             return [*found, Unread(self._timing[0].strip(", "), is_open=False)]
         return found
+
+    def _behind_a_bar(self) -> str | None:
+        """What "not valid unless signed" demands: "shall be signed"."""
+        for form in each_pattern("gated", self.language) if self.has("gate", self.masked) else ():
+            if found := form.fullmatch(self.masked):
+                parts = {name: said or "" for name, said in found.groupdict().items()}
+                parts["record"] = parts["record"] or self._elements.title("record", "")
+                demands = words(self.language, "regulations")["demands"]
+                return next(str(demand).format_map(parts) for name, demand in demands.items() if parts.get(name))
+        return None
 
     def _findings(self) -> list[Finding]:
         if not self.masked or self.has("condition", self.masked):
@@ -215,7 +230,8 @@ class Sentence:
         if self._vocabulary.head(self._elements.bare(parts["stranger"])) or self.has("LIMIT", parts["items"]):
             return True
         is_worded = any(isinstance(one, Element) and one.kind in ("field", "text") for one in found)
-        return is_worded and pattern("wears", self.language).fullmatch(parts["verb"]) is not None
+        is_worn = parts.get("worn") is not None or pattern("wears", self.language).fullmatch(parts["verb"] or "")
+        return is_worded and bool(is_worn)
 
     def _signers(self, signs: bool, parts: dict[str, Any], segment: str) -> list[Finding] | None:
         found: list[Finding] = []

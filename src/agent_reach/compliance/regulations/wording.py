@@ -56,7 +56,10 @@ def each_pattern(key: str, language: Language) -> Iterator["regex.Pattern[str]"]
 
 @cache
 def compiled(source: str, language: Language | None = None) -> "regex.Pattern[str]":
-    return regex.compile(_expanded(source, language), regex.ASCII | regex.IGNORECASE)
+    if "(?&NUMBER)" in (whole := _expanded(source, language)):
+        # A limit has dozens of numbers and units. Spelling out each takes a second to compile.
+        whole = f"(?:{whole})" + _expanded("(?(DEFINE)(?P<NUMBER>«NUMBER»)(?P<UNIT>«UNIT»))", None)
+    return regex.compile(whole, regex.ASCII | regex.IGNORECASE)
 
 
 def _expanded(source: str, language: Language | None) -> str:
@@ -73,7 +76,7 @@ def _source(key: str, language: Language | None) -> str:
     if key == "UNIT":
         return f"(?:(?:{_source('unit', None)})(?![a-z])|{any_of(UNITS)})"
     if key in ("LOW", "HIGH"):
-        return _expanded(rf"(?P<{key}>[-+]?«NUMBER»)(?:\s?(?P<{key}_unit>«UNIT»))?", None)
+        return rf"(?P<{key}>[-+]?(?&NUMBER))(?:\s?(?P<{key}_unit>(?&UNIT)))?"
     listed = [
         (one, own) for own in LANGUAGES if language in (own, None) for one in words(own, "regulations").get(key, ())
     ]
