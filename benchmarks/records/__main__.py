@@ -27,7 +27,7 @@ if given.write:
     sys.exit()
 
 found = outcomes(records, given.data)
-for one in found if given.set not in ("held_out", "unseen") else ():
+for one in found if given.set != "final" else ():  # Only `final` is kept aside.
     if one.is_miss:
         print(f"{one.record} {sorted(chosen[one.record].faults)} {one.clause} ({one.truth.element}):")
         print(f"  {one.status} {list(one.pages)}, not {one.truth.status} {list(one.truth.pages)}. {one.reason}")

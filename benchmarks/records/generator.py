@@ -10,7 +10,7 @@ from benchmarks.records.open_form import Form
 from benchmarks.records.open_lines import Lines
 from benchmarks.records.scanning import RUINS, ruined, scanned
 
-SETS = ("open", "held_out", "unseen", "unreadable")
+SETS = ("open", "held_out", "unseen", "final", "unreadable")
 OPEN = (Form, Lines, Columns)
 SCANS = ("scanned", "skewed", "blurred")
 SEED = 1
@@ -106,6 +106,10 @@ def _deal_faults(group, times, rng):
 def _layouts(which):
     if which == "open":
         return OPEN
+    if which == "final":
+        from benchmarks.records.final_layouts import G, H, J
+
+        return G, H, J
     if which == "unseen":
         from benchmarks.records.unseen_d import D
         from benchmarks.records.unseen_e import E

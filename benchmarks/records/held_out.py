@@ -1,4 +1,4 @@
-"""Layouts kept aside: the product is measured on them, and never adjusted to them."""
+"""Layouts that have been used in development. Only `final` is kept aside."""
 
 from benchmarks.records.held_out_a import A
 from benchmarks.records.held_out_b import B

@@ -41,7 +41,7 @@ def test_the_same_seed_gives_the_same_record_and_another_seed_another():
     assert first.pdf != other.pdf
 
 
-@pytest.mark.parametrize("which", ["open", "held_out", "unseen"])
+@pytest.mark.parametrize("which", ["open", "held_out", "unseen", "final"])
 def test_each_readable_set_has_every_fault_both_digital_and_scanned(which):
     counts = Counter((fault, order.condition == "digital") for order in orders(which) for fault in order.faults)
     assert all(counts[fault, True] >= 2 and counts[fault, False] >= 1 for fault in BREAKS)
