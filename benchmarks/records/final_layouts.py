@@ -1,11 +1,11 @@
 """The only layouts kept aside: the product is measured on them, and never adjusted to them."""
 
-from benchmarks.records.charts import line_plot, plotted
+from benchmarks.records.charts import plotted
+from benchmarks.records.final_marks import boxed_plot, looped_name, office_stamp
 from benchmarks.records.final_words import WORDS
-from benchmarks.records.handwork import box_stamp, pen_strokes, written_name
+from benchmarks.records.handwork import written_name
 from benchmarks.records.layout import Layout
 from benchmarks.records.sheet import LEFT, embedded
-from benchmarks.records.unseen_marks import autograph, rubber_stamp
 
 
 class Final(Layout):
@@ -50,9 +50,9 @@ class G(Final):
         xs, ys = sheet.table([[label] for label in self.said["roles"]], (130, 200), height=58)
         for y, (role, _) in zip(ys, roles, strict=False):
             if self.facts.has(role):
-                sheet.picture(autograph(self.rng, self.facts.language, (20, 20, 30), 4, 0.1), xs[1] + 25, y + 7, 130)
+                sheet.picture(looped_name(self.rng, (20, 20, 30), 5, 0.1), xs[1] + 25, y + 7, 130)
         if self.facts.has("stamp"):
-            sheet.picture(box_stamp(self.rng, self.said["stamp"], (110, 45, 150)), 405, ys[0] + 25, 125)
+            sheet.picture(office_stamp(self.rng, "capsule", self.said["stamp"], (110, 45, 150)), 405, ys[0] + 25, 125)
 
 
 class H(Final):
@@ -84,8 +84,7 @@ class H(Final):
             if self.facts.has(role):
                 sheet.picture(written_name(self.rng, self.facts.language, role, (15, 60, 90)), start, sheet.y - 32, 110)
         if self.facts.has("stamp"):
-            lines = [(y, words, 68) for y, words in zip((160, 245), self.said["stamp"], strict=True)]
-            sheet.picture(rubber_stamp(self.rng, "six-sided", lines, (205, 35, 35)), 100, sheet.y - 95, 110)
+            sheet.picture(office_stamp(self.rng, "octagon", self.said["stamp"], (205, 35, 35)), 100, sheet.y - 95, 110)
 
 
 class J(Final):
@@ -101,13 +100,13 @@ class J(Final):
 
     def chart(self):
         self.sheet.write(f"[ {self.caption} ]")
-        line_plot(self.sheet, self.facts, self.rng)
+        boxed_plot(self.sheet, self.facts, self.rng)
 
     def sign(self, sheet, roles):
         for x, (role, label) in zip((LEFT, 310), roles, strict=True):
             sheet.text(x, sheet.y + 12, label)
             sheet.line([(x, sheet.y + 65), (x + 190, sheet.y + 65)])
             if self.facts.has(role):
-                pen_strokes(sheet, self.rng, x + 25, sheet.y + 24, 125, (20, 50, 160))
+                sheet.picture(looped_name(self.rng, (20, 50, 160), 4, 0.5), x + 25, sheet.y + 22, 135)
         if self.facts.has("stamp"):
-            sheet.picture(box_stamp(self.rng, self.said["stamp"], (20, 120, 70)), 390, sheet.y + 85, 120)
+            sheet.picture(office_stamp(self.rng, "framed", self.said["stamp"], (20, 120, 70)), 390, sheet.y + 85, 120)
