@@ -130,10 +130,6 @@ class ReachCenter:
         return self._project.project.settings.server if self._project else ServerSettings()
 
     @property
-    def compliance_settings(self) -> ComplianceSettings | None:
-        return self._settings.compliance
-
-    @property
     def knowledge(self) -> "Knowledge":
         """The documents that `vec_kg` and search tools look in."""
         return self.runtime.knowledge

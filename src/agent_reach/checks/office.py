@@ -54,7 +54,7 @@ class Checks:
     async def on(cls, center: ReachCenter, settings: ComplianceSettings | None = None) -> AsyncIterator[Self]:
         """Registers the Reviewer with a started center, and the Checker too unless it is behind the broker."""
         pages.require()
-        settings = settings or center.compliance_settings or ComplianceSettings()
+        settings = settings or center.settings.compliance or ComplianceSettings()
         checks, rule_files = cls(center, settings), list(map(Path, settings.rules))
         nodes = [Reviewer(checks.store, checks._records, checks.regulations, checks._reviews, rule_files).node]
         nodes += [checker.Checker().node] if settings.checkers == "local" else []

@@ -110,7 +110,7 @@ def office(project: Path | None, data_dir: Path | None = None) -> "Iterator[tupl
         stack = AsyncExitStack()
         try:
             open_.wait(center.prune())
-            if (center.compliance_settings or ComplianceSettings()).checkers == "broker":
+            if (center.settings.compliance or ComplianceSettings()).checkers == "broker":
                 from agent_reach.server.broker import attached
 
                 open_.wait(stack.enter_async_context(attached(center)))
@@ -184,7 +184,7 @@ def _check_folder(
             refused[path.name] = str(error)
     _show_summary(done, refused, json)
     if report:
-        font = (open_.center.compliance_settings or ComplianceSettings()).font
+        font = (open_.center.settings.compliance or ComplianceSettings()).font
         _write(report, write_summary(done, font, refused=refused, language=rules.language))
         for one in done:
             _write(_beside(report) / one.record_name, open_.wait(checks.report(one)))

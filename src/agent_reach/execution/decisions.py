@@ -99,12 +99,8 @@ class Decisions:
             return await self._end(await self._runs.get(run_id), Status.CANCELLED, decision) if asks_again else result
         if run.waits_for is None:
             raise RunError(f"Run {run.run_id} has already ended: its status is {run.result.status}.")
-        if run.waits_for in (
-            "answer",
-            "failed_undo",
-            "dead_letter",
-            "review",
-        ):  # it has ended, so this only takes it out of the inbox
+        if run.waits_for in ("answer", "failed_undo", "dead_letter", "review"):
+            # It has ended, so this only takes it out of the inbox.
             return await self._store(held, run.but(waits_for=None), _decision("dismissed", by, reason))
         return await self._end(held, Status.CANCELLED, decision)
 

@@ -23,9 +23,8 @@ async def watch(runner: Runner, decisions: Decisions, owners: Owners) -> None:
             for run_id, owner, cancelling in await runs.under_way(besides=owners.others):
                 if cancelling:
                     runner.interrupt(run_id)
-                if ((recovers and not runner.is_draining) or owner == owners.me) and await runner.may_adopt(
-                    run_id, owner
-                ):
+                is_wanted = owner == owners.me or (recovers and not runner.is_draining)
+                if is_wanted and await runner.may_adopt(run_id, owner):
                     await runner.adopt(await runs.get(run_id))
             if recovers and round_ % _POLLS_PER_EXPIRY_CHECK == 0:
                 await decisions.expire(datetime.now(UTC))

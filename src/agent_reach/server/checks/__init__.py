@@ -20,4 +20,4 @@ def part(door: Door) -> Part:
     router = APIRouter()
     for module in (regulations, records):
         router.include_router(module.router)
-    return Part(router, None if door.center.compliance_settings is None else lifespan)
+    return Part(router, None if door.center.settings.compliance is None else lifespan)
