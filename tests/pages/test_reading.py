@@ -275,7 +275,7 @@ def test_a_document_is_read_past_its_scanned_and_its_illegible_pages(tmp_path):
 
 
 def test_without_the_extra_a_scanned_document_is_refused_with_the_command_that_installs_it(tmp_path, monkeypatch):
-    monkeypatch.setattr(documents, "lacking", lambda: "rapidocr")
+    monkeypatch.setitem(sys.modules, "rapidocr", None)
     (path := tmp_path / "a.pdf").write_bytes(scanned(PAGE))
     with pytest.raises(KnowledgeError, match=r"it is a scan.*\[compliance\]"):
         documents.read_pages(path)

@@ -1,12 +1,12 @@
 """An A2A agent, by its card."""
 
 from collections.abc import Mapping
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import ValidationError
 
+from agent_reach import extras
 from agent_reach.adapters.runnables import TIMEOUT_MS
 from agent_reach.contracts.agent import AgentNode
 from agent_reach.contracts.model import problems
@@ -18,7 +18,6 @@ from agent_reach.gateway.http.credentials import bearer, fits_a_header
 if TYPE_CHECKING:
     from a2a.types import AgentCard
 
-MISSING_SDK = 'the A2A SDK is not installed; run `pip install ".[a2a]"` in a clone'
 _DESCRIPTION_CHARS = 1000
 _MOST_EXAMPLES = 100
 
@@ -35,8 +34,7 @@ async def from_a2a(
     timeout_ms: int = TIMEOUT_MS,
 ) -> AgentNode:
     """`url` is the card's, or the agent's base. `skills` adds `Skill` fields to the card's, by their ids."""
-    if not find_spec("a2a"):
-        raise ConfigError(MISSING_SDK)
+    extras.require("a2a", "An A2A agent")
     if token is not None and not (token and fits_a_header(token)):
         raise ConfigError("token: it is empty, or holds a line break or a character that is not ASCII; copy it again")
     from agent_reach.adapters.a2a_agent import RemoteAgent

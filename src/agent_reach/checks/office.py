@@ -12,7 +12,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from agent_reach import pages
+from agent_reach import extras, pages
 from agent_reach.center.api import ReachCenter
 from agent_reach.center.intake import encodable
 from agent_reach.checks.plans import plan_of, step
@@ -53,7 +53,7 @@ class Checks:
     @asynccontextmanager
     async def on(cls, center: ReachCenter, settings: ComplianceSettings | None = None) -> AsyncIterator[Self]:
         """Registers the Reviewer with a started center, and the Checker too unless it is behind the broker."""
-        pages.require()
+        extras.require("compliance", "Compliance checks")
         settings = settings or center.settings.compliance or ComplianceSettings()
         checks, rule_files = cls(center, settings), list(map(Path, settings.rules))
         nodes = [Reviewer(checks.store, checks._records, checks.regulations, checks._reviews, rule_files).node]

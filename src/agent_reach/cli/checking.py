@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from agent_reach import extras
 from agent_reach.center.api import ReachCenter
 from agent_reach.cli.session import JsonOption, Session, UserOption, person, session_of
 from agent_reach.cli.terminal import show, show_json, show_table
@@ -94,9 +95,8 @@ def demo(folder: Path, language: Language, json: bool) -> None:
 @contextmanager
 def office(project: Path | None, data_dir: Path | None = None) -> "Iterator[tuple[Session, Checks]]":
     """Outside a project, checks are kept in the user's data folder, so that one can be resumed or reviewed."""
-    from agent_reach import pages
 
-    pages.require()
+    extras.require("compliance", "Compliance checks")
     from platformdirs import user_data_path
 
     from agent_reach.checks import Checks

@@ -7,12 +7,12 @@ import signal
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext, suppress
-from importlib.util import find_spec
 from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
 
+from agent_reach import extras
 from agent_reach.cli.session import HERE, ProjectOption
 from agent_reach.contracts.agent import AgentNode
 from agent_reach.errors import ConfigError
@@ -49,8 +49,7 @@ def node(
     json: Annotated[bool, typer.Option("--json", help="It prints nothing but its log, on stderr.")] = False,
 ) -> None:
     """Serve a Python agent as a remote node, with the token in REACH_NODE_TOKEN."""
-    if not find_spec("websockets"):
-        raise ConfigError("A node needs a WebSocket client. Run `pip install websockets`.")
+    extras.require("node", "reach node")
     from agent_reach.node import Node
     from agent_reach.node.listed import Listed
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from agent_reach import extras
 from agent_reach.contracts.case import Point
 from agent_reach.errors import ConfigError
 
@@ -17,10 +18,9 @@ def bars(curve: Sequence[Point]) -> list[tuple[str, str, str, str]]:
 
 
 def save_plot(curve: Sequence[Point], path: Path) -> None:
-    try:
-        from matplotlib.figure import Figure
-    except ImportError:
-        raise ConfigError('--plot needs Matplotlib. In a clone of Agent-Reach, run: pip install ".[plot]"') from None
+    extras.require("plot", "--plot")
+    from matplotlib.figure import Figure
+
     figure = Figure(figsize=(6, 4), layout="constrained")
     axes = figure.subplots()
     axes.plot([100 * point.coverage for point in curve], [100 * point.error for point in curve])

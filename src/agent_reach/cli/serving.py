@@ -4,7 +4,6 @@ import asyncio
 import os
 import threading
 from collections.abc import Awaitable, Callable
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
@@ -33,8 +32,6 @@ def serve(
     json: Annotated[bool, typer.Option("--json", help="Its log is JSON in any case.")] = False,
 ) -> None:
     """Serve the project: the HTTP API, the console, and the doors for nodes and other clients."""
-    if not all(map(find_spec, ("fastapi", "fastapi_offline", "uvicorn", "websockets"))):
-        raise ConfigError('The server is not installed. Run `pip install ".[server]"` in a clone.')
     from agent_reach.server import ReachServer
     from agent_reach.server.process import listening, serve_until_signalled
     from agent_reach.server.telemetry import log_as_json

@@ -9,13 +9,13 @@ from sqlite3 import Error as SqliteError
 
 import numpy as np
 
+from agent_reach import extras
 from agent_reach.contracts.knowledge import Hit, KnowledgeSettings
 from agent_reach.embedding.encoder import Floats
 from agent_reach.embedding.encoders import Encoders, load_encoders
 from agent_reach.errors import KnowledgeError, suggest
 from agent_reach.knowledge.catalog import AMONG, Catalog, Entry, packed, unpacked
 from agent_reach.knowledge.cells import Cells
-from agent_reach.knowledge.documents import INSTALL
 from agent_reach.knowledge.milvus import HeldError, Milvus
 from agent_reach.knowledge.passages import Passage, terms
 from agent_reach.knowledge.ranking import Candidate, Corpus, ranked, telling_terms
@@ -46,7 +46,8 @@ class Archive:
                 self._catalog = self._catalog or Catalog(file)
                 yield self._catalog
             except ImportError as error:
-                raise KnowledgeError(f"documents need {error.name}, which is not installed; {INSTALL}") from None
+                remedy = extras.remedy("knowledge")
+                raise KnowledgeError(f"documents need {error.name}, which is not installed; {remedy}") from None
             except (SqliteError, OSError) as error:
                 remedy = "check the disk and the folder's permissions; if the file is damaged, ingest into a new one"
                 raise KnowledgeError(f"{file} cannot be used ({error}); {remedy}") from None

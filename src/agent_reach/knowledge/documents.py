@@ -8,19 +8,18 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
+from agent_reach import extras
 from agent_reach.contracts.model import Model
 from agent_reach.contracts.page import SURE
 from agent_reach.errors import KnowledgeError
 from agent_reach.language.text import HAN
-from agent_reach.pages import lacking
 from agent_reach.pages.pdfium import is_locked, opened
 from agent_reach.sheets import decoded
 
 MAX_BYTES = 50_000_000
 MAX_CHARS = 5_000_000
-INSTALL = 'run `pip install ".[knowledge]"` in a clone'
 
-_NO_OCR = 'with pictures and no text; for OCR, run `pip install ".[compliance]"` in a clone'
+_NO_OCR = f"with pictures and no text; for OCR, {extras.remedy('compliance')}"
 _UNMAPPED = re.compile("[\x00-\x1f\ue000-\uf8ff\ufffd]")
 _MAX_UNPACKED = 4 * MAX_BYTES
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
@@ -48,7 +47,7 @@ def read_pages(path: Path, *, unwrap: bool = True) -> list[Page]:
     try:
         return _checked(path, unwrap)
     except ImportError as error:
-        raise KnowledgeError(f"{path.name}: {error.name} is not installed; {INSTALL}") from None
+        raise KnowledgeError(f"{path.name}: {error.name} is not installed; {extras.remedy('knowledge')}") from None
     except OSError as error:
         raise KnowledgeError(f"{path.name}: it cannot be read ({error.strerror}); check its permissions") from None
     except ValueError as error:
@@ -118,7 +117,7 @@ def _pdf(path: Path, unwrap: bool = True) -> list[Page]:
         if is_locked(error):
             raise ValueError("it is encrypted; save a copy with no password") from None
         raise ValueError("it is damaged, or is not a PDF; export it again") from None
-    can_ocr, pages = lacking() is None, []
+    can_ocr, pages = not extras.lacking("compliance"), []
     for number, (text, is_scan) in enumerate(layers, 1):
         found = ((is_scan and can_ocr and _by_ocr(path, number)) or text).replace("\r\n", "\n")
         pages.append(_page(number, _unwrapped(found) if unwrap else found))

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
+from agent_reach import extras
 from agent_reach.contracts.knowledge import Ingested
 from agent_reach.errors import KnowledgeError
 from agent_reach.knowledge.archive import Archive
 from agent_reach.knowledge.catalog import Entry
 from agent_reach.knowledge.documents import MAX_BYTES, MAX_CHARS, SUFFIXES, Page, read_pages
 from agent_reach.knowledge.passages import passages
-from agent_reach.pages import lacking
 
 _LEFT_BEHIND = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
 """By editors, archivers and file browsers."""
@@ -97,7 +97,8 @@ def entry_of(
     """With a warning, if some of its pages are blank."""
     name, cut = storable(path.name), passages(pages, storable(path.stem))
     blank = ", ".join(str(page.number) for page in pages if not page.text)
-    advice = "run OCR on it" if lacking() or path.suffix.lower() != ".pdf" else "it is not legible; scan it again"
+    was_tried = path.suffix.lower() == ".pdf" and not extras.lacking("compliance")
+    advice = "it is not legible; scan it again" if was_tried else "run OCR on it"
     message = f"{name}: no text on page {blank}; if it is scanned, {advice}" if blank else ""
     return Entry(key, name, digest, is_file, cut, archive.encode(cut)), message
 

@@ -5,14 +5,13 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from agent_reach import extras
 from agent_reach.contracts.knowledge import MOST_HITS, Hit, Ingested, KnowledgeSettings, Source
 from agent_reach.contracts.user import User
 from agent_reach.errors import KnowledgeError
-from agent_reach.knowledge.documents import INSTALL
 from agent_reach.threads import detached
 
 if TYPE_CHECKING:
@@ -25,16 +24,9 @@ T = TypeVar("T")
 Progress = Callable[[int, int], None]
 """Is told how many files are done, and of how many."""
 
-_PACKAGES = ("pymilvus", "milvus_lite", "Stemmer")
 _QUERY_CHARS = 2000
 _TEXTS_AT_ONCE = 32
 _log = logging.getLogger(__name__)
-
-
-def lacking() -> str | None:
-    """What to install, if anything."""
-    absent = next((name for name in _PACKAGES if find_spec(name) is None), None)
-    return absent and f"the package {absent} is not installed; {INSTALL}"
 
 
 def check_collection(collection: str | None, roles: Sequence[str] | None) -> None:
@@ -168,7 +160,7 @@ class Knowledge:
     def _archive(self) -> "Archive":
         from agent_reach.knowledge.archive import Archive
 
-        if lack := lacking():
+        if lack := extras.lacking("knowledge"):
             raise KnowledgeError(lack)
         return Archive(self._settings, self._data_dir / "knowledge", self._router_model)
 

@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from agent_reach import extras
 from agent_reach.errors import ConfigError
 from agent_reach.pages.pixels import Pixels
 
@@ -43,7 +44,7 @@ def _network(job: str) -> Any:
 
     path = files("rapidocr") / "models" / f"PP-OCRv6_{job}_small.onnx"
     if not path.is_file():
-        raise ConfigError(f'rapidocr lacks its model {path.name}. Run `pip install ".[compliance]"` in a clone.')
+        raise ConfigError(f"rapidocr lacks its model {path.name}; {extras.remedy('compliance')}.")
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.enable_mem_pattern = False

@@ -1,12 +1,12 @@
 """An agent's `runnable` or `a2a`."""
 
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import model_validator
 
-from agent_reach.adapters.cards import MISSING_SDK, skills_of
+from agent_reach import extras
+from agent_reach.adapters.cards import skills_of
 from agent_reach.adapters.runnables import RunnableAgent, is_runnable
 from agent_reach.contracts.agent import Handler
 from agent_reach.contracts.model import Declared
@@ -58,8 +58,8 @@ class DeclaredCard:
 
 
 def depend_on_card(written: Any, place: Place, resources: Resources) -> None:
-    if written and not find_spec("a2a"):
-        place.lack("a2a", MISSING_SDK)
+    if written and (lack := extras.lacking("a2a")):
+        place.lack("a2a", lack)
     if isinstance(written, dict) and isinstance(auth := written.get("auth"), dict):
         resources.credentials.depend(auth.get("credential"), place)
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
+from agent_reach import extras
 from agent_reach.contracts.model import Declared
 from agent_reach.contracts.schema import Checker
 from agent_reach.contracts.skill import Skill
@@ -131,8 +131,8 @@ class DeclaredServer:
 def depend_on_mcp(written: Any, place: Place, resources: Resources) -> None:
     if not isinstance(written, dict):
         return
-    if not find_spec("mcp"):
-        place.lack("mcp", 'the MCP SDK is not installed; run `pip install ".[mcp]"` in a clone')
+    if lack := extras.lacking("mcp"):
+        place.lack("mcp", lack)
     if isinstance(auth := written.get("auth"), dict):
         resources.credentials.depend(auth.get("credential"), place)
     for entry in tools.values() if isinstance(tools := written.get("tools"), dict) else ():

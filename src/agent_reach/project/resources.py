@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel
 
+from agent_reach import extras
 from agent_reach.contracts.llm import with_environment
 from agent_reach.errors import ConfigError
 from agent_reach.gateway.http.client import HttpClient
@@ -131,7 +132,7 @@ def _open_database(entry: DatabaseSettings, place: Place) -> Database | None:
         database = Database(entry.url, root, read_url=entry.read_url, idempotency_table=entry.idempotency_table)
     except ImportError as error:
         extra = EXTRAS.get(error.name or "")
-        remedy = f'run `pip install ".[{extra}]"` in a clone' if extra else "install it, or name another"
+        remedy = extras.remedy(extra) if extra else "install it, or name another"
         place.lack("", f"the database driver {error.name or error} is not installed; {remedy}")
         return None
     if entry.seed is not None:

@@ -10,6 +10,7 @@ from hashlib import sha1
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
+from agent_reach import extras
 from agent_reach.contracts.cluster import shown
 from agent_reach.errors import ConfigError, StoreError
 from agent_reach.threads import detached
@@ -36,11 +37,10 @@ class Link:
     def __init__(self, url: str) -> None:
         self.name = f"Redis at {shown(url)}"
         self._prefix, url = _parted(url)
-        try:
-            from redis import asyncio as client
-            from redis.exceptions import NoScriptError, RedisError
-        except ImportError:
-            raise ConfigError('context_store_url needs redis: run `pip install ".[redis]"` in a clone.') from None
+        extras.require("redis", "context_store_url")
+        from redis import asyncio as client
+        from redis.exceptions import NoScriptError, RedisError
+
         self._faults, self._no_script = (RedisError, OSError), NoScriptError
         waits: dict[str, Any] = {"timeout": None, "socket_timeout": None, "socket_connect_timeout": None}
         try:

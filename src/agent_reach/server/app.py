@@ -5,7 +5,6 @@ import sys
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib.metadata import version
-from importlib.util import find_spec
 from pkgutil import resolve_name
 from time import monotonic
 from typing import Any
@@ -17,6 +16,7 @@ from fastapi_offline import FastAPIOffline
 from pydantic import ValidationError
 from starlette.types import Receive, Scope, Send
 
+from agent_reach import extras
 from agent_reach.center.api import ReachCenter
 from agent_reach.contracts.model import problems
 from agent_reach.contracts.server import ServerSettings
@@ -26,22 +26,13 @@ from agent_reach.server.door import Door, Part
 from agent_reach.server.gate import Gate
 from agent_reach.server.refusals import Problem, RefusalError, response_to
 
-_PARTS: dict[str, str | None] = {
-    "telemetry": None,
-    "nodes": None,
-    "peers": None,
-    "broker": None,
-    "checks": None,
-    "uploads": None,
-    "notices": None,
-    "oidc": None,
-    "openai": None,
-    "mcp": "mcp",
-    "a2a": "a2a",
-    "discovery": None,
-    "console": None,
-}
-"""The modules here that have `part(door)`, each with the package without which it is left out."""
+_PARTS = (
+    *("telemetry", "nodes", "peers", "broker", "checks", "uploads", "notices"),
+    *("oidc", "openai", "mcp", "a2a", "discovery", "console"),
+)
+"""The modules here that have `part(door)`."""
+_OPTIONAL = ("mcp", "a2a")
+"""The parts that need the extra of their name, and are served at the path of their name."""
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     key: {"model": Problem, "description": "`detail` says what is wrong."} for key in (422, "4XX", 503)
 }
@@ -57,8 +48,7 @@ class ReachServer:
             raise ConfigError("; ".join(problems(error))) from None
         self.door = Door(center, checked)
         self.api = _api(self.door, self.lifespan)
-        names = (name for name, package in _PARTS.items() if package is None or find_spec(package))
-        self._parts: list[Part] = [resolve_name(f"{__package__}.{name}:part")(self.door) for name in names]
+        self._parts = [_part(name, self.door) for name in _PARTS]
         for part in self._parts:
             if isinstance(part.routes, APIRouter):
                 self.api.include_router(part.routes)
@@ -142,3 +132,16 @@ async def _invalid(_request: Request, error: RequestValidationError) -> Response
         f"{'.'.join(map(str, one['loc']))[:100]}: {one['msg'].removeprefix('Value error, ')}" for one in error.errors()
     ]
     return response_to(RefusalError(422, "; ".join(faults[:5])))
+
+
+def _part(name: str, door: Door) -> Part:
+    if name not in _OPTIONAL or not (lack := extras.lacking(name)):
+        part: Part = resolve_name(f"{__package__}.{name}:part")(door)
+        return part
+
+    async def refuse() -> None:
+        raise RefusalError(404, f"This server has no {name.upper()} door: {lack}, and start it again.")
+
+    routes = APIRouter()
+    routes.add_api_route(f"/{name}", refuse, methods=["GET", "POST"], include_in_schema=False)
+    return Part(routes=routes)

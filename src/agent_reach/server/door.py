@@ -11,6 +11,7 @@ from fastapi import APIRouter
 from starlette.requests import HTTPConnection
 from starlette.routing import BaseRoute
 
+from agent_reach import extras
 from agent_reach.center.api import ReachCenter
 from agent_reach.center.runtime import Runtime
 from agent_reach.contracts.server import ServerSettings
@@ -70,7 +71,7 @@ class Door:
         if self.checks is None:
             raise RefusalError(
                 404,
-                'Compliance checks are off. Run `pip install ".[compliance]"`, '
+                f"Compliance checks are off: {extras.remedy('compliance')}, "
                 "add `compliance: {}` to config/settings.yaml, and start the server again.",
             )
         return self.checks

@@ -7,8 +7,9 @@ from typing import Any, Protocol, TypeVar
 
 from sqlalchemy import Connection, bindparam, func, inspect, select
 
+from agent_reach import extras
 from agent_reach.contracts.cluster import ClusterSettings
-from agent_reach.errors import ConfigError, StoreError
+from agent_reach.errors import StoreError
 from agent_reach.store.prepared import send
 
 T = TypeVar("T")
@@ -54,10 +55,9 @@ async def open_database(folder: Path, url: str | None = None, cluster: ClusterSe
         from agent_reach.store.sqlite import Sqlite
 
         return await Sqlite.open(folder)
-    try:
-        from agent_reach.store.postgres import Postgres
-    except ImportError as error:
-        raise ConfigError(f'store_url needs {error.name}: run `pip install ".[postgres]"` in a clone.') from None
+    extras.require("postgres", "store_url")
+    from agent_reach.store.postgres import Postgres
+
     return await Postgres.open(url, cluster or ClusterSettings())
 
 

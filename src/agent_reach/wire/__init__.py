@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from agent_reach import extras
 from agent_reach.contracts.frames import Encode, ErrorCode, as_text
 from agent_reach.errors import ConfigError
 
@@ -25,8 +26,7 @@ def encoder(name: Format) -> Encode:
         return as_text
     if name != "protobuf":
         raise ConfigError(f"There is no format {name!r}. Use json or protobuf.")
-    try:
-        from agent_reach.wire.codec import encode
-    except ModuleNotFoundError:
-        raise ConfigError("This format needs Protobuf's library. Run `pip install protobuf`.") from None
+    extras.require("node", "The format protobuf", "google.protobuf")
+    from agent_reach.wire.codec import encode
+
     return encode

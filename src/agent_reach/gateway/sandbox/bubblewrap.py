@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
+from agent_reach import extras
 from agent_reach.gateway.sandbox.job import Input, Outcome, SandboxLimits
 from agent_reach.gateway.sandbox.process import Exit, Launch, confined
 from agent_reach.gateway.sandbox.report import outcome_of
@@ -67,7 +68,7 @@ class Sandbox:
         if not self._font_list(view).exists():
             warmed = await confined(self._launch(bwrap, view, {}, warming=True))
             if warmed.status != 0:
-                remedy = 'run `pip install ".[coder]"` in a clone'
+                remedy = extras.remedy("coder")
                 raise ToolError(f"pandas and matplotlib do not work in the sandbox ({_last_words(warmed)}); {remedy}")
         return bwrap, view
 

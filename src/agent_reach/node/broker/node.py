@@ -5,7 +5,7 @@ import re
 
 from pydantic import ValidationError
 
-from agent_reach.amqp import require_extra
+from agent_reach import extras
 from agent_reach.contracts.agent import AgentNode
 from agent_reach.contracts.cluster import BrokerSettings
 from agent_reach.contracts.model import problems
@@ -22,7 +22,7 @@ class BrokerNode:
 
     def __init__(self, agent: AgentNode, url: str, token: str, *, prefetch: int = 16, prefix: str = "reach") -> None:
         """`prefetch` is how many calls it works on at once. `prefix` is the servers' `server.broker.prefix`."""
-        require_extra()
+        extras.require("rabbitmq", "A node on RabbitMQ")
         from agent_reach.node.broker.worker import Worker
 
         try:

@@ -1,9 +1,8 @@
 """`builtin: coder`."""
 
-from importlib.util import find_spec
-
 from pydantic import Field
 
+from agent_reach import extras
 from agent_reach.agents.coder.agent import Coder
 from agent_reach.contracts.settings import RetryPolicy
 from agent_reach.contracts.skill import OpenEnded, Skill
@@ -23,8 +22,8 @@ class CoderFile(BuiltinFile):
     """Folders, in place of the system's and the user's."""
 
     def build(self, site: Site) -> Builtin | None:
-        if missing := [name for name in ("pandas", "matplotlib") if not find_spec(name)]:
-            site.place.lack("builtin", f'{missing[0]} is not installed; run `pip install ".[coder]"` in a clone')
+        if lack := extras.lacking("coder"):
+            site.place.lack("builtin", lack)
             return None
         fonts = None if self.fonts is None else [site.root / folder for folder in self.fonts]
         if absent := [folder for folder in fonts or () if not folder.is_dir()]:

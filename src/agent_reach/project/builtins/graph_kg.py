@@ -1,11 +1,11 @@
 """`builtin: graph_kg`"""
 
-from importlib.util import find_spec
 from typing import Annotated, Any
 from urllib.parse import quote, urlsplit
 
 from pydantic import BeforeValidator, Field, SecretStr, field_validator
 
+from agent_reach import extras
 from agent_reach.agents.graph_kg import GraphAgent
 from agent_reach.contracts.model import Declared
 from agent_reach.contracts.skill import OpenEnded, Skill
@@ -66,8 +66,8 @@ class GraphFile(BuiltinFile):
         return url
 
     def build(self, site: Site) -> Builtin | None:
-        if find_spec(package := "neo4j" if self.url else "ladybug") is None:
-            site.place.lack("builtin", f'{package} is not installed; run `pip install ".[graph]"` in a clone')
+        if lack := extras.lacking("graph", "neo4j" if self.url else "ladybug"):
+            site.place.lack("builtin", lack)
             return None
         self._check_seed(site)
         password = self.password.get_secret_value() if self.password else None

@@ -1,10 +1,10 @@
 """`tool_type: browser`."""
 
 from collections import Counter
-from importlib.util import find_spec
 
 from pydantic import Field
 
+from agent_reach import extras
 from agent_reach.contracts.schema import Schema, fields_of
 from agent_reach.contracts.skill import Skill
 from agent_reach.errors import suggest
@@ -92,8 +92,8 @@ class BrowserToolFile(ToolFile):
         return login
 
     def _program(self, site: Site) -> str | None:
-        if not find_spec("playwright"):
-            site.place.lack("tool_type", 'Playwright is not installed; run `pip install ".[browser]"` in a clone')
+        if lack := extras.lacking("browser"):
+            site.place.lack("tool_type", lack)
             return None
         named = str(site.root / self.chromium) if self.chromium and "/" in self.chromium else self.chromium
         if not (program := find_chromium(named)):

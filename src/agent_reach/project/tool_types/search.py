@@ -2,12 +2,12 @@
 
 from pydantic import Field
 
+from agent_reach import extras
 from agent_reach.contracts.knowledge import MOST_HITS
 from agent_reach.contracts.schema import fields_of
 from agent_reach.contracts.skill import Skill
 from agent_reach.gateway.search import INPUT, OUTPUT, SearchConnector
 from agent_reach.gateway.tool import Connector, declare
-from agent_reach.knowledge.library import lacking
 from agent_reach.project.tool_types.base import Site, ToolFile
 
 TIMEOUT_MS = 90_000
@@ -15,7 +15,7 @@ TIMEOUT_MS = 90_000
 
 
 def search_connector(site: Site, k: int, collections: list[str], seed: str | None) -> SearchConnector | None:
-    if lack := lacking():
+    if lack := extras.lacking("knowledge"):
         site.place.lack("", lack)
         return None
     folder = (site.root / seed).resolve() if seed else None

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from agent_reach.amqp import require_extra
+from agent_reach import extras
 from agent_reach.center.api import ReachCenter
 from agent_reach.errors import ConfigError
 from agent_reach.server.door import Door, Part
@@ -13,7 +13,7 @@ from agent_reach.server.nodes.fleet import Fleet
 def part(door: Door) -> Part:
     if (settings := door.settings.broker) is None:
         return Part()
-    require_extra()
+    extras.require("rabbitmq", "server.broker")
     from agent_reach.server.broker.station import Station
 
     return Part(lifespan=Station(door, settings).lifespan)

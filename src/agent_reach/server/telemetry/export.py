@@ -7,9 +7,10 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 
+from agent_reach import extras
 from agent_reach.contracts.run import Run
 from agent_reach.contracts.telemetry import TelemetrySettings
-from agent_reach.errors import ConfigError, StoreError
+from agent_reach.errors import StoreError
 from agent_reach.events import Entry
 from agent_reach.gateway.toolbox import tool_of
 from agent_reach.server.door import Door
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 
 _POLL_S = 5
 _CLOSING_S = 5
-_NOT_INSTALLED = 'OpenTelemetry is not installed. Run `pip install ".[otel]"` in a clone.'
 _log = logging.getLogger("agent_reach.server")
 
 
@@ -64,13 +64,13 @@ def _is_wanted(settings: TelemetrySettings, variables: Mapping[str, str]) -> boo
 
 
 def _connected(settings: TelemetrySettings) -> "Otlp | None":
-    try:
-        from agent_reach.server.telemetry.otlp import Otlp
-    except ImportError:
-        if settings.otlp_endpoint:
-            raise ConfigError(f"server.telemetry.otlp_endpoint: {_NOT_INSTALLED}") from None
-        _log.warning("No spans are exported. %s", _NOT_INSTALLED)  # the variables may be meant for other programs
+    if settings.otlp_endpoint:
+        extras.require("otel", "server.telemetry.otlp_endpoint")
+    elif lack := extras.lacking("otel"):
+        _log.warning("No spans are exported: %s.", lack)  # the variables may be meant for other programs
         return None
+    from agent_reach.server.telemetry.otlp import Otlp
+
     return Otlp(settings)
 
 

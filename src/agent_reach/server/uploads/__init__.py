@@ -5,8 +5,9 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from agent_reach import extras
 from agent_reach.errors import ReachError, StoreError
-from agent_reach.knowledge.library import Knowledge, lacking
+from agent_reach.knowledge.library import Knowledge
 from agent_reach.server.door import Door, Part
 from agent_reach.store.uploads import UploadStore
 
@@ -24,7 +25,7 @@ def part(door: Door) -> Part:
             finally:
                 following.cancel()
 
-    return Part(lifespan=lifespan if door.center.settings.store_url and not lacking() else None)
+    return Part(lifespan=lifespan if door.center.settings.store_url and not extras.lacking("knowledge") else None)
 
 
 async def _follow(knowledge: Knowledge) -> None:
