@@ -37,6 +37,10 @@ class KnowledgeError(ReachError):
     """The document store or the graph cannot be opened, or was given something that it cannot take."""
 
 
+class MissingExtraError(ConfigError, ImportError):
+    """A feature needs an extra that is not installed."""
+
+
 class ModelError(ReachError):
     """The model gave no usable reply. `fault` says, as a `Reply`'s does, whether trying again may help."""
 

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from agent_reach.errors import ConfigError
+from agent_reach.errors import MissingExtraError
 
 MODULES = {
     "a2a": ("a2a",),
@@ -35,7 +35,7 @@ def lacking(extra: str, *modules: str) -> str | None:
 
 def require(extra: str, feature: str, *modules: str) -> None:
     if lack := lacking(extra, *modules):
-        raise ConfigError(f"{feature}: {lack}.")
+        raise MissingExtraError(f"{feature}: {lack}.")
 
 
 def _is_installed(module: str) -> bool:
