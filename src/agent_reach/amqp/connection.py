@@ -81,29 +81,36 @@ class Connection:
 
 
 @asynccontextmanager
-async def connected(url: str, prefix: str) -> AsyncIterator[Connection]:
+async def signed_in(url: str) -> AsyncIterator[aio_pika.Connection]:
+    """Declares nothing."""
     for logger in map(logging.getLogger, ("aiormq", "aio_pika")):  # they log, with tracebacks, what we say in a line
         logger.setLevel(logger.level or logging.CRITICAL)
     with faults():
         raw = aio_pika.Connection(URL(url))
         try:
             await raw.connect(timeout=_CONNECT_S)
-            async with asyncio.timeout(_CONFIRM_S):
-                try:
-                    connection = Connection(channel := await raw.channel(on_return_raises=True), prefix)
-                except RuntimeError:  # how the library says that it has closed already
-                    raise ConnectionError("the connection was closed") from None
-                channel.close_callbacks.add(lambda *_: connection.lost.set())
-                # A queue that has been deleted under its consumer is declared again by the next connection.
-                (await channel.get_underlay_channel()).on_consumer_cancel_callbacks.add(lambda _: connection.lost.set())
-                await connection.declare()
-            try:
-                yield connection
-            finally:
-                connection.lost.set()
+            yield raw
         finally:
             with suppress(ConnectionError), faults():
                 await asyncio.wait_for(raw.close(), _CLOSE_S)
+
+
+@asynccontextmanager
+async def connected(url: str, prefix: str) -> AsyncIterator[Connection]:
+    async with signed_in(url) as raw:
+        async with asyncio.timeout(_CONFIRM_S):
+            try:
+                connection = Connection(channel := await raw.channel(on_return_raises=True), prefix)
+            except RuntimeError:  # how the library says that it has closed already
+                raise ConnectionError("the connection was closed") from None
+            channel.close_callbacks.add(lambda *_: connection.lost.set())
+            # A queue that has been deleted under its consumer is declared again by the next connection.
+            (await channel.get_underlay_channel()).on_consumer_cancel_callbacks.add(lambda _: connection.lost.set())
+            await connection.declare()
+        try:
+            yield connection
+        finally:
+            connection.lost.set()
 
 
 def unreachable(url: str, error: ConnectionError) -> str:

@@ -22,7 +22,7 @@ from agent_reach.store.database import Database
 __all__ = ["Contexts", "Conversation", "Recalled", "blank"]
 
 _HISTORY_TURNS = 50
-_REMEMBERED_CHARS = 64_000
+REMEMBERED_CHARS = 64_000
 
 
 class Contexts:
@@ -65,8 +65,8 @@ class Conversation:
             stored = context.remembered.get(agent_id, {})
             # A slot that the agent saw but never stored came from a turn, and is no base for a merge.
             own, displaced = merged({key: seen[key] for key in seen.keys() & stored.keys()}, stored, slots)
-            if len(json.dumps(own, ensure_ascii=False)) > _REMEMBERED_CHARS:
-                raise ValueError(f"an agent may remember {_REMEMBERED_CHARS:,} characters in a context; store less")
+            if len(json.dumps(own, ensure_ascii=False)) > REMEMBERED_CHARS:
+                raise ValueError(f"an agent may remember {REMEMBERED_CHARS:,} characters in a context; store less")
             changes = {"remembered": context.remembered | {agent_id: own}, "updated_at": datetime.now(UTC)}
             return context.model_copy(update=changes), displaced
 

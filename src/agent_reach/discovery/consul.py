@@ -21,6 +21,7 @@ _WAIT_S = 3
 _MISSED_CHECKS = 3
 _FORGOTTEN_AFTER = "10m"
 """Of failing its check. That removes a member that was killed."""
+_FAULTS = (httpx2.HTTPError, ValueError, LookupError, TypeError)
 _log = logging.getLogger("agent_reach")
 
 
@@ -62,15 +63,26 @@ class Consul:
 
     def servers(self) -> list[str]:
         with self._attempt("find"):
-            # `stale` lets any of Consul's servers answer, even while they have no leader.
-            entries = self._send("GET", f"health/service/{self._settings.service}?passing&stale").json()
             # A Consul that has just restarted knows nobody yet.
-            self._known = [_url_of(entry) for entry in entries] or self._known
+            self._known = self._listed() or self._known
         known = self._known
         return Static([*random.sample(known, len(known)), *self._static.servers()]).servers()
 
+    def fault(self) -> str | None:
+        """Why it cannot be asked for the servers, if it cannot."""
+        try:
+            self._listed()
+        except _FAULTS as error:
+            return _fault(error)
+        return None
+
     def close(self) -> None:
         self._client.close()
+
+    def _listed(self) -> list[str]:
+        # `stale` lets any of Consul's servers answer, even while they have no leader.
+        entries = self._send("GET", f"health/service/{self._settings.service}?passing&stale").json()
+        return [_url_of(entry) for entry in entries]
 
     def _service(self, member: Member) -> dict[str, Any]:
         check_s, name = self._settings.check_s, self._settings.service
@@ -92,7 +104,7 @@ class Consul:
         place = shown(self._settings.url)
         try:
             yield
-        except (httpx2.HTTPError, ValueError, LookupError, TypeError) as error:
+        except _FAULTS as error:
             if not self._failing:
                 _log.warning("Consul at %s %s. Going on without it, and trying again.", place, _fault(error))
             self._failing.add(task)

@@ -1,0 +1,1 @@
+"""The first-day checks of a project."""
