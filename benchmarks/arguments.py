@@ -3,11 +3,10 @@
 import random
 import time
 from datetime import UTC, datetime
-from statistics import median
 
 from agent_reach import Skill
 from agent_reach.planning.arguments import Reader
-from benchmarks.figure import Figure
+from benchmarks.figure import ratio
 
 ROUNDS = 300
 NOW = datetime(2025, 6, 18, tzinfo=UTC)
@@ -23,11 +22,8 @@ def measure():
         names = ["".join(chance.choices(alphabet, k=length)).title() for _ in range(100_000)]
         few, many = timer(names[:100], template), timer(names, template)
         # In turns, so that the machine's load weighs on both alike.
-        small, large = map(
-            median, zip(*((few(name), many(name)) for name in chance.choices(names[:100], k=ROUNDS)), strict=True)
-        )
-        detail = f"{large * 1000:.2f} ms / {small * 1000:.2f} ms"
-        yield Figure(f"reading with 100,000 known values / 100, {language}", large / small, most=1.2, detail=detail)
+        small, large = zip(*((few(name), many(name)) for name in chance.choices(names[:100], k=ROUNDS)), strict=True)
+        yield ratio(f"reading with 100,000 known values / 100, {language}", large, small, most=1.2)
 
 
 def timer(names, template):
@@ -39,11 +35,11 @@ def timer(names, template):
     reader = Reader([skill])
 
     def seconds(name):
-        started = time.perf_counter()
+        started = time.process_time()
         request = reader.scan(template.format(name), NOW)
         reading = reader.read(request, skill)
         reader.unread(request, [(skill, reading)])
-        elapsed = time.perf_counter() - started
+        elapsed = time.process_time() - started
         assert reading.values["customer"].value == name
         return elapsed
 

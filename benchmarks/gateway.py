@@ -8,9 +8,8 @@ import tempfile
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from statistics import median
 
-from benchmarks.figure import Figure
+from benchmarks.figure import ratio
 
 ROUNDS, WARM_UP = 500, 30
 TARGET_S = 0.005
@@ -59,9 +58,9 @@ async def compare(url, folder):
                 output = await call(f"C{number}")
                 seconds[call].append(time.perf_counter() - started)
                 assert output["customer_id"] == f"C{number}"
-    through, direct = (median(seconds[call][WARM_UP:]) for call in (ours, bare))
-    detail = f"{through * 1000:.2f} ms / {direct * 1000:.2f} ms"
-    return Figure("gateway call / bare httpx2 call, 5 ms target", through / direct, most=1.3, detail=detail)
+    return ratio(
+        "gateway call / bare httpx2 call, 5 ms target", *(seconds[call][WARM_UP:] for call in (ours, bare)), 1.3
+    )
 
 
 def write_project(url, folder):

@@ -96,6 +96,7 @@ async def compare(folder):
         over(
             f"latency, the {len(needy)} that need the model, LangGraph / ours", seconds, "{:.1f} s / {:.1f} s", least=2
         ),
+        over("latency, the open ones alone", seconds[: sum(one in OPEN for one, _ in needy)], "{:.1f} s / {:.1f} s"),
         *each,
     ]
 

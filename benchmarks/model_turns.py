@@ -14,7 +14,7 @@ from functools import partial
 
 from agent_reach import ReachCenter
 from agent_reach.cli.setup import EXAMPLE
-from benchmarks.overhead import ratio
+from benchmarks.figure import ratio
 
 ORDERS = ("T10075", "T10076", "T10077", "T10078", "T10079")
 TURNS = len(ORDERS) + 1

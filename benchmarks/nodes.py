@@ -14,6 +14,7 @@ from websockets.asyncio.server import serve as serve_sockets
 
 from agent_reach import AgentNode, ReachCenter, Skill, User
 from benchmarks.figure import Figure
+from benchmarks.usage import percent_of_core
 
 ROUNDS = 3000
 IDLE_NODES = 500
@@ -72,7 +73,7 @@ async def hop():
             result = await door.center.run({"steps": [{"step_id": 1, "skill": "drive"}]})
             assert result.status == "done", result.final_answer
     local, remote, bare = (median(times[name]) * 1000 for name in times)
-    detail = f"({remote:.3f} ms − {local:.3f} ms) / {bare:.3f} ms, at a load of {os.getloadavg()[0]:.1f}"
+    detail = f"({remote:.3f} ms − {local:.3f} ms) / {bare:.3f} ms"
     return Figure("what a remote hop adds / bare WebSocket round trip", (remote - local) / bare, most=3, detail=detail)
 
 
@@ -80,22 +81,16 @@ async def idle():
     """All the CPU time of the server's process, with an agent and a token for each node."""
     async with served() as door:
         tokens = {f"idle_{number}": await token(door, f"idle_{number}") for number in range(IDLE_NODES)}
-        alone = await share_of_core(5)
+        alone = await percent_of_core(5)
         with child("-m", "benchmarks.nodes", "crowd", door.url, stdin=subprocess.PIPE) as crowd:
             with crowd.stdin:
                 crowd.stdin.write(json.dumps(tokens).encode())
             await joined(door, IDLE_NODES)
             await asyncio.sleep(1)
-            share = await share_of_core(IDLE_S)
+            share = await percent_of_core(IDLE_S)
             assert sum(door.replicas.values()) == IDLE_NODES
-    detail = f"{alone:.2f}% with none, at a load of {os.getloadavg()[0]:.1f}"
+    detail = f"{alone:.2f}% with none"
     return Figure(f"% of a core with {IDLE_NODES} idle nodes", share, most=5, detail=detail)
-
-
-async def share_of_core(seconds):
-    cpu, wall = time.process_time(), time.perf_counter()
-    await asyncio.sleep(seconds)
-    return 100 * (time.process_time() - cpu) / (time.perf_counter() - wall)
 
 
 @asynccontextmanager

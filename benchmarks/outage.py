@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from statistics import mean, median
 
 from agent_reach import AgentNode, ReachCenter, Skill
-from benchmarks.figure import Figure
-from benchmarks.overhead import ratio
+from benchmarks.figure import Figure, ratio
 
 ROUNDS = 7
 BURST = 200

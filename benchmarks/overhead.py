@@ -2,28 +2,29 @@
 
 import asyncio
 import os
+import resource
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
-from statistics import median
 
 from agent_reach import AgentNode, ReachCenter, Skill
 from agent_reach.cli.setup import EXAMPLE
 from agent_reach.embedding.encoders import load_encoders
-from benchmarks.figure import Figure
+from benchmarks.figure import Figure, ratio
+from benchmarks.usage import peak_bytes
 
 ROUNDS = 300
 REQUESTS = {"Chinese": "帮我查一下订单T{}现在到哪了", "English": "Where is order T{} at the moment?"}
 
 
 def measure():
+    yield memory()
     yield from asyncio.run(one_step())
     yield imports()
     yield asyncio.run(fan())
-    yield memory()
 
 
 async def one_step():
@@ -78,16 +79,8 @@ async def fan():
 
 
 def memory():
-    """The demo's peak. Its parent is a bare interpreter, because a child's peak starts from its parent's size."""
-    code = (
-        "import resource, subprocess, sys;"
-        "subprocess.run([sys.executable, '-m', 'agent_reach', 'demo'], check=True, stdout=subprocess.DEVNULL);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    """Taken first, while this process is small."""
+    subprocess.run([sys.executable, "-m", "agent_reach", "demo"], check=True, stdout=subprocess.DEVNULL)
+    return Figure(
+        "peak memory of reach demo, MB", peak_bytes(resource.getrusage(resource.RUSAGE_CHILDREN)) / 1e6, most=800
     )
-    peak = int(subprocess.check_output([sys.executable, "-c", code])) * (1 if sys.platform == "darwin" else 1024)
-    return Figure("peak memory of reach demo, MB", peak / 1e6, most=800)
-
-
-def ratio(name, ours, baseline, most):
-    detail = f"{median(ours) * 1000:.2f} ms / {median(baseline) * 1000:.2f} ms"
-    return Figure(name, median(ours) / median(baseline), most=most, detail=detail)

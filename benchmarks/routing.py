@@ -1,60 +1,110 @@
-"""The router beside semantic-router on the same examples, and what a match costs beside a bare encoder call."""
+"""How often the router is right, before and after calibration, and its errors and time beside semantic-router's."""
 
 import asyncio
 import json
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from random import Random
+from statistics import mean
 
 import numpy as np
 
-from agent_reach import AgentNode, ReachCenter
 from agent_reach.embedding.encoders import load_encoders
-from benchmarks.figure import Figure
-from benchmarks.overhead import ratio
-from benchmarks.routing_sets import ABSENT, WITH_EXAMPLES, Remembering, cases_of, fitted, skills_of
+from benchmarks.figure import Figure, ratio, share
+from benchmarks.registered import center_with, fitted
+from benchmarks.sets import WITH_EXAMPLES, cases_of, skills_of
 
 HERE = Path(__file__).resolve().parent
 TOP1 = {"clinc150": 94, "banking77": 87.5, "smp2017": 89, "toole": 58}
+ROUTED = {"clinc150": 86, "banking77": 73, "smp2017": 74}
+TAUGHT, TAUGHT_TOP1 = "banking77", 94
+MAX_WRONG, MAX_WRONG_BY_DEFAULT = 5, 10
+SPLIT_SEED = 7
+TIMED = 200
 
 
 def measure():
-    if ABSENT:
-        print(f"routing is skipped: {ABSENT}", file=sys.stderr)
-        return
-    encoders, errors = load_encoders(None), []
+    errors = []
     for name, least in TOP1.items():
-        skills, cases = skills_of(name), [case for case in cases_of(name) if case.skill]
-        names, seconds = ours(skills, cases, encoders)
-        error = missed(names, cases)
-        yield Figure(f"{name}: top 1", 100 - error, least=least)
+        skills, cases = skills_of(name), cases_of(name)
+        in_scope = [case for case in cases if case.skill]
+        with encoding_once():
+            top1, *gates = asyncio.run(quality(name, skills, cases, least, ROUTED.get(name)))
+            yield from (top1, *gates)
+            if name in WITH_EXAMPLES:
+                peer_top1, times = beside_peer(skills, in_scope)
+                errors.append((100 - top1.value, 100 - peer_top1.value))
+                yield from (peer_top1, times)
         if name in WITH_EXAMPLES:
-            peer = theirs(skills, cases, encoders)
-            errors.append((error, missed(peer["names"], cases)))
-            yield Figure(f"{name}: top 1 of semantic-router", 100 - errors[-1][1], detail=peer["settings"])
-            detail = f"{seconds * 1000:.2f} ms / {peer['seconds'] * 1000:.2f} ms"
-            detail += f" ({peer['plain_seconds'] * 1000:.2f} ms when not hybrid)"
-            label = f"{name}: time outside the encoders / semantic-router's"
-            yield Figure(label, seconds / peer["seconds"], most=1, detail=detail)
-            yield asyncio.run(match(name, skills, cases, encoders))
-    error, peer_error = np.mean(errors, axis=0)
-    detail = f"{error:.1f}% / {peer_error:.1f}%, each set weighing the same"
+            yield asyncio.run(whole_match(skills, in_scope))
+    with encoding_once():
+        skills, cases, taught = skills_of(TAUGHT), cases_of(TAUGHT), cases_of(TAUGHT, "train")
+        yield from asyncio.run(quality(f"{TAUGHT}, taught {len(taught):,}", skills, cases, TAUGHT_TOP1, None, taught))
+    error, peer_error = map(mean, zip(*errors, strict=True))
+    detail = f"{error:.1f}% / {peer_error:.1f}%, each set weighing the same: {1 - error / peer_error:.0%} fewer"
     yield Figure("errors / semantic-router's", error / peer_error, most=2 / 3, detail=detail)
 
 
-def missed(names, cases):
-    return 100 * np.mean([name != case.skill for name, case in zip(names, cases, strict=True)])
+@contextmanager
+def encoding_once():
+    """Every center in a process has the same encoders. Within this, they remember each request's exact vector."""
+    encoders = load_encoders(None)
+    both = list(filter(None, (encoders, encoders.english_pair)))
+    for one in both:
+        one.encode = cache(one.encode)
+    try:
+        yield
+    finally:
+        for one in both:
+            del one.encode
 
 
-def ours(skills, cases, encoders):
-    router = fitted(skills, Remembering(encoders, [case.text for case in cases]))
-    started = time.process_time()
-    names = [router.route(case.text).candidates[0].offer.name for case in cases]
-    return names, (time.process_time() - started) / len(cases)
+async def quality(name, skills, cases, least_top1, least_routed, taught=()):
+    """Calibration sees one half of the requests, and is judged on the other."""
+    cases, half = list(cases), len(cases) // 2
+    Random(SPLIT_SEED).shuffle(cases)
+    async with center_with(skills) as center:
+        if taught:
+            await center.teach(taught)
+        plain = [(await center.match(case.text), case.skill) for case in cases]
+        await center.calibrate(cases[:half], max_wrong=MAX_WRONG / 100)
+        calibrated = [(await center.match(case.text), case.skill) for case in cases[half:]]
+    first = [match.candidates[0][0] == wanted for match, wanted in plain if wanted]
+    return [
+        share(f"{name}: top 1, %", first, least=least_top1),
+        *gate("calibrated", calibrated, least_routed, least_routed and MAX_WRONG),
+        *gate("by default", plain, None, least_routed and MAX_WRONG_BY_DEFAULT),
+    ]
+
+
+def gate(name, matches, least, most):
+    yield share(f"  routed, {name}, %", [match.skill == wanted for match, wanted in matches if wanted], least=least)
+    yield share(f"  wrong, {name}, %", [match.skill != wanted for match, wanted in matches if match.skill], most=most)
+
+
+def beside_peer(skills, cases):
+    """The center's saved fit is found again. The first pass leaves no text for the second to encode."""
+    encoders = load_encoders(None)
+    router = fitted(skills, encoders)
+    for _ in range(2):
+        started = time.process_time()
+        for case in cases:
+            router.route(case.text)
+        seconds = (time.process_time() - started) / len(cases)
+    peer = theirs(skills, cases, encoders)
+    right = mean(name == case.skill for name, case in zip(peer["names"], cases, strict=True))
+    detail = f"{seconds * 1000:.2f} ms / {peer['seconds'] * 1000:.2f} ms"
+    detail += f" ({peer['plain_seconds'] * 1000:.2f} ms when not hybrid)"
+    return (
+        Figure("  top 1 of semantic-router, %", 100 * right, detail=peer["settings"]),
+        Figure("  time outside the encoders / semantic-router's", seconds / peer["seconds"], most=1, detail=detail),
+    )
 
 
 def theirs(skills, cases, encoders):
@@ -78,16 +128,15 @@ def theirs(skills, cases, encoders):
         return json.loads(subprocess.check_output(command, env=environment).splitlines()[-1])
 
 
-async def match(name, skills, cases, encoders):
-    bare, whole = [], []
-    async with ReachCenter() as center:
-        await center.register(AgentNode(agent_id="bench", skills=skills, handler=lambda context, payload: {}))
+async def whole_match(skills, cases):
+    encoders, bare, whole = load_encoders(None), [], []
+    async with center_with(skills) as center:
         await center.match("warm up")
-        for case in cases[:: len(cases) // 200]:
+        for case in cases[:: max(1, len(cases) // TIMED)]:
             started = time.process_time()
             encoders.encode_multilingual(case.text)
             encoded = time.process_time()
             await center.match(case.text)
             whole.append(time.process_time() - encoded)
             bare.append(encoded - started)
-    return ratio(f"{name}: match / bare multilingual call", whole, bare, most=2.5)
+    return ratio("  a whole match / bare multilingual call", whole, bare, most=2.5)

@@ -10,8 +10,7 @@ from statistics import median
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 
 from agent_reach import AgentNode, ReachCenter, Skill
-from benchmarks.figure import Figure
-from benchmarks.overhead import ratio
+from benchmarks.figure import Figure, ratio
 from benchmarks.steps_peer import SHAPES, bare_dbos, langgraph
 
 ROUNDS = 25

@@ -6,6 +6,7 @@ from statistics import median
 
 from agent_reach import AgentNode, ReachCenter, Skill
 from benchmarks.figure import Figure
+from benchmarks.usage import percent_of_core
 
 WAITING = 1000
 WATCHED_S = 10
@@ -29,7 +30,7 @@ async def wait_and_wake():
         runs = [await center.run({"steps": [{"step_id": 1, "skill": "refund"}]}) for _ in range(WAITING)]
         assert len(await center.inbox()) == WAITING
         await asyncio.sleep(2)  # the first wait launches the journal
-        share = await share_of_a_core()
+        share = await percent_of_core(WATCHED_S)
         wakes = []
         for run in runs[:: WAITING // APPROVED]:
             approved = time.perf_counter()
@@ -37,7 +38,7 @@ async def wait_and_wake():
             wakes.append((began.pop() - approved) * 1000)
             await asyncio.sleep(0.1)
     return [
-        Figure(f"{WAITING:,} waiting approvals, % of a core", share * 100, most=5),
+        Figure(f"{WAITING:,} waiting approvals, % of a core", share, most=5),
         Figure(
             f"approval to its handler, slowest of {APPROVED}, ms",
             max(wakes),
@@ -45,10 +46,3 @@ async def wait_and_wake():
             detail=f"median {median(wakes):.1f} ms",
         ),
     ]
-
-
-async def share_of_a_core():
-    """Of all this process's threads, the journal's included."""
-    started, used = time.perf_counter(), time.process_time()
-    await asyncio.sleep(WATCHED_S)
-    return (time.process_time() - used) / (time.perf_counter() - started)

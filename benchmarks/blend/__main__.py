@@ -5,10 +5,12 @@ import sys
 from agent_reach.embedding.encoders import load_encoders
 from benchmarks.blend.fitting import constants, readings
 from benchmarks.blend.registries import registries
-from benchmarks.routing_sets import ABSENT
+from benchmarks.sets import AbsentError
 
-if ABSENT:
-    sys.exit(ABSENT)
+try:
+    drawn = list(registries())
+except AbsentError as error:
+    sys.exit(str(error))
 encoders = load_encoders(None)
-samples = [(registry, *reading) for registry in registries() for reading in readings(registry, encoders)]
+samples = [(registry, *reading) for registry in drawn for reading in readings(registry, encoders)]
 print("BLENDS = (", *(f"    Blend{tuple(blend.tolist())}," for blend in constants(samples) + 0), ")", sep="\n")

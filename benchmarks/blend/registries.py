@@ -12,7 +12,7 @@ from random import Random
 
 from agent_reach.contracts.skill import Skill
 from agent_reach.language.text import fold
-from benchmarks.routing_sets import WITH_EXAMPLES, cases_of, skills_of
+from benchmarks.sets import WITH_EXAMPLES, cases_of, skills_of
 
 WRITTEN = tomllib.loads(Path(__file__).with_name("skills.toml").read_text(encoding="utf-8"))
 LANGUAGES = ("zh", "en")

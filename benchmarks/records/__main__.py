@@ -5,7 +5,7 @@ import re
 import sys
 from pathlib import Path
 
-from agent_reach.answers.layout import aligned
+from benchmarks.figure import table
 from benchmarks.records.generator import SEED, SETS, orders
 from benchmarks.records.scoring import figures, outcomes, write
 
@@ -32,5 +32,5 @@ for one in found if given.set != "final" else ():  # Only `final` is kept aside.
         print(f"{one.record} {sorted(chosen[one.record].faults)} {one.clause} ({one.truth.element}):")
         print(f"  {one.status} {list(one.pages)}, not {one.truth.status} {list(one.truth.pages)}. {one.reason}")
 measured = list(figures(given.set, found))
-print("\n".join(aligned([("", "measured", "target", "", ""), *(figure.row() for figure in measured)])))
+print(table(given.set, measured))
 sys.exit(not all(figure.met for figure in measured))

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.usage import peak_bytes
+
 
 @dataclass(frozen=True)
 class Run:
@@ -37,5 +39,4 @@ def check(pdf, regulation):
         seconds = time.perf_counter() - start
         if not (folder / "report.pdf").exists() or not (folder / "data").exists():
             raise RuntimeError(f"`reach check` exited {process.returncode} with no report, or kept its data elsewhere")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Run(seconds, peak, [result["status"] for result in json.loads(printed)["results"]])
+    return Run(seconds, peak_bytes(usage), [result["status"] for result in json.loads(printed)["results"]])

@@ -11,6 +11,7 @@ from benchmarks.records.open_lines import Lines
 from benchmarks.records.scanning import RUINS, ruined, scanned
 
 SETS = ("open", "held_out", "unseen", "final", "unreadable")
+"""Only `final` is kept aside. The others serve development, whatever their names say."""
 OPEN = (Form, Lines, Columns)
 SCANS = ("scanned", "skewed", "blurred")
 SEED = 1
@@ -116,6 +117,8 @@ def _layouts(which):
         from benchmarks.records.unseen_f import F
 
         return D, E, F
-    from benchmarks.records.held_out import LAYOUTS
+    from benchmarks.records.held_out_a import A
+    from benchmarks.records.held_out_b import B
+    from benchmarks.records.held_out_c import C
 
-    return LAYOUTS
+    return A, B, C

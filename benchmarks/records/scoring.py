@@ -14,7 +14,7 @@ from uuid import uuid4
 from agent_reach.center.api import ReachCenter
 from agent_reach.contracts.user import User
 from agent_reach.errors import ComplianceError
-from benchmarks.figure import Figure
+from benchmarks.figure import Figure, share
 from benchmarks.records.generator import Truth
 
 
@@ -99,11 +99,7 @@ def figures(name, found):
     detail = f"of {len(failing)} clauses that should fail, in {len({one.record for one in found})} records"
     yield Figure(f"{name}: false passes", sum(one.status == "pass" for one in failing), most=0, detail=detail)
     yield Figure("  errors", sum(one.status == "error" for one in found), most=0)
-    yield _share("  right, of those decided, %", [one.is_right for one in decided], least=95)
-    yield _share("  right, of all, a review being wrong, %", [one.is_right for one in found])
-    yield _share("  sent to review, %", [one.status == "review" for one in found], most=15)
-    yield _share("  right evidence page, of right verdicts, %", [one.has_right_page for one in located], least=100)
-
-
-def _share(name, flags, **target):
-    return Figure(name, 100 * sum(flags) / max(1, len(flags)), detail=f"{sum(flags)} of {len(flags)}", **target)
+    yield share("  right, of those decided, %", [one.is_right for one in decided], least=95)
+    yield share("  right, of all, a review being wrong, %", [one.is_right for one in found])
+    yield share("  sent to review, %", [one.status == "review" for one in found], most=15)
+    yield share("  right evidence page, of right verdicts, %", [one.has_right_page for one in located], least=100)
