@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: demo install services test lint wheel bench crash cluster drill live
+.PHONY: demo install services test lint docs wheel bench crash cluster drill live
 
 demo: install
 	$(BIN)/reach demo
@@ -24,6 +24,11 @@ lint: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Checks every link and anchor, and builds the manual's site in build/manual/site.
+docs: install
+	$(UV) sync --locked --all-extras --inexact --group docs
+	$(BIN)/python -m manual
 
 # Builds the wheel, installs it outside the checkout and runs the demo from there.
 wheel: $(UV)

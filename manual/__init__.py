@@ -1,0 +1,1 @@
+"""Checks the manual's links and builds its site: `make docs`."""
