@@ -55,11 +55,9 @@ def schema(agent: AgentOption = None, project: ProjectOption = HERE, json: JsonO
 
 
 def _graph(center: ReachCenter, agent_id: str | None) -> "Graph":
-    from agent_reach.gateway.graph import GraphConnector
-    from agent_reach.gateway.toolbox import tool_of
+    from agent_reach.gateway.graph import graphs_of
 
-    tools = {node.agent_id: tool_of(node, f"{node.agent_id}_schema") for node in center.agents}
-    graphs = {name: t.connector.graph for name, t in tools.items() if t and isinstance(t.connector, GraphConnector)}
+    graphs = graphs_of(center.agents)
     if not graphs:
         raise ConfigError("the project has no graph; add agents/graph_kg.yaml, with `agent_id` and `builtin: graph_kg`")
     if agent_id is None and len(graphs) == 1:

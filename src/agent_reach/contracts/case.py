@@ -77,15 +77,18 @@ class Evaluation(Model):
     """Cases that are examples or were taught, and so flatter the figures."""
 
 
+Level = Literal["problem", "warning", "note", "ok"]
+"""A `note` is no fault: it tells what was not checked, or what could be better."""
 Checkup = Literal["project", "stores", "model", "health", "reads", "skills", "examples", "chains", "context"]
 
 
 class Finding(Model):
-    level: Literal["problem", "warning", "note", "ok"]
-    """A `note` is no fault: it tells what was not checked, or what could be better."""
+    level: Level
     skills: list[str]
     """What it is about: each as `agent/skill`, or an agent's id. Empty where it is about neither."""
     message: str
-    check: Checkup = "skills"
+    check: Level = Literal["problem", "warning", "note", "ok"]
+"""A `note` is no fault: it tells what was not checked, or what could be better."""
+Checkup = "skills"
     data: dict[str, Any] = {}
     """The figures that the message gives."""

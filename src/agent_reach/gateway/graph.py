@@ -1,12 +1,15 @@
 """The connectors of a graph's tools."""
 
 from abc import abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from agent_reach.contracts.agent import AgentNode
 from agent_reach.contracts.envelope import Reply
 from agent_reach.errors import KnowledgeError
 from agent_reach.gateway.tool import Call, Connector, ToolError
+from agent_reach.gateway.toolbox import tool_of
 from agent_reach.knowledge.graph.graph import Graph
 from agent_reach.knowledge.graph.tokens import CypherError
 from agent_reach.threads import detached
@@ -53,3 +56,9 @@ class CypherConnector(GraphConnector):
 class RelationsConnector(GraphConnector):
     async def _output(self, arguments: dict[str, Any], timeout_s: float) -> dict[str, Any]:
         return (await self.graph.relations(arguments["names"], self.rows, timeout_s)).model_dump()
+
+
+def graphs_of(agents: Iterable[AgentNode]) -> dict[str, Graph]:
+    """By the id of the agent that answers from each."""
+    tools = {node.agent_id: tool_of(node, f"{node.agent_id}_schema") for node in agents}
+    return {name: t.connector.graph for name, t in tools.items() if t and isinstance(t.connector, GraphConnector)}
