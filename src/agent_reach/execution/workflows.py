@@ -49,6 +49,8 @@ _ENQUEUE = text(
 _QUEUE_POLL_S = 0.25
 _TICKET_END_S = 0.02
 """About how long DBOS takes to free a ticket's place."""
+_LISTENER_NAP_S = 0.05
+"""We wait for no notification, so DBOS's listener only sleeps. But closing waits for it to wake."""
 _PAGE = 500
 _FAULTS = (dbos_errors.DBOSException, SQLAlchemyError)
 
@@ -81,6 +83,7 @@ def config_for(place: Place) -> DBOSConfig:
         "serializer": DBOSPortableJSONSerializer(),
         "log_level": "CRITICAL",
         "enable_otlp": False,
+        "notification_listener_polling_interval_sec": _LISTENER_NAP_S,
     }
     if isinstance(place.location, Path):
         # One connection: SQLite lets waiting writers in by sleeping and retrying, which is slower than a queue.
