@@ -87,8 +87,6 @@ class Finding(Model):
     skills: list[str]
     """What it is about: each as `agent/skill`, or an agent's id. Empty where it is about neither."""
     message: str
-    check: Level = Literal["problem", "warning", "note", "ok"]
-"""A `note` is no fault: it tells what was not checked, or what could be better."""
-Checkup = "skills"
+    check: Checkup = "skills"
     data: dict[str, Any] = {}
     """The figures that the message gives."""
