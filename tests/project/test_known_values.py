@@ -1,5 +1,7 @@
 import sqlite3
 from contextlib import closing
+from io import BytesIO
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 
@@ -89,3 +91,16 @@ async def test_codes_saved_with_a_decimal_point_keep_their_labels(load):
 @pytest.mark.parametrize(("table", "cause"), [("id,title\n", "no value"), ("title,id\n红楼梦,1\n", "first column")])
 def test_a_file_that_gives_no_usable_value_is_refused(refusal, table, cause):
     assert cause in refusal({TOOL: "+input_schema: {id: {type: integer, values_from: {file: b.csv}}}", "b.csv": table})
+
+
+async def test_a_file_in_utf8_is_never_taken_for_another_encoding(load):
+    table = "id,name\n1,Ünïcödé ñ ¿¡§¶\n"
+    project = load({TOOL: "+input_schema: {id: {type: integer, values_from: {file: b.csv}}}", "b.csv": table})
+    assert (await skill_of(project)).input_schema["properties"]["id"]["labels"] == {"1": ["Ünïcödé ñ ¿¡§¶"]}
+
+
+def test_a_workbook_that_unpacks_past_the_limit_is_refused_unread(refusal):
+    with ZipFile(packed := BytesIO(), "w", ZIP_DEFLATED, compresslevel=1) as book:
+        book.writestr("xl/sharedStrings.xml", bytes(100_000_001))
+    files = {TOOL: "+input_schema: {id: {values_from: {file: b.xlsx}}}", "b.xlsx": packed.getvalue()}
+    assert "b.xlsx: it unpacks to more than 100 MB" in refusal(files)

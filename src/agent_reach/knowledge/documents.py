@@ -11,10 +11,10 @@ from zipfile import ZipFile
 from agent_reach import extras
 from agent_reach.contracts.model import Model
 from agent_reach.contracts.page import SURE
+from agent_reach.decoding import decoded
 from agent_reach.errors import KnowledgeError
 from agent_reach.language.text import HAN
 from agent_reach.pages.pdfium import is_locked, opened
-from agent_reach.sheets import decoded
 
 MAX_BYTES = 50_000_000
 MAX_CHARS = 5_000_000

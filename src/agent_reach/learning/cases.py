@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from agent_reach.contracts.case import Case
+from agent_reach.decoding import decoded
 from agent_reach.errors import CaseError, suggest
 from agent_reach.language.text import fold
 from agent_reach.language.words import in_every_language
 from agent_reach.registry.registry import Registry
-from agent_reach.sheets import decoded, read_sheet
+from agent_reach.sheets import read_sheet
 
 Cases = Iterable[Case | Mapping[str, Any]] | str | Path
 """The cases themselves, or a CSV, XLSX or JSON Lines file of them."""

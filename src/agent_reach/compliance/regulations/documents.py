@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from agent_reach.sheets import decoded
+from agent_reach.decoding import decoded
 
 MAX_BYTES = 20_000_000
 SUFFIXES = (".json", ".yaml", ".yml", ".toml")

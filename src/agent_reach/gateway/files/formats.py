@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 
 from agent_reach.contracts.schema import Schema
 from agent_reach.contracts.values import as_json
+from agent_reach.decoding import extended, text_of
 from agent_reach.gateway.files import tables
-from agent_reach.gateway.files.saved import extended, text_of
 
 TABLES = (".csv", ".tsv")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls")

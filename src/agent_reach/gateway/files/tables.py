@@ -8,10 +8,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from agent_reach.decoding import extended, text_of
 from agent_reach.errors import suggest
-from agent_reach.gateway.files.saved import extended, rows_of, text_of
 from agent_reach.gateway.http.endpoint import as_text
-from agent_reach.sheets import Row
+from agent_reach.sheets import Row, rows_of
 
 Record = dict[str, Any]
 
@@ -50,7 +50,7 @@ def longer_table(content: bytes, records: Sequence[Record], columns: Sequence[st
     first = found[0] if (found := _FIRST_ROW.match(text)) else ""
     if not text.strip():
         return new_table(records, columns, suffix)
-    if not (header := rows_of(codecs.BOM_UTF8 + first.encode(), ".csv")):
+    if not (header := rows_of(first.encode(), ".csv")):
         raise ValueError("its first row is empty; name the columns there")
     cells = header[0][1]
     separator = max(",\t;|", key=re.sub(r'"[^"]*"', "", first).count) if len(cells) > 1 else ","

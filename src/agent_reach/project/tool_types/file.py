@@ -8,6 +8,7 @@ from pydantic import Field
 
 from agent_reach.contracts.schema import Schema, fields_of
 from agent_reach.contracts.skill import Skill
+from agent_reach.decoding import MAX_BYTES
 from agent_reach.gateway.files.connector import FileConnector, Operation, check_writable
 from agent_reach.gateway.files.folder import Folder
 from agent_reach.gateway.files.formats import TABLES, WORKBOOKS, Csv, Format, Json, Text
@@ -15,7 +16,6 @@ from agent_reach.gateway.files.paths import PathTemplate
 from agent_reach.gateway.tool import Connector, declare
 from agent_reach.project.findings import Place
 from agent_reach.project.tool_types.base import Site, ToolFile
-from agent_reach.sheets import MAX_BYTES
 
 _ENTRY = {
     "path": {"type": "string"},
