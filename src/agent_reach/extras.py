@@ -17,7 +17,7 @@ MODULES = {
     "otel": ("opentelemetry.sdk", "opentelemetry.exporter.otlp.proto.http"),
     "plot": ("matplotlib",),
     "postgres": ("psycopg",),
-    "rabbitmq": ("aio_pika",),
+    "rabbitmq": ("aio_pika", "websockets"),
     "redis": ("redis",),
     "server": ("fastapi", "fastapi_offline", "uvicorn", "websockets", "sse_starlette", "prometheus_client"),
 }

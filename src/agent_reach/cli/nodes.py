@@ -49,12 +49,12 @@ def node(
     json: Annotated[bool, typer.Option("--json", help="It prints nothing but its log, on stderr.")] = False,
 ) -> None:
     """Serve a Python agent as a remote node, with the token in REACH_NODE_TOKEN."""
-    extras.require("node", "reach node")
+    urls = url or ([] if consul else [_LOCAL])
+    is_brokered = any(one.strip().lower().startswith(("amqp:", "amqps:")) for one in urls)
+    extras.require("rabbitmq" if is_brokered else "node", "reach node")
     from agent_reach.node import Node
     from agent_reach.node.listed import Listed
 
-    urls = url or ([] if consul else [_LOCAL])
-    is_brokered = any(one.strip().lower().startswith(("amqp:", "amqps:")) for one in urls)
     if is_brokered and len(urls) > 1:
         raise ConfigError("Give one broker's address, or else only servers' addresses.")
     if is_brokered and form == "json":
