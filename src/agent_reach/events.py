@@ -5,7 +5,10 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
+
+from agent_reach.contracts.plan import Plan
+from agent_reach.contracts.run import Run
 
 
 def span_id(run_id: str, part: int | str) -> str:
@@ -57,6 +60,25 @@ class Trace:
         self.on_entry: Callable[[], None] | None = None
         self.on_text: Callable[[dict[str, Any]], None] | None = None
         """Takes the pieces of an answer as a model writes it. They are never stored: half a value cannot be masked."""
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        return cls(run.run_id, run.result.trace_id)
+
+    @classmethod
+    def opening(cls, run: Run) -> Self:
+        """Of a new run, with its `request`."""
+        trace = cls.of(run)
+        trace.emit(
+            "request", {"text": run.request, "context_id": run.result.context_id, "user": run.user and run.user.id}
+        )
+        return trace
+
+    def note_plan(self, plan: Plan) -> None:
+        self.emit("plan", plan.model_dump(exclude={"task_id", "goal"}, exclude_none=True))
+
+    def note_result(self, run: Run) -> None:
+        self.emit("result", {"status": run.result.status.value, "answer": run.result.final_answer})
 
     def emit(self, kind: str, data: dict[str, Any], *, step_id: int | None = None) -> None:
         if kind == "text":

@@ -47,7 +47,7 @@ async def other(where, center):
 
 
 async def recalled(center, later_s):
-    return await center.runtime.desk.contexts.recall(("c1", None), datetime.now(UTC) + timedelta(seconds=later_s))
+    return await center.runtime.desk.contexts.store.recall(("c1", None), datetime.now(UTC) + timedelta(seconds=later_s))
 
 
 async def test_fifty_writers_in_two_centers_lose_nothing(center, other, offer):

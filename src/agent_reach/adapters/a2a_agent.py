@@ -110,7 +110,7 @@ def _fault(error: Exception) -> Reply:
     if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
         return Reply(status="failed", message=f"cannot connect: {str(cause) or 'no answer in time'}", fault="unsent")
     if isinstance(error, _NOT_TAKEN):
-        return Reply(status="failed", message=of_exception(error).message, fault="request")
+        return Reply.refused(of_exception(error).message)
     if isinstance(cause, httpx2.HTTPStatusError):  # the error's own text has the URL, which may hold a key
         status = cause.response.status_code
         return of_status(status, f"the agent answered HTTP {status}", cause.response.headers.get("retry-after"))

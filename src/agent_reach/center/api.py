@@ -182,7 +182,7 @@ class ReachCenter:
         replaced = next((known for known in self.agents if known.agent_id == agent.agent_id), None)
         self._registry = self._registry.with_agent(agent)
         if self._runtime and replaced:
-            self._runtime.runner.services.dispatcher.caching.cache.clear()
+            self._runtime.services.dispatcher.forget_replies()
             if replaced.handler is not agent.handler:
                 self._runtime.policy.forget(agent.agent_id)
 
@@ -190,7 +190,7 @@ class ReachCenter:
         """The next request is routed without it. A stored run that needs it waits for it, as after a restart."""
         self._registry = self._registry.without(agent_id)
         if self._runtime:
-            self._runtime.runner.services.dispatcher.caching.cache.clear()
+            self._runtime.services.dispatcher.forget_replies()
             self._runtime.policy.forget(agent_id)
 
     async def match(self, text: str) -> Match:
@@ -314,7 +314,7 @@ class ReachCenter:
 
     async def file(self, file_id: str) -> bytes:
         """The content of one of a result's `files`."""
-        return (await self.runtime.runner.services.files.get(file_id)).content
+        return (await self.runtime.services.files.get(file_id)).content
 
     async def runs(self, limit: int = 20) -> list[RunSummary]:
         """The latest runs, newest first."""
@@ -322,7 +322,7 @@ class ReachCenter:
 
     async def context(self, context_id: str, user: Person = None) -> Context:
         """What the next request of this conversation would find."""
-        return (await self.runtime.desk.contexts.recall((context_id, _id(user)), datetime.now(UTC))).context
+        return (await self.runtime.desk.contexts.store.recall((context_id, _id(user)), datetime.now(UTC))).context
 
     async def replay(self, run_id: str) -> Replay:
         """Step through a run's recorded outputs, calling nothing, and compare it with today's routing and plan."""
@@ -334,7 +334,7 @@ class ReachCenter:
 
     async def forget(self, *, context_id: str | None = None, user: Person = None) -> int:
         """Remove a context, or all of a user's, with their runs and traces. Gives the number of runs."""
-        self.runtime.runner.services.tokens.forget(_id(user) or "")
+        self.runtime.services.tokens.forget(_id(user) or "")
         return await self.runtime.retention.forget(context_id, _id(user))
 
     async def prune(self) -> int:
@@ -382,7 +382,7 @@ class ReachCenter:
         return self._runtime
 
     def _noted(self, person: Person) -> User | None:
-        self.runtime.runner.services.tokens.note(user := _user(person))
+        self.runtime.services.tokens.note(user := _user(person))
         return user
 
     async def _after(self, result: Result) -> Result:

@@ -10,7 +10,8 @@ from agent_reach.answers.replies import say, skill_label
 from agent_reach.center.intake import checked, encodable, opened
 from agent_reach.center.interpreter import Interpreter
 from agent_reach.center.teacher import Teacher
-from agent_reach.context.contexts import Contexts, Recalled, blank
+from agent_reach.context.contexts import Contexts
+from agent_reach.context.store import Recalled, blank
 from agent_reach.contracts.case import Case
 from agent_reach.contracts.explanation import Explanation
 from agent_reach.contracts.plan import Plan, Step
@@ -69,14 +70,14 @@ class Desk:
     async def choose(self, run: Run, choice: int | str, by: User | None, registry: Registry, *, learn: bool) -> Result:
         """Go on with an ambiguous run, and learn from the choice."""
         if run.result.status is not Status.AMBIGUOUS or run.unsettled is None:
-            raise RunError(f"Run {run.result.run_id} is not waiting for a choice: its status is {run.result.status}.")
+            raise RunError(f"Run {run.run_id} is not waiting for a choice: its status is {run.result.status}.")
         candidates = run.unsettled.candidates
         meant = [c for n, c in enumerate(candidates, 1) if str(choice) in (str(n), c.skill, f"{c.agent_id}/{c.skill}")]
         if len(meant) != 1:
             listed = ", ".join(f"{n} ({c.agent_id}/{c.skill})" for n, c in enumerate(candidates, 1))
             raise RunError(f"{choice!r} is not one candidate. Choose from {listed}.")
         case = Case(text=run.unsettled.text, skill=meant[0].skill, agent_id=meant[0].agent_id)
-        trace = Trace(run.result.run_id, run.result.trace_id)
+        trace = Trace.of(run)
         trace.emit("decision", {"decision": "chosen", "by": by and by.id, "skill": case.skill})
         run = await self.decisions.reopen(run.but(unsettled=None, notes=[], choices=[*run.choices, case]), trace)
         with serving(trace.run_id, trace.trace_id):
@@ -89,13 +90,13 @@ class Desk:
         plan = validate(parse(given), registry, self.settings.limits)
         plan = plan.model_copy(update={"certain": True, "missing": [], "unread": [], "doubts": []})
         run, trace = opened(plan.goal, caller, plan.steps)
-        trace.emit("plan", plan.model_dump(exclude={"task_id", "goal"}, exclude_none=True))
+        trace.note_plan(plan)
         return await self.runner.begin(run.but(plan=plan), registry, trace, background=caller.background)
 
     async def _recall(self, run: Run) -> Recalled:
         if run.opens_context:
             return Recalled(blank(run.context_key, run.created_at))
-        return await self.contexts.recall(run.context_key, run.created_at)
+        return await self.contexts.store.recall(run.context_key, run.created_at)
 
     async def _handle(
         self, run: Run, trace: Trace, recalled: Recalled, registry: Registry, *, background: Background = False
@@ -136,7 +137,7 @@ class Desk:
 
             run, status, answer = unrouted(run, meaning.alone, registry, self.interpreter.policy.down)
             return await self.runner.conclude(run, trace, status, answer)
-        trace.emit("plan", plan.model_dump(exclude={"task_id", "goal"}, exclude_none=True))
+        trace.note_plan(plan)
         if plan.certain and (lacking := self._beyond_reach(plan, run, registry)):
             return await self.runner.conclude(run, trace, Status.NO_ROUTE, lacking)
         if plan.missing or not plan.certain:

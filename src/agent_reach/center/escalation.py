@@ -8,7 +8,7 @@ from typing import Any
 
 from agent_reach.answers.replies import listed, say
 from agent_reach.center.interpreter import Interpreter
-from agent_reach.context.contexts import Recalled
+from agent_reach.context.store import Recalled
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.case import Case
 from agent_reach.contracts.plan import Plan, Step

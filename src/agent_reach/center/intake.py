@@ -37,8 +37,6 @@ def opened(request: str, caller: Caller, submitted: object) -> tuple[Run, Trace]
         trace_id=new_id(),
         context_id=caller.context_id or new_id(),
     )
-    trace = Trace(result.run_id, result.trace_id)
-    trace.emit("request", {"text": request, "context_id": result.context_id, "user": user and user.id})
     run = Run(
         request=request,
         language=language,
@@ -50,4 +48,4 @@ def opened(request: str, caller: Caller, submitted: object) -> tuple[Run, Trace]
     )
     if caller.key is not None:
         run = run.but(key=digest(user and user.id, caller.key), fingerprint=digest(submitted))
-    return run, trace
+    return run, Trace.opening(run)

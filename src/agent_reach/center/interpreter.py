@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from agent_reach.answers import notes
 from agent_reach.answers.replies import say
 from agent_reach.center.planners import Planners
-from agent_reach.context.contexts import Recalled
+from agent_reach.context.store import Recalled
 from agent_reach.contracts.case import Case
 from agent_reach.contracts.run import Run
 from agent_reach.contracts.settings import CenterSettings

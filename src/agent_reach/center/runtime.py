@@ -60,17 +60,29 @@ class Runtime:
     retention: Retention
     health: Health
     knowledge: Knowledge
-    listing: Listing
+    database: Database
     folder: Path
+
+    @property
+    def services(self) -> Services:
+        return self.runner.services
+
+    @property
+    def registry(self) -> Registry:
+        """As it is now."""
+        return self.services.registry()
+
+    @property
+    def listing(self) -> Listing:
+        return Listing(self.database)
 
     async def inbox(self) -> list[InboxItem]:
         await self.decisions.expire(datetime.now(UTC))
         return [inbox_item(run) for run in await self.listing.waiting()]
 
     def counsel(self, language: Language) -> Counsel:
-        services = self.runner.services
-        deadline = monotonic() + services.settings.limits.run_deadline_s
-        return services.counsel(Meter(), dict, lambda *_: None, deadline, language)
+        deadline = monotonic() + self.services.settings.limits.run_deadline_s
+        return self.services.counsel(Meter(), dict, lambda *_: None, deadline, language)
 
     @classmethod
     async def open(
@@ -92,9 +104,12 @@ class Runtime:
             knowledge = Knowledge(settings.knowledge, folder, settings.router_model)
             cleanup.push_async_callback(knowledge.close)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        url = settings.store_url
-        engine = Engine(Place(url or folder.resolve(), settings.cluster, takes_tickets=bool(url) and recovers))
-        owners = await _owners(database, folder, engine, settings, cleanup)
+        location = settings.store_url or folder.resolve()
+        engine = Engine(Place(location, settings.cluster, takes_tickets=settings.shares_store and recovers))
+        leases = await _leases(database, engine, settings, cleanup) if settings.shares_store else None
+        owners: Owners = leases or LockFiles(folder)
+        if not leases:
+            cleanup.push_async_callback(owners.close)
         cleanup.push_async_callback(engine.close)
         masker, tokens = Masker(settings.masking), Tokens()
         runs, cases = RunStore(database, masker), CaseStore(database)
@@ -123,8 +138,8 @@ class Runtime:
         cleanup.push_async_callback(runner.close)
         decisions = Decisions(runner)
         cleanup.callback(asyncio.create_task(watch(runner, decisions, owners)).cancel)
-        if isinstance(owners, Leases):
-            runner.enqueue = (queue := Queue(runner, owners)).put
+        if leases:
+            runner.enqueue = (queue := Queue(runner, leases)).put
             if recovers:
                 cleanup.push_async_callback(_stop, asyncio.create_task(queue.serve()))
         teacher = Teacher(settings, planners, cases)
@@ -141,17 +156,10 @@ class Runtime:
             settings.policy.probe_after_s,
         )
         cleanup.callback(health.close)
-        return cls(
-            desk, runner, decisions, runs, teacher, policy, retention, health, knowledge, Listing(database), folder
-        )
+        return cls(desk, runner, decisions, runs, teacher, policy, retention, health, knowledge, database, folder)
 
 
-async def _owners(
-    database: Database, folder: Path, engine: Engine, settings: CenterSettings, cleanup: AsyncExitStack
-) -> Owners:
-    if not database.is_shared:
-        cleanup.push_async_callback((locks := LockFiles(folder)).close)
-        return locks
+async def _leases(database: Database, engine: Engine, settings: CenterSettings, cleanup: AsyncExitStack) -> Leases:
     leases = Leases(LeaseStore(database), settings.cluster.takeover_s, engine.executor)
     await leases.renew()
     cleanup.push_async_callback(leases.close)

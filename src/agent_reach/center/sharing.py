@@ -46,6 +46,6 @@ async def shared_parts(
     else:
         store = in_sql = SqlContexts(database, settings.limits, masker)
         runs.on_save.append(in_sql.record)
-        cache = NoCache() if database.is_shared else ReadCache()
+        cache = NoCache() if settings.shares_store else ReadCache()
     policy = Policy(settings.policy, link)
     return Shared(Contexts(store, database, masker), policy, Dispatcher(settings.limits, registry, policy, cache))

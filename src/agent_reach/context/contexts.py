@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from agent_reach.context import views
 from agent_reach.context.merging import merged
-from agent_reach.context.store import ContextStore, Recalled, blank
+from agent_reach.context.store import ContextStore, blank
 from agent_reach.context.turns import turn_of
 from agent_reach.contracts.agent import AgentNode
 from agent_reach.contracts.context import Context
@@ -19,8 +19,6 @@ from agent_reach.masking import Masker
 from agent_reach.store import contexts as rows
 from agent_reach.store.database import Database
 
-__all__ = ["Contexts", "Conversation", "Recalled", "blank"]
-
 _HISTORY_TURNS = 50
 REMEMBERED_CHARS = 64_000
 
@@ -28,9 +26,6 @@ REMEMBERED_CHARS = 64_000
 class Contexts:
     def __init__(self, store: ContextStore, database: Database, masker: Masker) -> None:
         self.store, self.database, self.masker = store, database, masker
-
-    async def recall(self, key: rows.Key, at: datetime) -> Recalled:
-        return await self.store.recall(key, at)
 
     def conversation_of(self, run: Run, agent: Callable[[str], AgentNode]) -> "Conversation":
         return Conversation(self, run, agent)

@@ -39,7 +39,7 @@ def after(context: Context, run: Run, now: datetime, masker: Masker) -> Context:
         replaced = {(one.agent_id, one.name) for one in (*run.withdrawn, *run.filters)}
         kept = [one for one in context.filters if (one.agent_id, one.name) not in replaced]
         changes["filters"] = [*kept, *run.filters][-_FILTERS:]
-    is_open = status is Status.RUNNING or run.waits_for not in (None, "choice")
+    is_open = status is Status.RUNNING or run.awaits_decision
     changes["open_items"] = _replacing(context.open_items, run, [item] if is_open else [])
     if run.result.outcomes:
         changes["finished"] = _replacing(context.finished, run, list(_finished(run, masker)))

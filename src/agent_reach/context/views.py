@@ -13,10 +13,6 @@ from agent_reach.masking import Masker
 def view(context: Context, run: Run, agent: AgentNode, masker: Masker) -> dict[str, Any]:
     """`slots` and `history` for a handler that serves `run`."""
 
-    if not (context.turns or context.remembered or run.filters):  # as most are, and this is on every call's path
-        lists: dict[str, Any] = {name: [] for name in ("finished_steps", "open_items", "open_questions")}
-        return {"slots": {}, "history": {"summary": {"goal": None, "confirmed_arguments": {}, **lists}, "turns": []}}
-
     def texts(items: Iterable[Item | None]) -> list[str]:
         return [item.text for item in items if item and item.run_id != run.run_id and _sees_whole(agent, item.agents)]
 

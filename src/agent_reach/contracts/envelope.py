@@ -82,6 +82,14 @@ class Reply(Model):
     """The context that the agent says it answered for."""
     pause: Pause | None = None
 
+    @property
+    def took_effect(self) -> bool:
+        return self.status == "ok" or self.happened
+
+    def without_output(self) -> Self:
+        """As it may be stored, for a skill with `keep: false`."""
+        return self.model_copy(update={"output": {}, "choices": []})
+
     @classmethod
     def ok(cls, output: dict[str, Any]) -> Self:
         return cls(status="ok", output=output)
@@ -120,6 +128,11 @@ class Reply(Model):
     def sign_in(cls, message: str = "") -> Self:
         """Nothing was done, because the user has no valid token."""
         return cls(status="needs_input", message=message, fault="sign_in")
+
+    @classmethod
+    def refused(cls, message: str) -> Self:
+        """This call failed, and the agent is well: it is not retried, and does not count towards the breaker."""
+        return cls(status="failed", message=message, fault="request")
 
     @classmethod
     def failed(cls, message: str) -> Self:

@@ -58,6 +58,11 @@ class Outcome(Model):
     """It gave nothing, and these are the steps that the supervisor added in its place."""
     files: list[File] = []
 
+    @property
+    def is_in_doubt(self) -> bool:
+        """A person must say whether its write, or the undoing of it, has happened."""
+        return self.status == "unknown_outcome" or self.undo == "failed"
+
 
 class Match(Model):
     skill: str | None

@@ -6,7 +6,7 @@ from agent_reach.contracts.case import Case
 from agent_reach.contracts.context import Context, Filter
 from agent_reach.contracts.explanation import Route
 from agent_reach.contracts.model import Language, Model
-from agent_reach.contracts.plan import Plan
+from agent_reach.contracts.plan import Plan, Step
 from agent_reach.contracts.result import Outcome, Result, Status
 from agent_reach.contracts.settings import Approval
 from agent_reach.contracts.skill import Skill
@@ -24,6 +24,8 @@ Wait = Literal[
     "dead_letter",
     "review",
 ]
+ENDED_WAITS: tuple[Wait, ...] = ("answer", "dead_letter", "review")
+"""A run that waits for one of these has ended, and makes no step whatever is decided."""
 Background = bool | Literal["here"]
 """`here` keeps the run out of the queue that servers share, for a caller who follows it word by word."""
 
@@ -125,7 +127,7 @@ class Run(Model):
     fixed: list[int] = []
     """The steps that had ended when the plan last gained one. They are never made or approved again."""
     cleared_before: bool = False
-    """It was `cleared` before the plan gained a step."""
+    """It may have written in an earlier round: a plan that gains a step is no longer `cleared`."""
     memos: dict[int, dict[str, Any]] = {}
     """What each step that paused has left for its next call."""
     restored: list[str] | None = None
@@ -147,6 +149,22 @@ class Run(Model):
     @property
     def ended(self) -> dict[int, Outcome]:
         return {outcome.step_id: outcome for outcome in self.result.outcomes}
+
+    @property
+    def awaits_decision(self) -> bool:
+        """It waits for a person, and not merely for the requester's pick among candidates."""
+        return self.waits_for not in (None, "choice")
+
+    @property
+    def open_steps(self) -> list[Step]:
+        """Those that have not ended."""
+        ended = self.ended
+        return [step for step in self.plan.steps if step.step_id not in ended]
+
+    @property
+    def doubted_steps(self) -> list[Step]:
+        doubted = {outcome.step_id for outcome in self.result.outcomes if outcome.is_in_doubt}
+        return [step for step in self.plan.steps if step.step_id in doubted]
 
     @property
     def may_have_written(self) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.chat import Counsel
@@ -55,4 +55,12 @@ class Scope:
     """A handler's nested call, given the envelope that it is serving, with the `ttl` that is left."""
     conversation: Conversation
     facilities: Facilities | None = None
-    """A healthcheck is part of no run, and has none."""
+
+    @classmethod
+    def outside_runs(cls, conversation: Conversation) -> Self:
+        """For a healthcheck or a notice, which has no trace and no facilities."""
+        return cls(lambda *_: None, _no_call, conversation)
+
+
+async def _no_call(_envelope: Envelope, _skill: str, _payload: dict[str, Any]) -> Reply:
+    return Reply.failed("a healthcheck is part of no run, and cannot call another skill")

@@ -110,6 +110,11 @@ class CenterSettings(Declared):
                 raise ValueError(f"{kind}: the pattern is not valid: {error}") from None
         return rules
 
+    @property
+    def shares_store(self) -> bool:
+        """Other machines may be using it."""
+        return self.store_url is not None
+
     def local(self, now: datetime | None) -> datetime:
         """`now`, or the present, on the project's clock. A naive time is taken to be on it already."""
         zone = ZoneInfo(self.timezone) if self.timezone else None

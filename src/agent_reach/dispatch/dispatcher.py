@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from time import monotonic
-from typing import Any
 
 from agent_reach.contracts.agent import AgentNode, Healthcheck, Offer
 from agent_reach.contracts.envelope import Envelope, Hop, Reply
@@ -35,19 +34,19 @@ class Dispatcher:
         self._limits = limits
         self._registry = registry
         self._policy = policy
-        self.caching = Caching(limits.cache_s, cache)
+        self._caching = Caching(limits.cache_s, cache)
         self._agents: dict[str, LocalAgent] = {}
 
     async def call(self, offer: Offer, envelope: Envelope, scope: Scope, *, falls_back: bool = True) -> Reply:
         if objection := self._objection(envelope):
-            return Reply(status="failed", message=objection, fault="request")
+            return Reply.refused(objection)
         deadline = monotonic() + envelope.ttl
         stand_ins = self._stand_ins(offer, envelope) if falls_back else []
         wanted_s = sum(self._registry().agent(other.agent_id).timeout_ms / 1000 for other in stand_ins)
         own_deadline = deadline - min(wanted_s, envelope.ttl * _FALLBACKS_SHARE)
         is_tool = tool_of(self._registry().agent(offer.agent_id), offer.name) is not None
         send = partial(self._deliver, offer, envelope, scope, own_deadline)
-        reply = await self.caching.around(offer, envelope, scope, send, is_tool=is_tool)
+        reply = await self._caching.around(offer, envelope, scope, send, is_tool=is_tool)
         misdelivered = reply.context_id not in (None, envelope.context_id)
         if reply.status != "failed" or not falls_back or misdelivered or self._policy.closed:
             return reply
@@ -71,8 +70,11 @@ class Dispatcher:
         envelope = Envelope(
             source_agent_id="center", target_agent_id=node.agent_id, skill=skill.name, payload=payload, ttl=ttl, **ids
         )
-        offer, scope = Offer(node.agent_id, skill, node.agent_id), Scope(lambda *_: None, _no_call, conversation)
+        offer, scope = Offer(node.agent_id, skill, node.agent_id), Scope.outside_runs(conversation)
         return await self._deliver(offer, envelope, scope, monotonic() + ttl, _ONCE, is_healthcheck=True)
+
+    def forget_replies(self) -> None:
+        self._caching.cache.clear()
 
     def close(self) -> None:
         """Give up on every call in flight."""
@@ -117,15 +119,16 @@ class Dispatcher:
             timeout_s = offer.skill.own_deadline_s or min(tool.timeout_s, timeout_s)
             target = replace(target, timeout_s=timeout_s, retry=retry or tool.retry)
             return await call_tool(tool, envelope, self._policy, target)
-        agent = self._remote(node.handler, offer) if isinstance(node.handler, Remote) else self._local(node)
+        agent = (
+            Delivery(node.handler.transport, offer, self._registry)
+            if isinstance(node.handler, Remote)
+            else self._local(node)
+        )
 
         async def attempt(ttl: float) -> Reply:
             return _checked(await agent(envelope, scope, ttl), offer, envelope, scope)
 
         return await self._policy.apply(target, attempt)
-
-    def _remote(self, handler: Remote, offer: Offer) -> Delivery:
-        return Delivery(handler.transport, offer, self._registry)
 
     def _local(self, node: AgentNode) -> LocalAgent:
         handler = node.handler.own if isinstance(node.handler, Toolbox) else node.handler
@@ -142,7 +145,3 @@ def _checked(reply: Reply, offer: Offer, envelope: Envelope, scope: Scope) -> Re
         scope.emit("alert", {"message": message, "expected": envelope.context_id, "given": reply.context_id})
         return Reply(status="unknown_outcome", message=message, context_id=reply.context_id)
     return conformed(reply, offer.skill, offer.outputs, scope.emit) if offer.skill.output_schema else reply
-
-
-async def _no_call(envelope: Envelope, skill: str, payload: dict[str, Any]) -> Reply:
-    return Reply.failed("a healthcheck is part of no run, and cannot call another skill")

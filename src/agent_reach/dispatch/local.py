@@ -27,7 +27,7 @@ class LocalAgent:
         try:
             view = await scope.conversation.view(envelope.target_agent_id)
         except StoreError as error:
-            return Reply(status="failed", message=f"its context cannot be read: {error}", fault="request")
+            return Reply.refused(f"its context cannot be read: {error}")
         reach = Reach(envelope, scope, view["slots"], timeout_s)
         try:
             return await self.run(envelope, view, reach)
@@ -58,7 +58,7 @@ class LocalAgent:
         except CallError as error:
             return _passed_on(error)
         except ModelError as error:  # it has had its retries, and is no fault of this agent's
-            return Reply(status="failed", message=str(error), fault="request")
+            return Reply.refused(str(error))
         except (Exception, SystemExit) as error:
             return of_exception(error)
         return _as_reply(returned)
@@ -83,7 +83,7 @@ def _passed_on(error: CallError) -> Reply:
     """A nested call's fault is not this agent's, and has had its retries."""
     reply: Reply = error.reply
     if reply.status in ("failed", "unknown_outcome"):
-        return Reply(status="failed", message=str(error), fault="request")
+        return Reply.refused(str(error))
     return Reply(status=reply.status, message=reply.message, choices=reply.choices)
 
 

@@ -52,13 +52,13 @@ class Delivery:
         try:
             view = await scope.conversation.view(agent_id)
         except StoreError as error:
-            return Reply(status="failed", message=f"its context cannot be read: {error}", fault="request")
+            return Reply.refused(f"its context cannot be read: {error}")
         # The wait ends well before the time-out, which would put a write that was never sent in doubt.
         if not (self._transport.is_connected or await self._transport.connected((deadline - monotonic()) / 2)):
             return Reply.failed(f"no node of {agent_id} is connected")
         if not any(_is_as_planned(self._offer, now) for now in self._registry().named(self._offer.name)):
             message = f"{agent_id} has changed or withdrawn this skill since the plan was made"
-            return Reply(status="failed", message=message, fault="request")
+            return Reply.refused(message)
         left_s = deadline - monotonic()
         reach = Reach(envelope, scope, view["slots"], left_s)
         try:

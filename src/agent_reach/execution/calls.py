@@ -24,6 +24,8 @@ from agent_reach.language.text import fold
 from agent_reach.masking import Masker, marked
 from agent_reach.store.effects import NESTED, EffectStore, Intent
 
+CANCELLED = "the run was cancelled"
+
 
 class WithheldError(Exception):
     """The run was cancelled before this write's intent was stored."""
@@ -140,13 +142,12 @@ class Call:
             return Reply.unknown(doubt)
         if reply.fault == "sign_in":
             return await self._put_off(reply, interrupted=interrupted)
-        happened = reply.status == "ok" or reply.happened
-        if reply.status == "unknown_outcome" or (interrupted and not happened):
+        if reply.status == "unknown_outcome" or (interrupted and not reply.took_effect):
             # A resend that fails, or finds nothing left to do, says nothing of the first sending.
             return Reply.unknown(reply.message or reply.status)
         self.ended_at = time.time()
-        frees = self.undoes if happened else self.key
-        kept = reply if self.offer.skill.keep else reply.model_copy(update={"output": {}, "choices": []})
+        frees = self.undoes if reply.took_effect else self.key
+        kept = reply if self.offer.skill.keep else reply.without_output()
         await self.work.patiently(
             partial(self._effects.answer, self.work.run, self.key, kept, self.ended_at, frees=frees)
         )
@@ -222,7 +223,7 @@ class Call:
             try:
                 return await Call(self.work, self.step_id, offer, arguments, key, parent).make()
             except WithheldError:
-                return Reply.failed("the run was cancelled")
+                return Reply.failed(CANCELLED)
 
         return Nesting(self.work, self.step_id, self.key, make)
 

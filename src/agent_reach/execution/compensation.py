@@ -20,7 +20,7 @@ async def unwind(work: Work) -> None:
     written = [outcome for outcome in ended.values() if outcome.wrote and outcome.undo is None]
     for outcome in sorted(written, key=lambda outcome: outcome.ended_at, reverse=True):
         reply = await _undo(work, steps[outcome.step_id], outcome)
-        undone = reply is not None and (reply.status == "ok" or reply.happened)
+        undone = reply is not None and reply.took_effect
         state = "standing" if reply is None else "undone" if undone else "failed"
         message = (reply.message or reply.status) if reply and not undone else ""
         ended[outcome.step_id] = outcome.model_copy(update={"undo": state, "undo_message": message})

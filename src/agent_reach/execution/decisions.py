@@ -9,7 +9,7 @@ from typing import Any
 from agent_reach.answers.replies import say
 from agent_reach.contracts.references import UnresolvedError, look_up, references_in
 from agent_reach.contracts.result import Outcome, Result, Status
-from agent_reach.contracts.run import Consent, InboxItem, Run, Wait
+from agent_reach.contracts.run import ENDED_WAITS, Consent, InboxItem, Run, Wait
 from agent_reach.contracts.user import User
 from agent_reach.contracts.values import as_json
 from agent_reach.errors import NotAllowedError, RunError
@@ -28,20 +28,14 @@ from agent_reach.store.runs import Also, Held, SupersededError
 
 class Decisions:
     def __init__(self, runner: Runner) -> None:
-        self._runner = runner
-        self._runs = runner.services.runs
+        self._runner, self._services, self._runs = runner, runner.services, runner.services.runs
 
     def meets_rules(self, run: Run, by: User | None) -> bool:
         """Those of the steps that wait or are in doubt; once there are none, those of every step."""
         if not run.pins:
             return True
-        ended, steps = run.ended, run.plan.steps
-        open_ = [
-            s
-            for s in steps
-            if (o := ended.get(s.step_id)) is None or o.status == "unknown_outcome" or o.undo == "failed"
-        ]
-        return not approval.lacking(run, open_ or steps, pinned(run), by)
+        at_issue = [*run.open_steps, *run.doubted_steps]
+        return not approval.lacking(run, at_issue or run.plan.steps, pinned(run), by)
 
     def may_decide(self, run: Run, by: User | None) -> bool:
         with suppress(NotAllowedError):
@@ -65,10 +59,9 @@ class Decisions:
             return await self._store(held, run.but(warned=[*run.warned, who]), _decision("shown", by, reason))
         if edits:
             plan = approval.edited(run.plan, edits, run.ended, by.id if by else "", known)
-            run = run.but(plan=validate(plan, known, self._runner.services.settings.limits))
+            run = run.but(plan=validate(plan, known, self._services.settings.limits))
             self._check_may_decide(run, by)
-        steps = [step for step in run.plan.steps if step.step_id not in run.ended]
-        run = run.but(consent=Consent(by=by, bindings=approval.bindings(run, steps, known)))
+        run = run.but(consent=Consent(by=by, bindings=approval.bindings(run, run.open_steps, known)))
         changes = as_json({str(key): value for key, value in (edits or {}).items()})
         try:
             return await self._go_on(held, run, _decision("approved", by, reason) | {"edits": changes})
@@ -99,7 +92,7 @@ class Decisions:
             return await self._end(await self._runs.get(run_id), Status.CANCELLED, decision) if asks_again else result
         if run.waits_for is None:
             raise RunError(f"Run {run.run_id} has already ended: its status is {run.result.status}.")
-        if run.waits_for in ("answer", "failed_undo", "dead_letter", "review"):
+        if run.waits_for in (*ENDED_WAITS, "failed_undo"):
             # It has ended, so this only takes it out of the inbox.
             return await self._store(held, run.but(waits_for=None), _decision("dismissed", by, reason))
         return await self._end(held, Status.CANCELLED, decision)
@@ -141,18 +134,16 @@ class Decisions:
             also = erasing(key)
         else:
             message = say(run.language, "did_not_happen")
-            ended[outcome.step_id], also = (
-                outcome.model_copy(update={"status": "failed", "message": message}),
-                disowning(key),
-            )
+            ended[outcome.step_id] = outcome.model_copy(update={"status": "failed", "message": message})
+            also = disowning(key)
         return await self._go_on(held, run.with_outcomes(ended), decision, also)
 
     async def _in_view_of_reply(
         self, key: str, output: Mapping[str, Any] | None, *, happened: bool
     ) -> Mapping[str, Any] | None:
         """A reply may have come since the run began to wait."""
-        intent = await self._runner.services.effects.earlier(key)
-        if not (intent and intent.reply and (intent.reply.status == "ok" or intent.reply.happened)):
+        intent = await self._services.effects.earlier(key)
+        if not (intent and intent.reply and intent.reply.took_effect):
             return output
         if not happened:
             raise RunError("The target has replied that this write happened. Settle it as happened.")
@@ -175,7 +166,7 @@ class Decisions:
     async def reopen(self, run: Run, trace: Trace) -> Run:
         """Claim an ambiguous run for the choice that a person has made."""
         run = run.but(status=Status.RUNNING, candidates=[], waits_for=None)
-        return await self._runs.save(run, trace.drain(), self._runner.services.owner)
+        return await self._runs.save(run, trace.drain(), self._services.owner)
 
     async def expire(self, now: datetime) -> None:
         for run in await self._runs.overdue(now):
@@ -202,9 +193,8 @@ class Decisions:
         self, held: Held, run: Run, decision: dict[str, Any], also: Also | None = None, *, wait: bool = True
     ) -> Result:
         run = run.but(status=Status.RUNNING, final_answer=say(run.language, "running"), waits_for=None, crashes={})
-        services = self._runner.services
-        if held.owner is None and services.recovers and self._runner.has_agents_for(run):
-            held = replace(held, owner=services.owner)  # or every server would race for it
+        if held.owner is None and self._services.recovers and self._runner.has_agents_for(run):
+            held = replace(held, owner=self._services.owner)  # or every server would race for it
         result = await self._store(held, run, decision, also)
         return await self._runner.result(run.run_id, wait_for_agents=False) if wait else result
 
@@ -214,7 +204,7 @@ class Decisions:
         return (await self._runs.save(run, _events(run, decision), held.owner, also)).result
 
     def _check_may_decide(self, run: Run, by: User | None, step_id: int | None = None) -> None:
-        steps = [s for s in run.plan.steps if (s.step_id not in run.ended if step_id is None else s.step_id == step_id)]
+        steps = run.open_steps if step_id is None else [step for step in run.plan.steps if step.step_id == step_id]
         if roles := approval.lacking(run, steps, pinned(run), by):
             who = by.id if by else "A person who is not named"
             raise NotAllowedError(
@@ -222,7 +212,7 @@ class Decisions:
             )
 
     def _check_not_own(self, run: Run, by: User | None) -> None:
-        if not self._runner.services.settings.self_approval and (by is None or (run.user and run.user.id == by.id)):
+        if not self._services.settings.self_approval and (by is None or (run.user and run.user.id == by.id)):
             raise NotAllowedError(f"Run {run.run_id} must be decided by a named person other than the one who asked.")
 
 
@@ -245,10 +235,10 @@ def _decision(decision: str, by: User | None, reason: str | None) -> dict[str, A
 
 
 def _events(run: Run, decision: dict[str, Any]) -> list[Entry]:
-    trace = Trace(run.run_id, run.result.trace_id)
+    trace = Trace.of(run)
     trace.emit("decision", decision)
     if run.result.status is not Status.RUNNING:
-        trace.emit("result", {"status": run.result.status.value, "answer": run.result.final_answer})
+        trace.note_result(run)
     return trace.drain()
 
 
@@ -264,7 +254,7 @@ def _expecting(run: Run, *waits: Wait) -> Run:
 
 
 def _in_doubt(run: Run, step_id: int | None) -> Outcome:
-    doubtful = [o for o in run.result.outcomes if o.status == "unknown_outcome" or o.undo == "failed"]
+    doubtful = [o for o in run.result.outcomes if o.is_in_doubt]
     meant = [outcome for outcome in doubtful if step_id in (None, outcome.step_id)]
     if len(meant) != 1:
         raise RunError(f"Say which step is being settled: {', '.join(f'{o.step_id} ({o.skill})' for o in doubtful)}.")

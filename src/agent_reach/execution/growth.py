@@ -9,7 +9,8 @@ from agent_reach.contracts.result import Outcome
 from agent_reach.contracts.run import Run
 from agent_reach.contracts.schema import with_defaults
 from agent_reach.errors import PlanError
-from agent_reach.execution.steps import CANCELLED, trace_step
+from agent_reach.execution.calls import CANCELLED
+from agent_reach.execution.steps import trace_step
 from agent_reach.execution.work import Work
 from agent_reach.gateway.permissions import bound, denial, nested_denial
 from agent_reach.planning.validation import validate
@@ -32,7 +33,7 @@ def grow(work: Work, plan: Plan) -> None:
         leg=run.leg + run.cleared,
     )
     work.forget_plan()
-    work.trace.emit("plan", plan.model_dump(exclude={"task_id", "goal"}, exclude_none=True))
+    work.trace.note_plan(plan)
 
 
 def take_up_pauses(work: Work) -> None:

@@ -32,7 +32,7 @@ class Nesting:
         """Why a person must look, if so. A write that made another and then failed has half happened."""
         if self._lost:
             return f"its call of {next(iter(self._lost.values()))} has no known outcome"
-        if self._made and reply.status != "ok" and not reply.happened:
+        if self._made and not reply.took_effect:
             return f"it stopped after its call of {self._made[-1]} had taken effect: {reply.message or reply.status}"
         return None
 
@@ -78,7 +78,7 @@ class Nesting:
         reply = await self._make(offer, arguments, key, parent)
         if reply.status != "unknown_outcome":
             self._lost.pop(prefix, None)
-        self._made += [offer.name] if reply.status == "ok" or reply.happened else []
+        self._made += [offer.name] if reply.took_effect else []
         return reply
 
 

@@ -28,12 +28,12 @@ def _may_write(run: Run) -> bool:
 
 
 async def _hold(runs: RunStore, run: Run) -> None:
-    note, trace = say(run.language, "restored_note"), Trace(run.run_id, run.result.trace_id)
+    note, trace = say(run.language, "restored_note"), Trace.of(run)
     trace.emit("warning", {"message": note})
     if run.result.status is Status.RUNNING:
         answer = f"{say(run.language, 'restored', run=run.run_id[:8])}\n{note}"
         run = run.but(status=Status.STALLED, waits_for="restored", final_answer=answer)
-        trace.emit("result", {"status": Status.STALLED.value, "answer": answer})
+        trace.note_result(run)
     elif note not in run.notes:
         run = run.but(final_answer=f"{run.result.final_answer}\n{note}")
     await runs.save(

@@ -39,7 +39,6 @@ class Runner:
         self._chores: set[asyncio.Task[None]] = set()
         self._orphaned_since: dict[str, float] = {}
         self._closing = False
-        self.in_background = 0
         self.is_draining = False
         """It takes on no run that it is not asked for."""
         self.enqueue: Callable[[Work], Coroutine[Any, Any, None]] | None = None
@@ -141,7 +140,7 @@ class Runner:
             if not self._recovers or time.monotonic() - since < self._deadline_s(run):
                 return None
         self._orphaned_since.pop(run.run_id, None)
-        work = self._work(run, Trace(run.run_id, run.result.trace_id))
+        work = self._work(run, Trace.of(run))
         if held.cancelling or run.ending:
             work.cancelled.set()
         self._start(work, self._resume(work, crashed=held.owner not in (None, QUEUED, self._owners.me)))
@@ -154,6 +153,10 @@ class Runner:
     @property
     def under_way(self) -> int:
         return len(self._active)
+
+    @property
+    def in_background(self) -> int:
+        return sum(work.run.background for work, _ in self._active.values())
 
     async def close(self) -> None:
         """Stored runs are left for the next start, after a moment for writes in flight. The others fail."""
@@ -194,7 +197,6 @@ class Runner:
         async def whole() -> None:
             work.claim_task()
             reporting = asyncio.create_task(work.keep_reporting()) if work.run.background else None
-            self.in_background += work.run.background
             try:
                 await leg
                 if reporting:
@@ -210,7 +212,6 @@ class Runner:
                 del self._active[work.run.run_id]
                 if reporting:
                     reporting.cancel()
-                    self.in_background -= 1
 
         task = asyncio.create_task(whole())
         self._active[work.run.run_id] = work, task
@@ -222,13 +223,13 @@ class Runner:
 
     async def _interrupted(self, run: Run) -> None:
         answer = say(run.language, "interrupted")
-        await self.conclude(run, Trace(run.run_id, run.result.trace_id), Status.FAILED, answer)
+        await self.conclude(run, Trace.of(run), Status.FAILED, answer)
 
     async def _record(self, work: Work) -> None:
         run = work.run = work.run.but(
             underway=False, final_answer="\n".join([work.run.result.final_answer, *work.run.notes])
         )
-        work.trace.emit("result", {"status": run.result.status.value, "answer": run.result.final_answer})
+        work.trace.note_result(run)
         try:
             await work.save()
         except StoreError as error:

@@ -12,14 +12,13 @@ from agent_reach.contracts.plan import Origin, Step
 from agent_reach.contracts.references import UnresolvedError, dependencies, origin_of
 from agent_reach.contracts.result import Outcome, StepStatus
 from agent_reach.execution.arguments import NoRowsError, arguments_of, is_due, results_for
-from agent_reach.execution.calls import Call, WithheldError, key_of
+from agent_reach.execution.calls import CANCELLED, Call, WithheldError, key_of
 from agent_reach.execution.journal import MemoryJournal
 from agent_reach.execution.privacy import abridged, outcome_as_stored, tainted, without_marked
 from agent_reach.execution.scheduler import schedule
 from agent_reach.execution.work import Work
 
 _DEFAULT = Origin(kind="default")
-CANCELLED = "the run was cancelled"
 
 
 async def in_memory(work: Work, steps: Sequence[Step]) -> None:
@@ -71,7 +70,7 @@ def outcome_of(step: Step, call: Call, reply: Reply, duration_ms: float = 0) -> 
         fallback=reply.fallback,
         ended_at=call.ended_at or time.time(),
         duration_ms=duration_ms,
-        wrote=call.offer.writes and (reply.status == "ok" or reply.happened),
+        wrote=call.offer.writes and reply.took_effect,
         stale_s=reply.stale_s,
         pause=reply.pause,
         files=call.work.files.pop(step.step_id, []),

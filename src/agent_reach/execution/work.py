@@ -190,7 +190,7 @@ class Work:
     def _owner(self) -> str | None:
         """Among servers, a waiting run is for the one that takes the decision, unless this one has its user's token."""
         services, run = self.services, self.run
-        waits_here = services.recovers and (run.signed_in or not services.settings.store_url)
+        waits_here = services.recovers and (run.signed_in or not services.settings.shares_store)
         return services.owner if waits_here or not run.waits_for else None
 
     @asynccontextmanager

@@ -74,7 +74,7 @@ class Calls:
                 message = (
                     f"this node speaks version {PROTOCOL_VERSION} of the protocol, not {envelope.protocol_version}"
                 )
-                reply = Reply(status="failed", message=message, fault="request")
+                reply = Reply.refused(message)
             elif self._loop.time() < deadline:  # else it waited behind a handler that blocked, and was given up
                 reply = await self._agent.run(envelope, {"slots": call.slots, "history": call.history}, reach)
         finally:
@@ -106,6 +106,7 @@ def _framed(message_id: str, reply: Reply, line: Line) -> str | bytes:
         message = f"its reply is larger than the {line.frame_bytes:,} bytes that the server takes"
     except ValueError as error:
         message = f"its reply cannot be sent: {error}"
-    happened = reply.status == "ok" or reply.happened
-    instead = Reply(status="failed" if happened else "unknown_outcome", message=message, happened=happened)
+    instead = Reply(
+        status="failed" if reply.took_effect else "unknown_outcome", message=message, happened=reply.took_effect
+    )
     return line.encode(Replied(message_id=message_id, reply=instead))

@@ -31,7 +31,7 @@ def of_status(status: int, message: str, retry_after: str | None = None) -> Repl
         return Reply.unavailable(message, _seconds(retry_after))
     if status >= HTTPStatus.INTERNAL_SERVER_ERROR:  # the server may have failed after it committed
         return Reply(status="unknown_outcome", message=message, fault="passing" if status in _BEHIND_A_PROXY else None)
-    return Reply(status="failed", message=message, fault="request")
+    return Reply.refused(message)
 
 
 def of_exception(error: BaseException) -> Reply:

@@ -27,4 +27,4 @@ def verdict(replies: Sequence[Reply], *, writes: bool) -> Reply:
     if not writes:
         return last.model_copy(update={"status": "failed"}) if last.status == "unknown_outcome" else last
     lost = next((reply for reply in replies if reply.status == "unknown_outcome"), None)
-    return lost if lost and last.status != "ok" and not last.happened else last
+    return lost if lost and not last.took_effect else last

@@ -74,7 +74,7 @@ class ReachServer:
             for part in self._parts:
                 if part.lifespan:
                     await stack.enter_async_context(part.lifespan())
-            if door.runtime.runner.services.registry().offers:
+            if door.runtime.registry.offers:
                 await door.center.match("warm up")
             door.state = "serving"
             try:

@@ -8,9 +8,7 @@ from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.model import Language
 from agent_reach.contracts.result import Result, Status
 from agent_reach.contracts.run import Run
-from agent_reach.contracts.token import APPROVER
 from agent_reach.errors import NoSuchRunError
-from agent_reach.gateway.permissions import denial
 from agent_reach.language.text import fold
 from agent_reach.language.words import in_every_language, words
 from agent_reach.server.operations import Operations
@@ -52,8 +50,7 @@ async def own_run(ops: Operations, run_id: str) -> Run:
 
 
 def may_approve(ops: Operations, run: Run) -> bool:
-    is_open = run.waits_for == "approval" and ops.principal.has(APPROVER)
-    return is_open and ops.door.runtime.decisions.may_decide(run, ops.user)
+    return run.waits_for == "approval" and ops.may_decide(run)
 
 
 async def obey(ops: Operations, run: Run, command: Command) -> Result:
@@ -74,7 +71,7 @@ async def obey(ops: Operations, run: Run, command: Command) -> Result:
 
 def is_pending(run: Run) -> bool:
     """Whether its end is still to come, from something other than the requester's answer to a question."""
-    return run.result.status in (Status.RUNNING, Status.STALLED) or run.waits_for not in (None, "choice")
+    return run.result.status in (Status.RUNNING, Status.STALLED) or run.awaits_decision
 
 
 def page_of(run: Run, base_url: str) -> str:
@@ -82,8 +79,7 @@ def page_of(run: Run, base_url: str) -> str:
 
 
 def whereabouts(run: Run, base_url: str) -> list[str]:
-    waits = run.waits_for not in (None, "choice")
-    return [phrase(run.language, "in_the_inbox", link=page_of(run, base_url))] if waits else []
+    return [phrase(run.language, "in_the_inbox", link=page_of(run, base_url))] if run.awaits_decision else []
 
 
 async def with_result(ops: Operations, result: Result) -> Run:
@@ -98,5 +94,4 @@ async def with_result(ops: Operations, result: Result) -> Run:
 
 def offered(ops: Operations) -> list[Offer]:
     """The skills that the caller may ask for."""
-    offers = ops.door.runtime.runner.services.registry().every_offer
-    return [one for one in offers if (one.skill.routed or one.skill.open_ended) and not denial(one, ops.user)]
+    return list(filter(ops.may_ask_for, ops.door.runtime.registry.every_offer))

@@ -59,7 +59,7 @@ class Door:
 
     @cached_property
     def access(self) -> Access:
-        return Access(TokenStore(self.runtime.listing.database), self.settings.session_s)
+        return Access(TokenStore(self.runtime.database), self.settings.session_s)
 
     @property
     def load(self) -> int:

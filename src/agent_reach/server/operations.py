@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from agent_reach.center.intake import checked
+from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.event import Event
 from agent_reach.contracts.result import Result, Status
 from agent_reach.contracts.run import Background, Run
 from agent_reach.contracts.token import ADMIN, APPROVER, USER
 from agent_reach.contracts.user import User
 from agent_reach.errors import NoSuchRunError, NotAllowedError, StoreError
+from agent_reach.gateway.permissions import denial
 from agent_reach.server.access import Principal
 from agent_reach.server.door import Door
 from agent_reach.server.plans import vetted_plan
@@ -40,7 +42,7 @@ class Operations:
         self, text: str, context_id: str | None = None, *, key: str | None = None, background: Background = False
     ) -> Result:
         """Only a run in the `background` can be followed while it goes."""
-        checked(text, self.door.runtime.desk.settings.limits)
+        checked(text, self.door.center.settings.limits)
         how: dict[str, Any] = {"idempotency_key": key, "background": background, "learn": self.principal.has(ADMIN)}
         return self._kept(await self.door.admit(lambda: self.door.center.route(text, context_id, self.user, **how)))
 
@@ -52,7 +54,7 @@ class Operations:
         key: str | None = None,
         background: Background = False,
     ) -> Result:
-        vetted = vetted_plan(plan, self.principal, self.door.runtime.runner.services)
+        vetted = vetted_plan(plan, self.principal, self.door.runtime.services)
         how: dict[str, Any] = {"idempotency_key": key, "background": background}
         return self._kept(await self.door.admit(lambda: self.door.center.run(vetted, context_id, self.user, **how)))
 
@@ -60,36 +62,38 @@ class Operations:
         """A run that the store missed is to be asked for again, unless one of its steps may have had an effect."""
         if result.recorded:
             return result
-        named = self.door.runtime.runner.services.registry().named
+        named = self.door.runtime.registry.named
         if any(offer.skill.effect != "read" for outcome in result.outcomes for offer in named(outcome.skill)):
             return result
         raise StoreError("The store does not answer, so the request was not recorded, and changed nothing. Try again.")
 
     async def record(self, run_id: str) -> Run:
-        """Their own; for an approver, also one that has needed a person such as they. Any other is not there."""
-        try:
+        """One that they may not see is not there."""
+        with suppress(NoSuchRunError):
             run = (await self.door.runtime.runs.get(run_id)).run
-        except NoSuchRunError:
-            run = None
-        if run and run.run_id == run_id:
-            waited = run.waits_for not in (None, "choice") or run.consent or run.result.status in _DECIDED
-            if self.owns(run) or self.principal.has(ADMIN) or (waited and self.oversees(run)):
-                return run
-            if self.principal.has(APPROVER) and await self._was_a_review(run_id):
+            if run.run_id == run_id and (self.may_see(run) or await self._was_a_review(run_id)):
                 return run
         raise NoSuchRunError(f"There is no run {run_id[:64]!r} that {self.user.id} may see.")
 
+    def may_see(self, run: Run) -> bool:
+        """Their own; for an approver, also one that has needed a person such as they."""
+        waited = run.awaits_decision or run.consent is not None or run.result.status in _DECIDED
+        return self.owns(run) or self.principal.has(ADMIN) or (waited and self._oversees(run))
+
     async def _was_a_review(self, run_id: str) -> bool:
-        with suppress(NoSuchRunError):
-            return self.door.checks is not None and (await self.door.checks.store.get(run_id)).review_run_id == run_id
-        return False
+        if self.door.checks is None or not self.principal.has(APPROVER):
+            return False
+        return (await self.door.checks.store.get(run_id)).review_run_id == run_id
+
+    def may_ask_for(self, offer: Offer) -> bool:
+        return bool(offer.skill.routed or offer.skill.open_ended) and not denial(offer, self.user)
 
     def may_decide(self, run: Run) -> bool:
         if run.waits_for == "review" and self.owns(run) and not self.door.center.settings.self_approval:
             return False
         return self.principal.has(APPROVER) and self.door.runtime.decisions.may_decide(run, self.user)
 
-    def oversees(self, run: Run) -> bool:
+    def _oversees(self, run: Run) -> bool:
         """Whether they are an approver who meets the rules of its skills."""
         by_them = run.consent is not None and run.consent.by is not None and run.consent.by.id == self.user.id
         return self.principal.has(APPROVER) and (by_them or self.door.runtime.decisions.meets_rules(run, self.user))
@@ -109,7 +113,7 @@ class Operations:
 
     async def follow(self, run: Run, after: int = -1) -> AsyncGenerator[Event | dict[str, Any]]:
         """Of a run that `record` gave: its events and, for its owner, the pieces of a model's answer."""
-        async with aclosing(self.door.runtime.runner.services.feed.follow(run.run_id, after)) as items:
+        async with aclosing(self.door.runtime.services.feed.follow(run.run_id, after)) as items:
             async for item in items:
                 if isinstance(item, Event) or self.owns(run):
                     yield item

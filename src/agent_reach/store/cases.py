@@ -31,7 +31,7 @@ class CaseStore:
     async def all(self) -> list[StoredCase]:
         query = select(tables.cases).order_by(_COLUMNS.case_id)
         rows = await self._database.read(lambda connection: connection.execute(query).mappings().all())
-        return [StoredCase.model_validate({**row, "created_at": row["created_at"].replace(tzinfo=UTC)}) for row in rows]
+        return [StoredCase(**row) for row in rows]
 
     async def lessons(self) -> Lessons:
         def work(connection: Connection) -> Lessons:

@@ -9,7 +9,6 @@ from sqlalchemy import (
     Column,
     ColumnElement,
     Connection,
-    DateTime,
     ForeignKey,
     Integer,
     String,
@@ -27,13 +26,13 @@ from agent_reach.contracts.compliance import Check, CheckResult, PageCounts
 from agent_reach.errors import NoSuchRunError
 from agent_reach.store.database import Database
 from agent_reach.store.papers import papers, readings
-from agent_reach.store.tables import ASKED_FOR, Words, metadata
+from agent_reach.store.tables import ASKED_FOR, Moment, Words, metadata
 
 checks = Table(
     "checks",
     metadata,
     Column("check_id", ASKED_FOR, primary_key=True),
-    Column("created_at", DateTime(timezone=True), nullable=False, index=True),
+    Column("created_at", Moment, nullable=False, index=True),
     Column("user_id", Words, index=True),
     Column("digest", String(64), nullable=False, index=True),
     Column("run_id", ASKED_FOR, index=True),

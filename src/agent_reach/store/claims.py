@@ -101,7 +101,7 @@ class ClaimStore:
             own = _changing(message_id).where(_CLAIMS.agent_id == agent_id, _CLAIMS.reply.is_(None))
             own = own.values(is_due=reply.status != "unknown_outcome")
             if not connection.execute(own.where(_CLAIMS.keeps).values(reply=_text(reply))).rowcount:
-                connection.execute(own.values(reply=_text(reply.model_copy(update={"output": {}, "choices": []}))))
+                connection.execute(own.values(reply=_text(reply.without_output())))
 
         await self._database.write(work)
 

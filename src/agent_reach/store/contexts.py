@@ -1,7 +1,7 @@
 """The rows of contexts. Each function runs in its caller's transaction."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, insert, or_, select, update
@@ -78,7 +78,7 @@ def saves(connection: Connection, key: Key, since: datetime | None, also: str | 
     query = query.where(or_(saved_at > since, _IS_OPEN, _RUNS.run_id == (also or ""))) if since else query
     found = connection.execute(query.order_by(saved_at.desc()).limit(most), {"id": key[0], "user": key[1]}).all()
     return [
-        Save(run_id, revision, created_at.replace(tzinfo=UTC), updated_at.replace(tzinfo=UTC), bool(is_open))
+        Save(run_id, revision, created_at, updated_at, bool(is_open))
         for run_id, revision, created_at, updated_at, is_open in reversed(found)
     ]
 

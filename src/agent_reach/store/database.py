@@ -29,10 +29,6 @@ class InDoubtError(StoreError):
 class Database(Protocol):
     """Work runs off the event loop. Every method raises `StoreError`."""
 
-    @property
-    def is_shared(self) -> bool:
-        """Other machines may be using it, and transactions overlap."""
-
     async def read(self, work: Callable[[Connection], T]) -> T:
         """A later statement may see commits that an earlier one did not."""
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from time import time
-from typing import Any, Literal
+from typing import Literal
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, insert, select, update
 
@@ -104,22 +104,21 @@ class EffectStore:
             run = (await self._runs.get(run_id)).run
         except NoSuchRunError:
             return
-        if happened := reply.status == "ok" or reply.happened:
+        if reply.took_effect:
             is_kept = all(pin.skill.keep for pin in run.pins)
-            kept = reply if is_kept else reply.model_copy(update={"output": {}, "choices": []})
+            kept = reply if is_kept else reply.without_output()
             change = update(tables.effects).where(_EFFECTS.key == key, _EFFECTS.reply.is_(None))
             change = change.values(reply=kept.model_dump_json(exclude_defaults=True), ended_at=time())
             await self._database.write(lambda connection: connection.execute(change))
-        trace, step = Trace(run.run_id, run.result.trace_id), rest.partition("-")[0]
-        told = {"status": reply.status, "happened": happened, "key": key}
+        trace, step = Trace.of(run), rest.partition("-")[0]
+        told = {"status": reply.status, "happened": reply.took_effect, "key": key}
         trace.emit("late_reply", told, step_id=int(step) if step.isdigit() else None)
         await self._runs.append(run, trace.drain())
 
 
 def freeing(key: str) -> Also:
     def work(connection: Connection) -> None:
-        values: dict[str, Any] = {"id": key, "unique_key": None}
-        send(connection, _UPDATE, values)
+        send(connection, _UPDATE, {"id": key, "unique_key": None})
 
     return work
 
@@ -146,7 +145,7 @@ def disowning(key: str) -> Also:
 def _not_made(connection: Connection, key: str) -> list[str]:
     rows = connection.execute(select(_EFFECTS.key, _EFFECTS.reply).where(_starting(key + NESTED))).all()
     replies = {nested: Reply.model_validate_json(text) if text else None for nested, text in rows}
-    return [nested for nested, reply in replies.items() if not (reply and (reply.status == "ok" or reply.happened))]
+    return [nested for nested, reply in replies.items() if not (reply and reply.took_effect)]
 
 
 def _starting(prefix: str) -> ColumnElement[bool]:

@@ -1,7 +1,6 @@
 """How much of each stored run has been exported as spans, so that no process exports any of it twice."""
 
 from dataclasses import dataclass
-from datetime import UTC
 
 from sqlalchemy import Connection, delete, insert, select
 
@@ -26,8 +25,7 @@ class ExportStore:
             if (run := connection.execute(state).first()) is None:
                 return [], 0
             query = select(*(_EVENTS[name] for name in Entry._fields)).where(_EVENTS.run_id == run_id)
-            stored = (Entry(*row) for row in connection.execute(query.order_by(_EVENTS.seq)))
-            entries = [entry._replace(time=entry.time.replace(tzinfo=UTC)) for entry in stored]
+            entries = [Entry(*row) for row in connection.execute(query.order_by(_EVENTS.seq))]
             taken = connection.scalar(select(_EXPORTS.stretches).where(_EXPORTS.run_id == run_id)) or 0
             is_open = run.waits_for or run.status == Status.RUNNING.value
             row = {

@@ -13,7 +13,7 @@ keys = Table(
 
 
 async def key_for(database: Database, purpose: str) -> bytes:
-    """Made at first need. A store that is not shared does not keep it."""
+    """Made at first need."""
 
     def work(connection: Connection) -> bytes:
         key: bytes | None = connection.scalar(select(keys.c.key).where(keys.c.purpose == purpose))
@@ -21,4 +21,4 @@ async def key_for(database: Database, purpose: str) -> bytes:
             connection.execute(insert(keys).values(purpose=purpose, key=(key := token_bytes(32))))
         return key
 
-    return await database.write(work) if database.is_shared else token_bytes(32)
+    return await database.write(work)

@@ -1,7 +1,7 @@
 """Pages of runs and contexts. One starts after a place in the order, so a deep page costs no more."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 
 from sqlalchemy import ColumnElement, func, select, tuple_
 
@@ -42,7 +42,7 @@ class Listing:
         query = select(*columns).where(_RUNS.updated_at.is_not(None), *conditions)
         query = query.order_by(_RUNS.created_at.desc(), _RUNS.run_id.desc()).limit(limit)
         rows = await self.database.read(lambda connection: connection.execute(query).mappings().all())
-        return [RunSummary.model_validate({**row, "created_at": row["created_at"].replace(tzinfo=UTC)}) for row in rows]
+        return [RunSummary(**row) for row in rows]
 
     async def under_key(self, key: str) -> Run | None:
         """The run with that `Run.key`."""
@@ -60,6 +60,10 @@ class Listing:
         records = await self.database.read(lambda connection: connection.scalars(query).all())
         return list(map(Run.model_validate_json, records))
 
+    async def inbox_sizes(self) -> dict[str, int]:
+        query = select(_RUNS.waits_for, func.count()).where(_RUNS.waits_for > "").group_by(_RUNS.waits_for)
+        return await self.database.read(lambda connection: {row[0]: row[1] for row in connection.execute(query)})
+
     async def contexts(self, limit: int, after: Place | None, user_id: str) -> list[tuple[datetime, str]]:
         """The time of each one's latest run, and its id; newest first."""
         latest = func.max(_RUNS.created_at)
@@ -67,4 +71,4 @@ class Listing:
         query = query.having(after > tuple_(latest, _RUNS.context_id)) if after else query
         query = query.order_by(latest.desc(), _RUNS.context_id.desc()).limit(limit)
         rows = await self.database.read(lambda connection: connection.execute(query).all())
-        return [(time.replace(tzinfo=UTC), context_id) for time, context_id in rows]
+        return [(time, context_id) for time, context_id in rows]

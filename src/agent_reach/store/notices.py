@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, String, cast, delete, exists, func, insert, select
+from sqlalchemy import Connection, String, cast, delete, exists, insert, select
 
 from agent_reach.contracts.event import Event
 from agent_reach.store import tables
@@ -27,15 +27,11 @@ class NoticeStore:
         await self.claim(_BEGINNING, None)
         query = select(_NOTICES.created_at).where(_NOTICES.key == _BEGINNING)
         time: datetime = await self.database.read(lambda connection: connection.execute(query).scalar_one())
-        return time.replace(tzinfo=UTC)
+        return time
 
     async def waiting(self) -> dict[str, int]:
         """The revision of each run in the inbox."""
         query = select(_RUNS.run_id, _RUNS.revision).where(_RUNS.waits_for > "")
-        return await self.database.read(lambda connection: {row[0]: row[1] for row in connection.execute(query)})
-
-    async def inbox_sizes(self) -> dict[str, int]:
-        query = select(_RUNS.waits_for, func.count()).where(_RUNS.waits_for > "").group_by(_RUNS.waits_for)
         return await self.database.read(lambda connection: {row[0]: row[1] for row in connection.execute(query)})
 
     async def untold_decisions(self, since: datetime) -> list[Event]:
@@ -43,7 +39,7 @@ class NoticeStore:
         query = select(tables.events).where(tables.IS_DECISION, _EVENTS.time >= since, ~told)
         query = query.order_by(_EVENTS.time)
         rows = await self.database.read(lambda connection: connection.execute(query).mappings().all())
-        return [Event.model_validate({**row, "time": row["time"].replace(tzinfo=UTC)}) for row in rows]
+        return [Event(**row) for row in rows]
 
     async def claim(self, key: str, run_id: str | None) -> bool:
         """Committed before the sending. False if it has been claimed before, or its run is gone."""

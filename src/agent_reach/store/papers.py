@@ -14,7 +14,6 @@ from sqlalchemy import (
     Boolean,
     Column,
     Connection,
-    DateTime,
     Integer,
     LargeBinary,
     String,
@@ -29,7 +28,7 @@ from sqlalchemy import (
 from agent_reach.contracts.page import Reading
 from agent_reach.errors import ComplianceError
 from agent_reach.store.database import Database
-from agent_reach.store.tables import metadata
+from agent_reach.store.tables import Moment, metadata
 from agent_reach.threads import detached
 
 papers = Table(
@@ -37,7 +36,7 @@ papers = Table(
     metadata,
     Column("digest", String(64), primary_key=True),
     Column("seq", Integer, primary_key=True),
-    Column("kept_at", DateTime(timezone=True), nullable=False),
+    Column("kept_at", Moment, nullable=False),
     Column("content", LargeBinary, nullable=False),
 )
 readings = Table(

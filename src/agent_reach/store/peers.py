@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from sqlalchemy import Column, Connection, DateTime, String, Table, Text, delete, func, insert, select, tuple_, update
+from sqlalchemy import Column, Connection, String, Table, Text, delete, func, insert, select, tuple_, update
 
 from agent_reach.store.database import Database, lock
-from agent_reach.store.tables import Words, leases, metadata
+from agent_reach.store.tables import Moment, Words, leases, metadata
 
 peers = Table(
     "peers",
@@ -17,7 +17,7 @@ peers = Table(
     Column("secret", String(64), nullable=False),
     Column("digest", String(64), nullable=False),
     Column("manifest", Text, nullable=False),
-    Column("since", DateTime(timezone=True), nullable=False),
+    Column("since", Moment, nullable=False),
 )
 _PEERS = peers.c
 _HELD = (

@@ -42,8 +42,6 @@ def longest_idle_s(cluster: ClusterSettings) -> float:
 class Postgres:
     """Each thread has a connection, made at first need and again after a fault."""
 
-    is_shared = True
-
     def __init__(self, url: str, cluster: ClusterSettings) -> None:
         self._name, self._cluster = f"PostgreSQL at {shown(url)}", cluster
         self._engine = create_engine(

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, or_, 
 
 from agent_reach.contracts.event import Event
 from agent_reach.contracts.result import Status
-from agent_reach.contracts.run import Run
+from agent_reach.contracts.run import ENDED_WAITS, Run
 from agent_reach.errors import NoSuchRunError, RunError
 from agent_reach.events import Entry
 from agent_reach.masking import PRIVATE, Masker
@@ -130,7 +130,7 @@ class RunStore:
 
     async def unfinished(self) -> list[str]:
         """The ids of the runs that may still make a step."""
-        waits = _RUNS.waits_for.not_in(("choice", "answer", "dead_letter", "review"))
+        waits = _RUNS.waits_for.not_in((*ENDED_WAITS, "choice"))
         query = select(_RUNS.run_id).where(or_(tables.IS_RUNNING, waits)).order_by(_RUNS.created_at)
         return await self._database.read(lambda connection: list(connection.scalars(query)))
 
@@ -207,7 +207,7 @@ class RunStore:
 def _events(connection: Connection, run_id: str, after: int, limit: int | None) -> list[Event]:
     query = select(tables.events).where(_EVENTS.run_id == run_id, _EVENTS.seq > after).order_by(_EVENTS.seq)
     rows = connection.execute(query.limit(limit)).mappings()
-    return [Event.model_validate({**row, "time": row["time"].replace(tzinfo=UTC)}) for row in rows]
+    return [Event(**row) for row in rows]
 
 
 def _without_answer(entry: Entry) -> Entry:

@@ -29,8 +29,6 @@ _MOST_IN_A_COMMIT = 50
 class Sqlite:
     """One connection on one thread: SQLite has a single writer anyway."""
 
-    is_shared = False
-
     def __init__(self, folder: Path) -> None:
         self._path = folder / "reach.db"
         self._thread = ThreadPoolExecutor(1, "reach-store")

@@ -3,6 +3,8 @@
 A change to any needs a migration, and a test compares the two.
 """
 
+from datetime import UTC, datetime
+
 from sqlalchemy import (
     JSON,
     Boolean,
@@ -43,6 +45,16 @@ class Words(TypeDecorator[str]):
         return value.replace("\1\3", "\0").replace("\1\2", "\1") if value and is_escaped else value
 
 
+class Moment(TypeDecorator[datetime]):
+    """A time in UTC. SQLite keeps no zone."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
 class _Escaped(Words):
     impl = String
     cache_ok = True
@@ -55,7 +67,7 @@ runs = Table(
     "runs",
     metadata,
     Column("run_id", ASKED_FOR, primary_key=True),
-    Column("created_at", DateTime(timezone=True), nullable=False, index=True),
+    Column("created_at", Moment, nullable=False, index=True),
     Column("status", String(32), nullable=False, index=True),
     Column("masked_request", Words, nullable=False),
     Column("record", Text, nullable=False),
@@ -63,11 +75,11 @@ runs = Table(
     Column("owner", String(64)),
     Column("cancelling", Boolean, nullable=False, server_default="0"),
     Column("waits_for", String(32), index=True),
-    Column("expires_at", DateTime(timezone=True), index=True),
+    Column("expires_at", Moment, index=True),
     Column("request_key", String(64), index=True, unique=True),
     Column("context_id", Words, index=True),
     Column("user_id", Words, index=True),
-    Column("updated_at", DateTime(timezone=True), index=True),
+    Column("updated_at", Moment, index=True),
     Index("ix_runs_user_id_created_at", "user_id", "created_at"),
     Index("ix_runs_under_way", "owner", sqlite_where=IS_RUNNING, postgresql_where=IS_RUNNING),
 )
@@ -78,7 +90,7 @@ events = Table(
     Column("run_id", String(64), ForeignKey("runs.run_id", ondelete="CASCADE"), primary_key=True),
     Column("seq", Integer, primary_key=True),
     Column("trace_id", String(64), nullable=False),
-    Column("time", DateTime(timezone=True), nullable=False),
+    Column("time", Moment, nullable=False),
     Column("kind", String(32), nullable=False),
     Column("step_id", Integer),
     Column("data", JSON, nullable=False),
@@ -101,7 +113,7 @@ leases = Table(
     metadata,
     Column("owner", String(64), primary_key=True),
     Column("executor", String(64)),
-    Column("ends_at", DateTime(timezone=True), nullable=False),
+    Column("ends_at", Moment, nullable=False),
 )
 
 contexts = Table(
@@ -109,7 +121,7 @@ contexts = Table(
     metadata,
     Column("context_id", Words, primary_key=True),
     Column("user_id", Words, primary_key=True),
-    Column("updated_at", DateTime(timezone=True), nullable=False, index=True),
+    Column("updated_at", Moment, nullable=False, index=True),
     Column("record", Text, nullable=False),
 )
 
@@ -122,7 +134,7 @@ cases = Table(
     Column("agent_id", String(200)),
     Column("source", String(32), nullable=False),
     Column("adopted", Boolean, nullable=False),
-    Column("created_at", DateTime(timezone=True), nullable=False),
+    Column("created_at", Moment, nullable=False),
     Column("args", JSON(none_as_null=True)),
     sqlite_autoincrement=True,
 )
@@ -144,7 +156,7 @@ tokens = Table(
     Column("digest", String(64), nullable=False, index=True, unique=True),
     Column("user_id", Words, nullable=False, index=True),
     Column("parent_id", String(64), index=True),
-    Column("expires_at", DateTime(timezone=True)),
+    Column("expires_at", Moment),
     Column("record", Text, nullable=False),
 )
 
@@ -153,7 +165,7 @@ notices = Table(
     metadata,
     Column("key", String(100), primary_key=True),
     Column("run_id", String(64), ForeignKey("runs.run_id", ondelete="CASCADE"), index=True),
-    Column("created_at", DateTime(timezone=True), nullable=False),
+    Column("created_at", Moment, nullable=False),
 )
 
 exports = Table(

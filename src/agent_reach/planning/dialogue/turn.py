@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from agent_reach.context.contexts import Recalled
+from agent_reach.context.store import Recalled
 from agent_reach.contracts.context import Filter
 from agent_reach.contracts.explanation import Verdict
 from agent_reach.contracts.plan import Plan

@@ -141,7 +141,7 @@ class Handler(RequestHandler):
         task, identity = await tasks.get(message.task_id), digest(message.task_id, message.message_id)
         if message.context_id not in ("", task.run.result.context_id):
             raise errors.InvalidParamsError("The task belongs to another context.")
-        taken = MessageStore(tasks.ops.door.runtime.listing.database)
+        taken = MessageStore(tasks.ops.door.runtime.database)
         if await taken.has(task.task_id, identity):  # sent again, it must not answer the next question too
             return await tasks.get(task.task_id)
         if state_of(task) in TERMINAL_TASK_STATES:

@@ -7,7 +7,6 @@ from fastapi import APIRouter
 from agent_reach.contracts.agent import AgentNode
 from agent_reach.contracts.model import Model
 from agent_reach.contracts.token import ADMIN
-from agent_reach.gateway.permissions import denial
 from agent_reach.policy.vitals import Vitals
 from agent_reach.server.api.shapes import Ops, Page, Paging
 from agent_reach.server.operations import Operations
@@ -45,7 +44,7 @@ async def list_agents(ops: Ops, paging: Paging) -> Page[AgentView]:
 
 def _view(node: AgentNode, ops: Operations) -> AgentView:
     runtime, is_admin = ops.door.runtime, ops.principal.has(ADMIN)
-    offers = runtime.runner.services.registry().offers_of(node.agent_id)
+    offers = runtime.registry.offers_of(node.agent_id)
     skills = [
         SkillView(
             name=offer.name,
@@ -55,7 +54,7 @@ def _view(node: AgentNode, ops: Operations) -> AgentView:
             **dict(runtime.policy.vitals(node.agent_id, offer.name)),
         )
         for offer in offers
-        if is_admin or ((offer.skill.routed or offer.skill.open_ended) and not denial(offer, ops.user))
+        if is_admin or ops.may_ask_for(offer)
     ]
     cause, replicas = runtime.policy.down.get(node.agent_id), ops.door.replicas.get(node.agent_id)
     about = {name: getattr(node, name) for name in ("agent_id", "name", "description", "version")}

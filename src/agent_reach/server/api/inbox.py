@@ -65,12 +65,7 @@ async def inbox(ops: Ops, paging: Paging) -> Page[Waiting]:
     user_id = None if ops.principal.has(APPROVER) else ops.user.id
     runs = await ops.door.runtime.listing.waiting(paging.limit + 1, paging.place, user_id)
     page = paging.page(runs, lambda run: (run.created_at, run.run_id))
-    visible = (
-        run
-        for run in page.items
-        if ops.owns(run) or ops.principal.has(ADMIN) or (run.waits_for != "choice" and ops.oversees(run))
-    )
-    return Page(items=[_waiting(run, ops) for run in visible], next=page.next)
+    return Page(items=[_waiting(run, ops) for run in page.items if ops.may_see(run)], next=page.next)
 
 
 @router.get("/inbox/{run_id}")
@@ -129,7 +124,7 @@ def _open_steps(run: Run) -> list[OpenStep]:
     known, ended, found = pinned(run), run.ended, []
     for step in run.plan.steps if run.pins else ():
         skill, outcome = known.offer_for(step).skill, ended.get(step.step_id)
-        in_doubt = outcome is not None and (outcome.status == "unknown_outcome" or outcome.undo == "failed")
+        in_doubt = outcome is not None and outcome.is_in_doubt
         if in_doubt or (run.waits_for == "approval" and outcome is None and step.step_id not in run.memos):
             planned = with_defaults(known_so_far(step, run.kept_outputs), skill.input_schema)
             about = {"skill": skill.name, "description": skill.description, "input_schema": skill.input_schema}

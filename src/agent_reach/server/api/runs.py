@@ -133,7 +133,7 @@ async def rate(run_id: Id, body: Feedback, ops: Ops) -> Receipt:
             lambda: center.feedback(run_id, body.route == "right" or body.skill, body.clause)
         )
         receipt = Receipt(taught=teaching.adopted, message=teaching.message)
-    trace = Trace(run_id, run.result.trace_id)
+    trace = Trace.of(run)
     trace.emit("rating", body.model_dump(exclude_none=True) | {"by": ops.user.id})
     await ops.door.runtime.runs.append(run, trace.drain())
     return receipt
@@ -144,7 +144,7 @@ async def explain(body: Question, ops: Ops) -> Explanation:
     """The scores and the model-free plan for a request. It runs nothing."""
     runtime = ops.door.runtime
     explanation = await ops.door.admit(lambda: ops.door.center.explain(body.input))
-    offers = map(runtime.runner.services.registry().find, explanation.plan.steps)
+    offers = map(runtime.registry.find, explanation.plan.steps)
     # Its arguments may be known values, which are that skill's data.
     steps = [
         s for s, offer in zip(explanation.plan.steps, offers, strict=True) if offer and not denial(offer, ops.user)
@@ -156,7 +156,7 @@ async def explain(body: Question, ops: Ops) -> Explanation:
 async def get_file(file_id: Id, ops: Ops) -> Response:
     """A chart, or another file that a step made."""
     try:
-        stored = await ops.door.runtime.runner.services.files.get(file_id)
+        stored = await ops.door.runtime.services.files.get(file_id)
         await ops.record(stored.run_id)
     except NoSuchRunError:
         raise NoSuchRunError(f"There is no file {file_id!r} that {ops.user.id} may see.") from None

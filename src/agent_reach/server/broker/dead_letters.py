@@ -17,7 +17,6 @@ from agent_reach.events import Trace
 from agent_reach.language.words import words
 from agent_reach.masking import Masker
 from agent_reach.server.door import Door
-from agent_reach.store.notices import NoticeStore
 from agent_reach.store.runs import ResubmittedError
 from agent_reach.wire import WireError
 from agent_reach.wire.codec import server_frame
@@ -35,8 +34,9 @@ class DeadLetters:
     async def take(self, message: Incoming) -> None:
         runtime = self._door.runtime
         with suppress(StoreError):
-            if (await NoticeStore(runtime.listing.database).inbox_sizes()).get("dead_letter", 0) < MOST_WAITING:
-                run, trace = _as_run(message, Masker(self._door.center.settings.masking))
+            if (await runtime.listing.inbox_sizes()).get("dead_letter", 0) < MOST_WAITING:
+                run = _as_run(message, Masker(self._door.center.settings.masking))
+                (trace := Trace.opening(run)).note_result(run)
                 with suppress(ResubmittedError):
                     await runtime.runs.save(run, trace.drain(), None)
                 return await acknowledge(message)
@@ -44,7 +44,7 @@ class DeadLetters:
         return await reject(message, requeue=True)
 
 
-def _as_run(message: Incoming, mask: Masker) -> tuple[Run, Trace]:
+def _as_run(message: Incoming, mask: Masker) -> Run:
     """None of the payload is kept: the skill, whose schema says what in it is sensitive, may be gone."""
     try:
         frame = server_frame(message.body)
@@ -65,11 +65,6 @@ def _as_run(message: Incoming, mask: Masker) -> tuple[Run, Trace]:
     else:
         request = said["unreadable"].format(size=len(message.body))
     result = Result(status=Status.FAILED, final_answer=answer, run_id=new_id(), trace_id=new_id(), context_id=new_id())
-    trace = Trace(result.run_id, result.trace_id)
-    trace.emit("request", {"text": request, "context_id": result.context_id, "user": None})
-    trace.emit("result", {"status": result.status.value, "answer": answer})
     key = digest("dead letter", envelope.message_id if envelope else sha256(message.body).hexdigest())
     now = datetime.now(UTC)
-    return Run(
-        request=request, language=language, created_at=now, result=result, key=key, waits_for="dead_letter"
-    ), trace
+    return Run(request=request, language=language, created_at=now, result=result, key=key, waits_for="dead_letter")

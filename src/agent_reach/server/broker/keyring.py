@@ -78,7 +78,7 @@ class Keyring:
             return Replied(message_id=message_id[:200], reply=Reply.unknown(f"its reply cannot be used: {error}"))
 
     async def _find(self, key_id: str) -> Principal | None:
-        database = self._door.runtime.listing.database
+        database = self._door.runtime.database
         key = await key_beginning(database, key_id) if names.is_id(key_id, KEY_ID_DIGITS) else None
         token = await self._door.access.tokens.find(key) if key else None
         return Principal(token.user, token, key) if key and token else None

@@ -110,7 +110,7 @@ class Roster:
         if not data or data["type"] != "hello" or not names.is_id(presence.group, 12):
             raise BreachError("bad_frame", "A presence holds a `hello`, and a group of 12 hex digits.")
         check_values(data, self._door.settings.limits.nesting)
-        registry = self._door.runtime.runner.services.registry()
+        registry = self._door.runtime.registry
         manifest = await asyncio.to_thread(vetted, data, letter.agent_id, self._settings, registry)
         return _Entry(letter.sender, manifest, names.group(letter.agent_id, presence.group))
 

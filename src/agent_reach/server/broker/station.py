@@ -27,7 +27,7 @@ class Station:
     @asynccontextmanager
     async def lifespan(self) -> AsyncIterator[None]:
         """Raises `ConfigError` if RabbitMQ is down at the start."""
-        claims, own, withdrawals = ClaimStore(self._door.runtime.listing.database), Tasks(), Tasks()
+        claims, own, withdrawals = ClaimStore(self._door.runtime.database), Tasks(), Tasks()
         first: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         try:
             dialling = own.start(self._keep_connected(claims, withdrawals, first))
@@ -70,7 +70,7 @@ class Station:
                 while due:
                     message_id, key, reply = due[-1]
                     try:
-                        await self._door.runtime.runner.services.effects.answer_late(key, reply)
+                        await self._door.runtime.services.effects.answer_late(key, reply)
                     except StoreError:
                         await claims.put_back(message_id)
                     due.pop()

@@ -69,7 +69,7 @@ class Switchboard:
             await asyncio.sleep(0.01)  # its replicas are about to leave
             raise UnsentError
         if not (skill := next((one for one in manifest.skills if one.name == envelope.skill), None)):
-            return Reply(status="failed", message=f"{manifest.agent_id} has withdrawn this skill", fault="request")
+            return Reply.refused(f"{manifest.agent_id} has withdrawn this skill")
         sending = self.sendings[envelope.message_id] = Sending(self._post, group, skill, call)
         try:
             return await sending.exchange(host)

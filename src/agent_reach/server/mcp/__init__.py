@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from contextvars import Context
 from importlib import import_module
+from secrets import token_bytes
 
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -44,7 +45,8 @@ class _Endpoint:
 
     @asynccontextmanager
     async def lifespan(self) -> AsyncIterator[None]:
-        self._key = await key_for(self._door.runtime.listing.database, "mcp forms")
+        is_shared = self._door.center.settings.shares_store
+        self._key = await key_for(self._door.runtime.database, "mcp forms") if is_shared else token_bytes(32)
         try:
             yield
         finally:

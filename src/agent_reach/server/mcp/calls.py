@@ -96,7 +96,7 @@ class Call:
         if offer.skill.input_schema is not None:
             return await self.ops.run({"goal": offer.name, "steps": [step | {"params": self.params.arguments or {}}]})
         given = self._arguments(IN_WORDS)
-        goal = checked(given["request"], self.ops.door.runtime.desk.settings.limits)
+        goal = checked(given["request"], self.ops.door.center.settings.limits)
         return await self.ops.run({"goal": goal, "steps": [step]}, given.get("context_id"))
 
     def _arguments(self, schema: Schema) -> dict[str, Any]:

@@ -106,7 +106,7 @@ class Host:
         return Operations(self._door, principal_of(request_of(context)))
 
     async def _announce_changes(self) -> None:
-        current = self._door.runtime.runner.services.registry
+        current = self._door.runtime.services.registry
         registry, listed = current(), self._listed()
         while True:
             await asyncio.sleep(_GLANCE_S)
@@ -118,7 +118,7 @@ class Host:
                 await asyncio.gather(*map(_tell, list(self._sessions.values())))
 
     def _listed(self) -> str:
-        offers = self._door.runtime.runner.services.registry().every_offer
+        offers = self._door.runtime.registry.every_offer
         return digest([(one.agent_id, one.skill.roles, tool_for(one.name, one)) for one in offers])
 
 

@@ -60,10 +60,10 @@ class Link:
         try:
             encoded = self._encode(call)
         except ValueError as error:
-            return Reply(status="failed", message=f"the call is not JSON, and was not sent: {error}", fault="request")
+            return Reply.refused(f"the call is not JSON, and was not sent: {error}")
         if is_larger(encoded, self._frame_bytes):
             message = f"the call is larger than the {self._frame_bytes:,} bytes that a node takes, and was not sent"
-            return Reply(status="failed", message=message, fault="request")
+            return Reply.refused(message)
         message_id = call.envelope.message_id
         pending = self._pending[message_id] = _Pending(host, asyncio.get_running_loop().create_future())
         try:

@@ -109,7 +109,7 @@ class Session:
 
     async def _adopt(self, data: dict[str, Any]) -> None:
         self._count_announcement()
-        registry = self._door.runtime.runner.services.registry()
+        registry = self._door.runtime.registry
         manifest = await asyncio.to_thread(vetted, data, self._principal.user.id, self._settings, registry)
         if not self._leaving.is_set():
             replica = Replica(self._link, manifest, self._is_allowed)

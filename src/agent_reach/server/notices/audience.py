@@ -42,11 +42,8 @@ def requester(run: Run, channels: Sequence[Channel], people: Sequence[User]) -> 
 def _at_issue(run: Run) -> list[Step]:
     """The steps whose rules say who may decide."""
     if run.waits_for == "approval":
-        return [step for step in run.plan.steps if step.step_id not in run.ended]
-    if run.waits_for in ("unknown_outcome", "failed_undo"):
-        doubtful = {o.step_id for o in run.result.outcomes if o.status == "unknown_outcome" or o.undo == "failed"}
-        return [step for step in run.plan.steps if step.step_id in doubtful]
-    return []
+        return run.open_steps
+    return run.doubted_steps if run.waits_for in ("unknown_outcome", "failed_undo") else []
 
 
 def _addressees(channels: Iterable[Channel], persons: Sequence[Sequence[User]]) -> list[Addressee]:

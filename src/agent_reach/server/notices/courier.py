@@ -1,7 +1,6 @@
 """Hands a notice to one of the project's message tools, under the usual policy and with no approval."""
 
 import asyncio
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -26,7 +25,7 @@ _GIVEN = ("subject", "text", "link", "run_id", "kind")
 class Courier:
     def __init__(self, runtime: Runtime, name: str, base_url: str) -> None:
         """Raises `ValueError`."""
-        self._services, self._base_url = runtime.runner.services, base_url
+        self._services, self._base_url = runtime.services, base_url
         registry = self._services.registry()
         senders: dict[str, tuple[Offer, Connector]] = {}
         for offer in registry.every_offer:
@@ -69,7 +68,7 @@ class Courier:
             idempotency_key=key,
             language=run.language,
         )
-        scope = Scope(lambda *_: None, _no_call, services.conversation_of(run))
+        scope = Scope.outside_runs(services.conversation_of(run))
         return await services.dispatcher.call(offer, envelope, scope, falls_back=False)
 
     def _arguments(self, run_id: str, wording: Wording, address: str | None) -> dict[str, Any]:
@@ -80,7 +79,3 @@ class Courier:
 
     def _link(self, run_id: str) -> str:
         return f"{self._base_url}/console/#/runs/{run_id}"
-
-
-async def _no_call(_envelope: Envelope, _skill: str, _payload: Mapping[str, Any]) -> Reply:
-    return Reply.failed("a notice cannot call another skill")

@@ -33,7 +33,7 @@ _log = logging.getLogger("agent_reach.notices")
 class Herald:
     def __init__(self, door: Door) -> None:
         self._door, self._runs, self._settings = door, door.runtime.runs, door.settings.notices
-        self._store, self._masker = NoticeStore(door.runtime.listing.database), Masker(door.center.settings.masking)
+        self._store, self._masker = NoticeStore(door.runtime.database), Masker(door.center.settings.masking)
         self._couriers = _couriers(door)
         self._revisions: dict[str, int] = {}
         self._decisions: set[str] = set()
@@ -98,7 +98,7 @@ class Herald:
 
     async def _tell_item(self, run_id: str, people: list[User]) -> None:
         run = (await self._runs.get(run_id)).run
-        if run.waits_for in (None, "choice"):  # a choice was put to the person in the reply itself
+        if not run.awaits_decision:  # a choice was put to the person in the reply itself
             return
         if run.waits_for == "sign_in":
             addressees = audience.requester(run, self._settings.requester, people)
@@ -146,7 +146,7 @@ class Herald:
         if not await self._store.claim(key, run.run_id):
             return True
         reply = await self._couriers[tool].send(run, wording, address, key)
-        if reply.status == "ok" or reply.happened:
+        if reply.took_effect:
             _log.info("Sent the notice %r by %s", wording.kind, tool)
         elif reply.status == "unknown_outcome":
             _log.warning("A notice may not have gone, and is not repeated: %s", self._masker(reply.message))

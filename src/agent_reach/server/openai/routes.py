@@ -60,7 +60,7 @@ class Completions:
         return JSONResponse(Completion().whole(answer, await turn.usage(answer)))
 
     def _begun(self, request: Request, body: ChatRequest, turn: Turn) -> "asyncio.Task[Result]":
-        checked(turn.dialogue[-1].text, self._door.runtime.desk.settings.limits)
+        checked(turn.dialogue[-1].text, self._door.center.settings.limits)
         key, count = request.headers.get("idempotency-key") or None, request.headers.get("x-stainless-retry-count", "")
         retries = None if key else int(count) if count.isdecimal() and len(count) < 6 else 0
         identity = digest(turn.ops.user.id, turn.ops.principal.digest, key, body.messages)

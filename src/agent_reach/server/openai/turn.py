@@ -37,7 +37,7 @@ class Turn:
         if self._order and (run := await self._own(self._order[0])):
             return await obey(self.ops, run, self._order[1])
         last = await self._own(self._marks[-1]) if self._marks else None
-        services = self.ops.door.runtime.runner.services
+        services = self.ops.door.runtime.services
         # Only a run in the background gives a model's words as they come, but its result is then read from the store.
         follows = (
             streamed and bool(services.models.tiers) and all(o.skill.keep for o in services.registry().every_offer)

@@ -14,7 +14,7 @@ from agent_reach.server.refusals import RefusalError, response_to
 
 
 def part(door: Door) -> Part:
-    if door.center.settings.store_url is None:
+    if not door.center.settings.shares_store:
         return Part()
     relay = Relay(door)
 

@@ -28,7 +28,7 @@ class Directory:
     """While the store is away, what it last said stands, and calls go on."""
 
     def __init__(self, door: Door, relay: Relay) -> None:
-        self._door, self._relay, self._store = door, relay, PeerStore(door.runtime.listing.database)
+        self._door, self._relay, self._store = door, relay, PeerStore(door.runtime.database)
         self._stand_ins = StandIns(door.fleet)
         self._address: Address | None = None
         self._peers: dict[Address, Peer] = {}
@@ -39,7 +39,7 @@ class Directory:
     async def kept(self) -> AsyncIterator[None]:
         door = self._door
         if url := door.settings.advertise_url or (door.url and await detached(lambda: _reachable(door.url or ""))):
-            self._address = Address(door.runtime.runner.services.owner, url.rstrip("/"), door.access.peer_secret)
+            self._address = Address(door.runtime.services.owner, url.rstrip("/"), door.access.peer_secret)
         else:
             _log.warning("Other servers cannot reach this one's nodes. Set `server.advertise_url`.")
         tasks = [asyncio.create_task(self._stand_ins.follow())]

@@ -155,7 +155,7 @@ class Relay:
 
     async def _keep(self, call: Call, reply: Reply) -> None:
         """The reply to a write whose server has died, so that whoever settles it need not guess."""
-        services, envelope = self._door.runtime.runner.services, call.envelope
+        services, envelope = self._door.runtime.services, call.envelope
         offers = services.registry().named(envelope.skill)
         if any(offer.writes for offer in offers if offer.agent_id == envelope.target_agent_id):
             with suppress(StoreError):

@@ -76,8 +76,8 @@ def _connected(settings: TelemetrySettings) -> "Otlp | None":
 
 class _Export:
     def __init__(self, door: Door, otlp: "Otlp") -> None:
-        self._otlp, self._store = otlp, ExportStore(door.runtime.listing.database)
-        self._services = services = door.runtime.runner.services
+        self._otlp, self._store = otlp, ExportStore(door.runtime.database)
+        self._services = services = door.runtime.services
         providers = {served.model.name: str(served.endpoint.provider) for served in services.models.tiers.values()}
         asked = os.environ.get("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "").lower()
         content = door.settings.telemetry.content or asked in ("true", "span_only", "span_and_event")

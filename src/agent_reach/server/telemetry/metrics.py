@@ -16,7 +16,6 @@ from agent_reach.contracts.run import Run, Wait
 from agent_reach.errors import StoreError
 from agent_reach.events import Entry
 from agent_reach.server.door import Door
-from agent_reach.store.notices import NoticeStore
 
 _SECONDS = (0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120)
 _MOST_NAMED = 500
@@ -69,7 +68,7 @@ class Metrics:
     async def page(self, accept: str) -> Response:
         self._inbox = None
         with suppress(StoreError):  # the other figures are most wanted just then
-            self._inbox = await NoticeStore(self._door.runtime.listing.database).inbox_sizes()
+            self._inbox = await self._door.runtime.listing.inbox_sizes()
         encode, media_type = choose_encoder(accept)
         return Response(encode(self._registry), headers={"Content-Type": media_type})
 

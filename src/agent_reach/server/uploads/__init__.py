@@ -18,14 +18,14 @@ _log = logging.getLogger("agent_reach")
 def part(door: Door) -> Part:
     @asynccontextmanager
     async def lifespan() -> AsyncIterator[None]:
-        with door.center.knowledge.sharing(UploadStore(door.runtime.listing.database)):
+        with door.center.knowledge.sharing(UploadStore(door.runtime.database)):
             following = asyncio.create_task(_follow(door.center.knowledge))
             try:
                 yield
             finally:
                 following.cancel()
 
-    return Part(lifespan=lifespan if door.center.settings.store_url and not extras.lacking("knowledge") else None)
+    return Part(lifespan=lifespan if door.center.settings.shares_store and not extras.lacking("knowledge") else None)
 
 
 async def _follow(knowledge: Knowledge) -> None:
