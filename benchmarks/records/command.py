@@ -19,9 +19,15 @@ class Run:
     statuses: list
 
 
-def check(pdf, regulation):
-    """The time includes writing the report."""
-    command = [Path(sys.executable).with_name("reach"), "check", "record.pdf", "--regulation", "rules.txt"]
+def check(pdf, regulation, reach=None):
+    """The time includes writing the report. `reach` is a command in place of the installed one."""
+    command = [
+        *(reach or [Path(sys.executable).with_name("reach")]),
+        "check",
+        "record.pdf",
+        "--regulation",
+        "rules.txt",
+    ]
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "record.pdf").write_bytes(pdf)
