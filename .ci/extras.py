@@ -1,4 +1,4 @@
-"""Run where the wheel is installed with no extras: each feature that needs one must name the command that installs it."""
+"""Run where the wheel has no extras: each feature that needs one must name the command that installs it."""
 
 import json
 import subprocess
