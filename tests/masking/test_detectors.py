@@ -2,6 +2,7 @@ import json
 import random
 import uuid
 from datetime import datetime, timedelta
+from urllib.parse import quote, quote_plus
 
 import pytest
 from hypothesis import given, settings
@@ -29,6 +30,19 @@ CASES = [(kind, value) for kind, values in PERSONAL.items() for value in values]
 def test_the_whole_value_becomes_its_kind(kind, value):
     for sentence in ("{}", "电话{}谢谢", "It is {}.", "联系：{}，或（{}）", "a={}&b", "'{}'", "{}\n2"):
         assert mask(sentence.replace("{}", value)) == sentence.replace("{}", f"[{kind}]")
+
+
+@pytest.mark.parametrize(("kind", "value"), [case for case in CASES if case[0] != "email"])
+def test_a_number_in_a_url_is_masked_however_it_is_escaped(kind, value):
+    for escape in (quote, quote_plus):
+        for before, after in (("", ""), ("It is ", ", thanks"), ("😀电话", "谢谢")):
+            url = f"400 for url 'http://crm/find?q={escape(before)}{{}}{escape(after)}&page=2'"
+            assert mask(url.format(escape(value))) == url.format(f"[{kind}]")
+
+
+@pytest.mark.parametrize("text", ["/find?q=order%2013800138000", "sum=212+555+1234", "%E8%AF%ZZ%20123456%ED%A0%80"])
+def test_escapes_that_hide_no_personal_number_stay(text):
+    assert mask(text) == text
 
 
 @pytest.mark.parametrize(

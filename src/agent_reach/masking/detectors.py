@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 from agent_reach.masking import addresses, keys, numbers
+from agent_reach.masking.escapes import escaped_numbers
 from agent_reach.masking.hints import hinted
 from agent_reach.masking.labels import PERSONAL, kind_of_field
 from agent_reach.masking.spans import StandIn, by_kind, narrow, replaced
@@ -59,7 +60,8 @@ def _mask_as(value: Any, kind: str) -> Any:
 
 
 def mask_text(text: str, stand_in: StandIn = by_kind) -> str:
-    if not (hints := hinted(text)):
+    may_be_escaped = "%" in text or ("+" in text and "=" in text)
+    if not (hints := hinted(text)) and not may_be_escaped:
         return text
     # Keys go first, then addresses: a password may look like an address, and the name in that like a phone number.
     if "key" in hints:
@@ -67,6 +69,8 @@ def mask_text(text: str, stand_in: StandIn = by_kind) -> str:
         text = replaced(text, keys.labelled_keys(text), stand_in)
     if "address" in hints:
         text = replaced(text, addresses.addresses(narrow(text)), stand_in)
+    if may_be_escaped:
+        text = replaced(text, escaped_numbers(text), stand_in)
     if "number" in hints:
         text = replaced(text, numbers.numbers(narrow(text), labelled="label" in hints), stand_in)
         if "spoken" in hints:
