@@ -63,7 +63,8 @@ def node(
     agent = _loaded(target)
     if not (token := os.environ.get(_VARIABLE, "").strip()):
         raise ConfigError(f"Set {_VARIABLE}. On the server, `reach token issue {agent.agent_id} --role node` makes it.")
-    logging.basicConfig(format="%(asctime)s %(message)s")
+    (handler := logging.StreamHandler()).setFormatter(_Masking())
+    logging.basicConfig(handlers=[handler])
     logging.getLogger("agent_reach").setLevel(logging.INFO)
     registry: dict[str, object] = {"url": consul, "service": consul_service, "token": os.environ.get(_CONSUL_TOKEN)}
     if not is_brokered:
@@ -79,6 +80,17 @@ def node(
             await brokered.run()
 
     return _serve(run, brokered.stop)
+
+
+class _Masking(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        from agent_reach.masking import Masker
+
+        try:
+            said = Masker()(super().format(record))
+        except Exception as error:  # `handleError` would print the arguments unmasked
+            said = f"The line logged at {record.pathname}:{record.lineno} cannot be written: {type(error).__name__}"
+        return f"{self.formatTime(record)} {said}"
 
 
 def _serve(run: Callable[[], Awaitable[None]], stop: Callable[[], None]) -> None:

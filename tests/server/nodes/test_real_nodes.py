@@ -23,6 +23,32 @@ stock = AgentNode(agent_id="depot", handler=handle, timeout_ms=60_000, skills=[
     Skill(name="ship", description="Ship a crate", effect="write"),
 ])
 """
+CARELESS = """
+import logging
+from agent_reach import AgentNode, Skill
+
+def handle(context, payload):
+    logging.warning("Calling %s", payload["phone"])
+    logging.warning("One too many", payload["phone"])
+    logging.error("It failed", exc_info=ValueError(payload["card"]))
+    return {}
+
+agent = AgentNode(agent_id="depot", handler=handle, skills=[Skill(name="count", description="Count", effect="read")])
+"""
+
+
+async def test_what_a_handler_logs_on_a_node_is_masked(depot, spawn, tmp_path):
+    (tmp_path / "careless.py").write_text(CARELESS)
+    command = (sys.executable, "-m", "agent_reach", "node", "careless:agent", "--url", depot.running.url)
+    token = await depot.running.token("depot", "node")
+    process = spawn(*command, token=token, cwd=tmp_path, stderr=subprocess.PIPE, text=True)
+    await until(lambda: depot.replicas)
+    params = {"phone": "13800138000", "card": "4111 1111 1111 1111"}
+    assert (await depot.center.run({"steps": [{"step_id": 1, "skill": "count", "params": params}]})).status == "done"
+    process.terminate()
+    log = (await asyncio.to_thread(process.communicate, timeout=60))[1]
+    assert all(said in log for said in ("Calling [phone]", "cannot be written: TypeError", "ValueError: [card]"))
+    assert not any(number in log for number in params.values())
 
 
 async def test_killed_in_a_read_a_replica_answers_in_a_write_nothing_doubles_and_restarted_it_is_routed_to(
