@@ -1,5 +1,6 @@
 # Each target does its own set-up. It needs Python 3.11 or later, and nothing else.
 PYTHON ?= python3
+WORKERS ?= 4
 UV := .tools/bin/uv
 BIN := .venv/bin
 
@@ -14,10 +15,13 @@ install: .venv/.installed
 services:
 	sh .ci/services
 
-# Many tests start a process, which would compile the package anew where Python is told to write no bytecode.
+# In random order: ARGS=--randomly-seed=N repeats a run's. The keeper fails a run that leaves a process behind.
+# Bytecode is written even where Python is told not to, or each worker and each child process would compile anew.
+# More workers than cores, since many tests wait for a server.
 test: install .tools/bin/schemathesis
 	$(BIN)/python -m compileall -q src
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 exec $(BIN)/python -m drills.servers.keeper \
+		$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: install
 	$(BIN)/ruff check

@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import sqlite3
 from contextlib import closing
 
@@ -8,6 +9,7 @@ from hypothesis import settings
 
 from agent_reach import AgentNode, ReachCenter, Skill
 from agent_reach.cli.setup import EXAMPLE
+from drills.servers.together import interrupt_once
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -15,7 +17,11 @@ settings.load_profile("seeded")
 for name in [name for name in os.environ if name.startswith("REACH_LLM_")]:
     del os.environ[name]  # no test reaches a real model by accident
 
-pytest_plugins = ["tests.servers", "tests.node.fixtures"]
+pytest_plugins = ["tests.core", "tests.pace", "tests.servers", "tests.node.fixtures"]
+
+
+def pytest_sessionstart():
+    interrupt_once([signal.SIGTERM, signal.SIGHUP])  # as Ctrl-C does, so that fixtures stop their servers
 
 
 def _refuse_skip(report):

@@ -22,9 +22,8 @@ def together(*servers):
             list(pool.map(lambda server: server.__exit__(), started))
 
 
-def interrupt_once():
+def interrupt_once(numbers=(signal.SIGINT, signal.SIGTERM, signal.SIGHUP)):
     """The first Ctrl-C, SIGTERM or hang-up raises `KeyboardInterrupt`. Later ones cannot cut the cleaning up short."""
-    numbers = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 
     def interrupt(*_):
         for number in numbers:
