@@ -1,15 +1,18 @@
 """Calls each agent's `healthcheck`: at the start, for the doctor, and for as long as it fails."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from agent_reach.contracts.agent import AgentNode
 from agent_reach.contracts.case import Finding
 from agent_reach.contracts.scope import Conversation
 from agent_reach.dispatch.dispatcher import Dispatcher
+from agent_reach.gateway.tool import Tool
 from agent_reach.gateway.toolbox import Toolbox
 from agent_reach.policy.policy import Policy
 from agent_reach.registry.registry import Registry
+
+_TOOLS_AT_ONCE = 8
 
 
 class Health:
@@ -42,24 +45,19 @@ class Health:
     async def examine(self) -> list[Finding]:
         agents = self._registry().agents
         await asyncio.gather(*(self._check(node) for node in agents if node.healthcheck))
-        findings = [
-            Finding(level="problem", skills=[agent_id], message=f"its healthcheck fails, so it gets no requests: {why}")
+        return [*self.failing(), *await tool_warnings(agents)]
+
+    def failing(self) -> list[Finding]:
+        remedy = "Mend what it calls, or correct the agent's `healthcheck`."
+        return [
+            Finding(
+                level="problem",
+                check="health",
+                skills=[agent_id],
+                message=f"its healthcheck fails, so it gets no requests: {why.rstrip('.')}. {remedy}",
+            )
             for agent_id, why in self._policy.down.items()
         ]
-        said: set[str] = set()
-        for node in agents:
-            for name, tool in node.handler.tools.items() if isinstance(node.handler, Toolbox) else ():
-                try:
-                    async with asyncio.timeout(tool.timeout_s):
-                        warnings = await tool.connector.warnings(writes=tool.skill.effect == "write")
-                except TimeoutError:
-                    warnings = [f"its target did not answer within {tool.timeout_s:g} s."]
-                skills = [f"{node.agent_id}/{name}"]
-                findings += [
-                    Finding(level="warning", skills=skills, message=one) for one in warnings if one not in said
-                ]
-                said.update(warnings)
-        return findings
 
     def close(self) -> None:
         for task in (self._probing, *self._first_checks.values()):
@@ -72,9 +70,32 @@ class Health:
             await asyncio.gather(*map(self._check, ailing))
 
     async def _check(self, node: AgentNode) -> None:
-        if node.healthcheck is None:
+        if node.healthcheck is None:  # it has registered again without one
             return self._policy.report(node.agent_id, None)
         reply, name = await self._dispatcher.probe(node, node.healthcheck, self._conversation()), node.healthcheck.skill
         cause = reply.message.removeprefix(f"{name}: ") or reply.status
         answered = reply.status in ("ok", "not_found") or bool(reply.choices)
         return self._policy.report(node.agent_id, None if answered else f"{name}: {cause}")
+
+
+async def tool_warnings(agents: Sequence[AgentNode]) -> list[Finding]:
+    """What each tool's connector says of its target and its account. What several say is given once."""
+    turns = asyncio.Semaphore(_TOOLS_AT_ONCE)
+
+    async def of(tool: Tool) -> list[str]:
+        try:
+            async with turns, asyncio.timeout(tool.timeout_s):
+                return await tool.connector.warnings(writes=tool.skill.effect == "write")
+        except TimeoutError:
+            return [f"its target did not answer within {tool.timeout_s:g} s. Check that it runs."]
+
+    tools = {
+        f"{node.agent_id}/{name}": tool
+        for node in agents
+        if isinstance(node.handler, Toolbox)
+        for name, tool in node.handler.tools.items()
+    }
+    said: dict[str, str] = {}
+    for skill, warnings in zip(tools, await asyncio.gather(*map(of, tools.values())), strict=True):
+        said |= {warning: skill for warning in warnings if warning not in said}
+    return [Finding(level="warning", check="health", skills=[skill], message=text) for text, skill in said.items()]

@@ -6,6 +6,7 @@ from agent_reach.cli import (
     asking,
     checking,
     deciding,
+    doctor,
     graphs,
     ingesting,
     inspecting,
@@ -59,7 +60,7 @@ for command in (
     teaching.calibrate,
     teaching.feedback,
     teaching.cases,
-    teaching.doctor,
+    doctor.doctor,
 ):
     app.command()(command)
 app.command("eval")(teaching.evaluate)

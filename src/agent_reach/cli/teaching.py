@@ -95,17 +95,6 @@ def evaluate(
         raise typer.Exit(1)
 
 
-def doctor(project: ProjectOption = HERE, json: JsonOption = False) -> None:
-    """Find skills too alike, poor descriptions and inputs that nothing supplies. Exits 1 on a problem."""
-    with session(project) as open_:
-        findings = open_.wait(open_.center.examine())
-    if json:
-        show_json(findings)
-    else:
-        show("\n".join(f"{f.level}: {' and '.join(f.skills)}: {f.message}" for f in findings) or "Nothing to mend.")
-    raise typer.Exit(any(finding.level == "problem" for finding in findings))
-
-
 def _report(outcome: Teaching | Calibration, json: bool, *, ok: bool) -> None:
     if json:
         show_json(outcome)

@@ -4,14 +4,16 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_jsonable_python
-from rich.console import Console
-from rich.text import Text
 
-from agent_reach.answers.layout import aligned
 from agent_reach.contracts.result import Status
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
 
 BAD_INPUT = 2
 EXIT_CODES = {
@@ -35,11 +37,20 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def show(text: str = "", style: str = "", *, stderr: bool = False) -> None:
-    console = Console(stderr=stderr, soft_wrap=True)
-    console.print(Text(_CONTROL.sub("\ufffd", text.replace("\r\n", "\n")), style=style))
+    console(stderr=stderr).print(_text(text, style))
+
+
+def show_beside(label: str, style: str, text: str) -> None:
+    """At a terminal the text is wrapped to the right of its label. Anywhere else its lines stay whole."""
+    screen, body = console(), _text(text)
+    lines = body.wrap(screen, max(screen.width - len(label), 20)) if screen.is_terminal else body.split()
+    for number, line in enumerate(lines):
+        screen.print(_text(" " * len(label) if number else label, style), line, sep="")
 
 
 def show_table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from agent_reach.answers.layout import aligned
+
     first, *rest = aligned([heading, *rows])
     show(first, "bold")
     show("\n".join(rest))
@@ -55,3 +66,20 @@ def complain(message: str) -> None:
 
 def is_interactive() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def working(text: str) -> AbstractContextManager[object]:
+    """A spinner, at a terminal."""
+    return console(stderr=True).status(text) if sys.stderr.isatty() else nullcontext()
+
+
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=stderr, soft_wrap=True)
+
+
+def _text(text: str, style: str = "") -> "Text":
+    from rich.text import Text
+
+    return Text(_CONTROL.sub("\ufffd", text.replace("\r\n", "\n")), style=style)

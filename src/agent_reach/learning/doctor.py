@@ -8,10 +8,9 @@ from rich.cells import cell_len
 
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.case import Finding
-from agent_reach.contracts.schema import Schema, fields_of, types_of
 from agent_reach.embedding.encoders import Encoders
+from agent_reach.learning.chains import gaps, named
 from agent_reach.planning.planner import Planner
-from agent_reach.planning.supply import cannot_be_typed
 
 _LONGEST_DESCRIPTION = 400
 """In cells, where a Chinese character takes two: about what the encoder reads before it cuts the text off."""
@@ -20,19 +19,19 @@ _CLOSE = 0.2
 _SAME_MEANING = 0.93
 """The cosine between the mean vectors of two skills' words."""
 _TEXTS_TRIED = 20
-_HINTS = ("pattern", "enum", "examples", "labels", "format", "default", "const")
 
 
 def examine(offers: Sequence[Offer], planner: Planner, encoders: Encoders, now: datetime) -> list[Finding]:
+    return [*faults_of_wording(offers, planner, encoders, now), *gaps(offers, planner.supply)]
+
+
+def faults_of_wording(offers: Sequence[Offer], planner: Planner, encoders: Encoders, now: datetime) -> list[Finding]:
     pairs: dict[frozenset[Offer], Finding] = {}
     for offer, rival, why in (*_confused(offers, planner, now), *_alike(offers, encoders)):
         message = f"too alike to tell apart: {why}. Merge them, or add examples and `not_for`."
-        finding = Finding(level="problem", skills=[_named(offer), _named(rival)], message=message)
+        finding = Finding(level="problem", skills=[named(offer), named(rival)], message=message)
         pairs.setdefault(frozenset((offer, rival)), finding)
-    findings = list(pairs.values())
-    for offer in offers:
-        findings += [*_wording(offer), *_inputs(offer, planner)]
-    return sorted(findings, key=lambda finding: finding.level)
+    return [*pairs.values(), *(finding for offer in offers for finding in _undeclared(offer))]
 
 
 def _confused(offers: Sequence[Offer], planner: Planner, now: datetime) -> Iterator[tuple[Offer, Offer, str]]:
@@ -60,8 +59,8 @@ def _texts(offer: Offer) -> list[str]:
     return list(filter(str.strip, texts[:_TEXTS_TRIED]))
 
 
-def _wording(offer: Offer) -> Iterator[Finding]:
-    skills, description = [_named(offer)], offer.skill.description
+def _undeclared(offer: Offer) -> Iterator[Finding]:
+    skills, description = [named(offer)], offer.skill.description
     if not description.strip():
         yield Finding(level="problem", skills=skills, message="the description is empty. Say what it does.")
     elif cell_len(description) > _LONGEST_DESCRIPTION:
@@ -70,31 +69,3 @@ def _wording(offer: Offer) -> Iterator[Finding]:
     if offer.skill.effect is None:
         message = "it declares no `effect`, so it runs unasked. Declare `read` or `write`."
         yield Finding(level="warning", skills=skills, message=message)
-
-
-def _inputs(offer: Offer, planner: Planner) -> Iterator[Finding]:
-    schema = offer.skill.input_schema or {}
-    shown = {name for example in offer.skill.examples for name in example.args or ()}
-    for name in schema.get("required", ()):
-        field = fields_of(schema).get(name, {})
-        if any(s.offer is not offer and not s.offer.writes for s in planner.supply.sources(name, field)):
-            continue
-        if cannot_be_typed(field) and "default" not in field:
-            message = f"nothing can supply {name!r}: a request cannot hold it, and no reading skill's output fits it."
-            yield Finding(level="problem", skills=[_named(offer)], message=message)
-        elif name not in shown and not _recognisable(field):
-            message = (
-                f"no skill supplies {name!r}, and nothing says what it looks like in a request. "
-                "Give it a `pattern` or known values, or add examples with `args`."
-            )
-            yield Finding(level="warning", skills=[_named(offer)], message=message)
-
-
-def _recognisable(field: Schema) -> bool:
-    if "items" in field:
-        return _recognisable(field["items"])
-    return any(hint in field for hint in _HINTS) or bool(types_of(field) & {"number", "integer", "boolean"})
-
-
-def _named(offer: Offer) -> str:
-    return f"{offer.agent_id}/{offer.name}"
