@@ -163,7 +163,7 @@ async def test_an_argument_is_no_markup_in_an_html_mail(mailer, box):
         ({"credential": "mail"}, "unencrypted"),
         ({"from": None}, "from: is required"),
         ({"host": "127.0.0.1:25"}, "host: write the server's name alone"),
-        ({"ca": "absent.pem"}, "ca: absent.pem"),
+        ({"ca": "absent.pem"}, "absent.pem cannot be read"),
     ],
 )
 async def test_a_faulty_file_is_explained(mailer, fields, words):

@@ -165,6 +165,12 @@ async def test_a_server_that_repeats_the_request_leaks_no_secret(post, server, c
     assert not [text for text in (TOKEN, SECRET, sign) if text in f"{reply} {tool.events} {caplog.text}"]
 
 
+async def test_a_secret_is_cut_once(post, server):
+    tool = await post("webhook", secret="secret")
+    server.answer = lambda _: (403, "not signed with secret")
+    assert (await tool(note="x")).message.endswith("not signed with [secret]")
+
+
 async def test_a_redirect_is_not_followed(post, server):
     tool = await post("webhook")
     server.answer = lambda _: (307, "")

@@ -249,3 +249,30 @@ def test_any_value_loads_or_is_a_config_error_that_names_the_file(write, field, 
     except ConfigError as error:
         outcome = str(error)
     assert not isinstance(outcome, str) or file in outcome
+
+
+@pytest.mark.parametrize(
+    ("changes", "notice"),
+    [
+        (
+            {TOOL: "+examples: [{text: find book 1, args: {idd: 1}}]"},
+            "examples.0.args: there is no argument 'idd', so it teaches nothing: did you mean 'id'?",
+        ),
+        ({AGENT: "+max_steps: 3"}, "max_steps: has no effect without `prompt_template`"),
+        ({"agents/g.yaml": "agent_id: g\nbuiltin: graph_kg\ngraph: crm"}, "graph: has no effect without `url`"),
+        (
+            {"agents/g.yaml": "agent_id: g\nbuiltin: graph_kg\nurl: bolt://127.0.0.1\nmemory_mb: 512"},
+            "memory_mb: has no effect with `url`",
+        ),
+    ],
+)
+def test_a_key_that_does_nothing_still_loads_and_is_noticed(load, changes, notice):
+    [found] = load(changes).notices
+    assert found.endswith(notice)
+
+
+@pytest.mark.parametrize(("line", "history"), [("", "all"), ("history: own", "own")])
+async def test_another_frameworks_agent_sees_the_whole_conversation_unless_its_file_says_not(load, line, history):
+    code = "class Echo:\n    async def ainvoke(self, *given, **named): ...\n\necho = Echo()"
+    project = load({"flow.py": code, AGENT: f"agent_id: echo\ndescription: echoes\nrunnable: flow:echo\n{line}"})
+    assert (await project.agents())[0].history == history

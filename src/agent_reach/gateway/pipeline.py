@@ -3,7 +3,6 @@
 Dispatch has checked the permission and the cache by now, as it does for a handler.
 """
 
-from collections.abc import Iterable
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -13,11 +12,11 @@ from agent_reach.contracts.schema import fields_of
 from agent_reach.contracts.scope import Emit
 from agent_reach.errors import suggest
 from agent_reach.gateway.normalisers import conformed
+from agent_reach.gateway.redaction import presentable
 from agent_reach.gateway.tool import Call, Tool, ToolError
 from agent_reach.policy.policy import Policy, Target
 
 _FAULTS_SHOWN = 3
-_CAUSE_CHARS = 600
 
 
 async def call_tool(tool: Tool, envelope: Envelope, policy: Policy, target: Target) -> Reply:
@@ -25,7 +24,7 @@ async def call_tool(tool: Tool, envelope: Envelope, policy: Policy, target: Targ
     try:
         arguments = _checked_input(tool, envelope)
     except ToolError as error:
-        reply = error.reply
+        reply = _shown(error.reply, tool)
     else:
         writes, key = tool.skill.effect == "write", envelope.idempotency_key
         call = partial(
@@ -39,7 +38,7 @@ async def call_tool(tool: Tool, envelope: Envelope, policy: Policy, target: Targ
         )
         reply = await policy.apply(target, lambda timeout_s: _attempt(tool, call(timeout_s), target.emit))
     if reply.status in ("failed", "unknown_outcome"):
-        return reply.model_copy(update={"message": f"{tool.skill.name}: {_presentable(reply.message, tool)}"})
+        return reply.model_copy(update={"message": f"{tool.skill.name}: {reply.message}"})
     return reply
 
 
@@ -53,7 +52,7 @@ def _checked_input(tool: Tool, envelope: Envelope) -> dict[str, Any]:
     if not schema.get("additionalProperties") and (unknown := sorted(arguments.keys() - fields.keys())):
         raise ToolError(f"unknown argument {unknown[0]!r}: {suggest(unknown[0], fields)}", fault="request")
     try:
-        faults = _first(tool.inputs.faults(arguments))
+        faults = "; ".join(islice(tool.inputs.faults(arguments), _FAULTS_SHOWN))
     except ValueError as error:
         faults = f"they are not JSON ({error})"
     if faults:
@@ -70,17 +69,10 @@ async def _attempt(tool: Tool, call: Call, emit: Emit) -> Reply:
         reply = Reply.unknown(f"{type(error).__name__}: {error}")
     if not tool.skill.keep and reply.status in ("failed", "unknown_outcome") and reply.fault != "unsent":
         return reply.model_copy(update={"message": "the call failed, and what its target said is not kept"})
-    # The policy traces and keeps the cause, so the secrets go first.
-    return reply.model_copy(update={"message": _presentable(reply.message, tool)}) if reply.message else reply
+    return _shown(reply, tool)  # here, since the policy traces and keeps the cause
 
 
-def _first(faults: Iterable[str]) -> str:
-    return "; ".join(islice(faults, _FAULTS_SHOWN))
-
-
-def _presentable(cause: str, tool: Tool) -> str:
-    """Cut only after the secrets are gone, or half of one could stay."""
-    for secret in sorted(filter(None, tool.connector.secrets()), key=len, reverse=True):
-        cause = cause.replace(secret, "[secret]")
-    line = " ".join(cause[: 10 * _CAUSE_CHARS].split())
-    return line if len(line) <= _CAUSE_CHARS else f"{line[:_CAUSE_CHARS]}…"
+def _shown(reply: Reply, tool: Tool) -> Reply:
+    if not reply.message:
+        return reply
+    return reply.model_copy(update={"message": presentable(reply.message, tool.connector.secrets())})

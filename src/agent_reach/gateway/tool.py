@@ -13,6 +13,12 @@ from agent_reach.contracts.skill import Skill
 from agent_reach.contracts.user import User
 from agent_reach.errors import suggest
 
+PATIENCE = 0.9
+"""The share of a call's time that a connector waits. In the rest it can still say that nothing was sent.
+
+Were the policy to cut the wait short, it would take an unsent write for a lost one.
+"""
+
 
 class ToolError(Exception):
     """A call failed, for a cause that can be shown to people. The keywords are fields of the `Reply` that says so."""
@@ -25,6 +31,11 @@ class ToolError(Exception):
 def unusable(fault: str, *, written: bool) -> ToolError:
     """The target has answered, and the answer cannot be used."""
     return ToolError(f"{'the write has happened, but its reply' if written else 'the reply'} {fault}", happened=written)
+
+
+def as_output(value: Any) -> dict[str, Any]:
+    """An output is an object, so any other JSON is wrapped."""
+    return value if isinstance(value, dict) else {"items" if isinstance(value, list) else "value": value}
 
 
 @dataclass(frozen=True)

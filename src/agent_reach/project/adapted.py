@@ -10,8 +10,7 @@ from agent_reach.adapters.cards import skills_of
 from agent_reach.adapters.runnables import RunnableAgent, is_runnable
 from agent_reach.contracts.agent import Handler
 from agent_reach.contracts.model import Declared
-from agent_reach.gateway.http.authorizers import Fixed
-from agent_reach.project.auth import Auth, client_for
+from agent_reach.project.auth import Auth, depend_on_auth, service_account
 from agent_reach.project.findings import Place
 from agent_reach.project.handlers import import_function
 from agent_reach.project.resources import Resources
@@ -60,8 +59,8 @@ class DeclaredCard:
 def depend_on_card(written: Any, place: Place, resources: Resources) -> None:
     if written and (lack := extras.lacking("a2a")):
         place.lack("a2a", lack)
-    if isinstance(written, dict) and isinstance(auth := written.get("auth"), dict):
-        resources.credentials.depend(auth.get("credential"), place)
+    if isinstance(written, dict):
+        depend_on_auth(written, place, resources)
 
 
 def load_card(file: A2aFile, site: Site, *, optional: bool) -> DeclaredCard | None:
@@ -70,15 +69,11 @@ def load_card(file: A2aFile, site: Site, *, optional: bool) -> DeclaredCard | No
         return None
     from agent_reach.adapters.a2a_link import Link
 
-    place, resources = Place(site.place.findings, site.place.file, "a2a"), site.resources
-    authorizer = file.auth.authorizer(place, resources) if file.auth else Fixed()
-    if authorizer.as_user:
-        place.fault("auth", "the card is read for all users, so it cannot act as one of them; use a service account")
-    with place.checking("ca"):
-        client_for(file.ca, resources)
+    place, resources = site.place.within("a2a"), site.resources
+    authorizer, ca = service_account(file.auth, file.ca, place, resources)
     with place.checking("url"):
-        ca, most_bytes = resources.root / file.ca if file.ca else None, resources.settings.limits.http_reply_bytes
-        return DeclaredCard(file, Link(file.url, authorizer, ca, file.endpoint, most_bytes), site, optional)
+        link = Link(file.url, authorizer, ca, file.endpoint, site.limits.http_reply_bytes)
+        return DeclaredCard(file, link, site, optional)
     return None
 
 

@@ -14,6 +14,7 @@ from agent_reach.errors import suggest
 from agent_reach.gateway.toolbox import Toolbox
 from agent_reach.project.adapted import DeclaredCard, depend_on_card, import_runnable, load_card
 from agent_reach.project.agent_file import AgentFile
+from agent_reach.project.auth import depend_on_auth
 from agent_reach.project.builtins import BUILTINS, builtin_model
 from agent_reach.project.builtins.base import Builtin, BuiltinFile
 from agent_reach.project.findings import Catalog, Place
@@ -71,8 +72,7 @@ def _model(document: dict[str, Any], place: Place) -> type[AgentFile] | None:
 def _depend(document: dict[str, Any], place: Place, resources: Resources, tools: Catalog[DeclaredSkill]) -> None:
     for name in names if isinstance(names := document.get("tools"), list) else ():
         tools.depend(name, place)
-    if isinstance(auth := document.get("auth"), dict):
-        resources.credentials.depend(auth.get("credential"), place)
+    depend_on_auth(document, place, resources)
     resources.databases.depend(document.get("database"), place)
     depend_on_mcp(document.get("mcp"), place, resources)
     depend_on_card(document.get("a2a"), place, resources)
@@ -87,8 +87,7 @@ def _build(
     skills = [found for name in file.tools if (found := tools.find(name, place, "tools"))]
     skills += _operations(file, place, resources)
     for index, skill in enumerate(file.skills):
-        own = Place(place.findings, place.file, f"skills.{index}")
-        skills.append(DeclaredSkill(skill, check_skill(skill, own, resources)))
+        skills.append(DeclaredSkill(skill, check_skill(skill, place.within(f"skills.{index}"), resources)))
     # A skipped agent's module may well read the missing variable as it is imported.
     skipped = file.optional and place.lacks
     handler = import_handler(file.handler, modules, place) if file.handler and not skipped else None
@@ -126,7 +125,7 @@ def _build(
         timeout_ms=file.timeout_ms or max(waits),
         fallback_agent_id=file.fallback_agent_id,
         rate_limit=file.rate_limit,
-        history="all" if is_adapted else file.history,
+        history="all" if is_adapted and "history" not in file.model_fields_set else file.history,
         healthcheck=file.healthcheck,
         version=file.version,
     )
@@ -146,6 +145,8 @@ def _check_adapted(file: AgentFile, place: Place) -> bool:
 
 def _reasoner(file: AgentFile, handler: Handler | None, site: Site) -> Builtin | None:
     """The open-ended skill of a built-in agent, or of one that has a prompt."""
+    if "max_steps" in file.model_fields_set and not file.prompt_template:
+        site.place.notice("max_steps", "has no effect without `prompt_template`")
     if isinstance(file, BuiltinFile):
         if file.handler or file.prompt_template:
             site.place.fault("builtin", "takes no `handler` or `prompt_template`; override its prompts in templates/")

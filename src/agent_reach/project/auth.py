@@ -1,6 +1,7 @@
 """The `auth` of a tool or of an OpenAPI agent."""
 
 import re
+from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 from pydantic import model_validator
@@ -94,6 +95,23 @@ class Auth(Declared):
         client = resources.shared((Client, self.credential), lambda: Client(http, credential, timeout_s))
         scopes = self.scope.split() if isinstance(self.scope, str) else self.scope
         return OAuth(client, grant, " ".join(sorted(set(scopes))))
+
+
+def depend_on_auth(holder: dict[str, Any], place: Place, resources: Resources) -> None:
+    if isinstance(auth := holder.get("auth"), dict):
+        resources.credentials.depend(auth.get("credential"), place)
+
+
+def service_account(
+    auth: Auth | None, ca: str | None, place: Place, resources: Resources
+) -> tuple[Authorizer, Path | None]:
+    """The authorizer and the CA's file, for a connection that all users share."""
+    authorizer = auth.authorizer(place, resources) if auth else Fixed()
+    if authorizer.as_user:
+        place.fault("auth", "all users share the connection, so it cannot act as one of them; use a service account")
+    with place.checking("ca"):
+        client_for(ca, resources)
+    return authorizer, resources.root / ca if ca else None
 
 
 def client_for(ca: str | None, resources: Resources) -> HttpClient:

@@ -49,6 +49,10 @@ class Place:
         path = ".".join(filter(None, (self.prefix, name)))
         return f"{self.file}: {path}" if path else self.file
 
+    def within(self, name: str) -> "Place":
+        """An entry of this one, which lacks nothing yet."""
+        return Place(self.findings, self.file, f"{self.prefix}.{name}".lstrip("."))
+
     def fault(self, name: str, message: str) -> None:
         self.findings.faults.append(f"{self.at(name)}: {message}")
 

@@ -16,7 +16,7 @@ from agent_reach.contracts.schema import Schema, label_key, types_of
 from agent_reach.contracts.skill import Skill
 from agent_reach.contracts.values import exact
 from agent_reach.gateway.sql.database import Database
-from agent_reach.gateway.sql.statement import Statement, parse_statement
+from agent_reach.gateway.sql.parsed import Statement
 from agent_reach.gateway.tool import ToolError
 from agent_reach.project.findings import Place
 from agent_reach.project.resources import Resources
@@ -105,7 +105,7 @@ def depend_on_sources(declared: Mapping[str, Any], place: Place, resources: Reso
 def find_lookups(skill: Skill, place: Place, resources: Resources) -> list[Lookup]:
     lookups = []
     for path, field in sourced_fields(dict(skill)):
-        own = Place(place.findings, place.file, f"{place.prefix}.{path}.values_from".lstrip("."))
+        own = place.within(f"{path}.values_from")
         with own.checking(""):
             declared = own.validate(ValuesFrom, field["values_from"])
             types = types_of(field.get("items", field))
@@ -124,6 +124,8 @@ def _source(declared: ValuesFrom, place: Place, resources: Resources, *, numeric
         return file
     if not (database := resources.databases.find(str(declared.database), place, "database")):
         return None
+    from agent_reach.gateway.sql.statement import parse_statement
+
     statement = parse_statement(str(declared.sql).strip(), database.backend)
     if statement.writes or statement.binds:
         raise ValueError("write a SELECT with no parameters")

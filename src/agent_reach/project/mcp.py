@@ -13,7 +13,6 @@ from agent_reach.contracts.model import Declared
 from agent_reach.contracts.schema import Checker
 from agent_reach.contracts.skill import Skill
 from agent_reach.errors import suggest
-from agent_reach.gateway.http.authorizers import Fixed
 from agent_reach.gateway.http.endpoint import Endpoint
 from agent_reach.gateway.mcp.child import Child
 from agent_reach.gateway.mcp.connector import McpConnector
@@ -21,7 +20,7 @@ from agent_reach.gateway.mcp.remote import Remote
 from agent_reach.gateway.mcp.server import Server
 from agent_reach.gateway.mcp.transport import Transport
 from agent_reach.gateway.tool import Connector, Tool
-from agent_reach.project.auth import Auth, client_for
+from agent_reach.project.auth import Auth, depend_on_auth, service_account
 from agent_reach.project.findings import Findings, Place
 from agent_reach.project.known_values import depend_on_sources
 from agent_reach.project.mcp_schemas import adopted, refined
@@ -133,8 +132,7 @@ def depend_on_mcp(written: Any, place: Place, resources: Resources) -> None:
         return
     if lack := extras.lacking("mcp"):
         place.lack("mcp", lack)
-    if isinstance(auth := written.get("auth"), dict):
-        resources.credentials.depend(auth.get("credential"), place)
+    depend_on_auth(written, place, resources)
     for entry in tools.values() if isinstance(tools := written.get("tools"), dict) else ():
         if isinstance(entry, dict):
             depend_on_sources(entry, place, resources)
@@ -144,12 +142,12 @@ def load_server(file: McpFile, site: Site, *, actions: list[str] | None, optiona
     """It reaches nothing yet."""
     agent, resources, entries = site.place, site.resources, {}
     for name, written in file.tools.items():
-        fields, own = dict(written or {}), Place(agent.findings, agent.file, f"mcp.tools.{name}")
+        fields, own = dict(written or {}), agent.within(f"mcp.tools.{name}")
         if entry := own.validate(_Entry, {"tool_id": fields.pop("name", name)} | fields | {"tool_type": "mcp"}):
             entries[name] = entry
             if entry.action and actions is not None and entry.action not in actions:
                 own.fault("action", f"{entry.action!r} is not in `allowed_actions`; add it, or remove the tool")
-    if not (transport := _transport(file, Place(agent.findings, agent.file, "mcp"), resources)):
+    if not (transport := _transport(file, agent.within("mcp"), resources)):
         return None
     server = resources.shared((Server, agent.file), lambda: Server(transport, file.start_timeout_ms / 1000))
     return DeclaredServer(server, entries, site, optional)
@@ -162,13 +160,7 @@ def _transport(file: McpFile, place: Place, resources: Resources) -> Transport |
             place.fault("cwd", f"there is no folder {cwd}; correct the path")
         command = str(root / file.command) if "/" in file.command else file.command
         return Child(command, tuple(file.args), file.env, cwd, most_bytes)
-    authorizer = file.auth.authorizer(place, resources) if file.auth else Fixed()
-    if authorizer.as_user:
-        place.fault("auth", "all users share the connection, so it cannot act as one of them; use a service account")
-    with place.checking("ca"):
-        client_for(file.ca, resources)
+    authorizer, ca = service_account(file.auth, file.ca, place, resources)
     with place.checking("url"):
-        if (endpoint := Endpoint.parse(file.url or "")).parameters:
-            raise ValueError(f"{{{endpoint.parameters[0]}}} has no value; write it out, or use ${{VAR}}")
-        return Remote(endpoint, authorizer, root / file.ca if file.ca else None, most_bytes)
+        return Remote(Endpoint.fixed(file.url or ""), authorizer, ca, most_bytes)
     return None

@@ -13,7 +13,7 @@ from agent_reach.gateway.tool import ToolError
 from agent_reach.project.agents import DeclaredAgent
 from agent_reach.project.findings import Findings
 from agent_reach.project.known_values import Rows, Source, with_values
-from agent_reach.project.mcp_agents import with_listed_tools
+from agent_reach.project.remote_skills import with_remote_skills
 from agent_reach.project.resources import Resources
 from agent_reach.project.skills import DeclaredSkill
 from agent_reach.threads import detached
@@ -52,7 +52,7 @@ class Project:
         async with self._refreshing:
             if self._nodes is None:
                 await self.resources.prepare()
-                self._declare(await with_listed_tools(self._agents, Findings(self.root, notices=self.notices)))
+                self._declare(await with_remote_skills(self._agents, Findings(self.root, notices=self.notices)))
                 self._described = {entry: await _with_columns(entry) for entry in self._declared}
             rows = await self._read()
             if self._nodes is None or rows != self._rows:

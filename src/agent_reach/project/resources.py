@@ -119,7 +119,7 @@ def _entries(
         return {}
     valid = {}
     for name, written in entries.items():
-        own = catalog.places[str(name)] = Place(place.findings, place.file, f"{section}.{name}")
+        own = catalog.places[str(name)] = place.within(f"{section}.{name}")
         written = substitute(written, own)
         if not own.lacks and (entry := own.validate(model, written)):
             valid[str(name)] = entry

@@ -35,4 +35,8 @@ def check_skill(skill: Skill, place: Place, resources: Resources) -> list[Lookup
     for name in skill.from_user if fields else ():
         if name not in fields:
             place.fault("from_user", f"there is no argument {name!r}: {suggest(name, fields)}")
+    for index, example in enumerate(() if (skill.input_schema or {}).get("additionalProperties") else skill.examples):
+        for name in (name for name in example.args or () if name not in fields):
+            stray = f"there is no argument {name!r}, so it teaches nothing: {suggest(name, fields)}"
+            place.notice(f"examples.{index}.args", stray)
     return find_lookups(skill, place, resources)

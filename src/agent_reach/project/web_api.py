@@ -35,12 +35,17 @@ class WebApi(Declared):
         for name, text in self.headers.items():
             if name.lower() in authorizer.fills | SET_BY_THE_CLIENT:
                 place.fault(f"headers.{name}", "is set by `auth` or by the client; remove it")
-            elif not (_HEADER_NAME.fullmatch(name) and fits_a_header(text)):
-                place.fault(f"headers.{name}", "write a name with no spaces, and one line of ASCII as its value")
+            else:
+                check_header(name, text, place)
         items = self.paging and self.paging.items
         if items and reading.data and not f"{items}.".startswith(f"{reading.data}."):
             place.fault("paging.items", f"a path starts at the top of the reply, so begin it with {reading.data!r}")
         return Service(client, authorizer, self.headers, reading)
+
+
+def check_header(name: str, text: str, place: Place) -> None:
+    if not (_HEADER_NAME.fullmatch(name) and fits_a_header(text)):
+        place.fault(f"headers.{name}", "write a name with no spaces, and one line of ASCII as its value")
 
 
 def paged(output: Schema | None) -> Schema | None:

@@ -18,6 +18,7 @@ from agent_reach.gateway.browser.steps import Step, first_effect
 from agent_reach.gateway.browser.tab import Tab
 from agent_reach.gateway.browser.watch import Watch
 from agent_reach.gateway.http.endpoint import Endpoint
+from agent_reach.gateway.redaction import without
 from agent_reach.gateway.tool import Call, Connector, ToolError
 from agent_reach.threads import detached
 
@@ -100,7 +101,7 @@ class _Visit:
         elif step.wait:
             await tab.wait(step)
         elif step.read:
-            return _without(login.get("password"), await tab.read(step))
+            return without(await tab.read(step), _forms(login.get("password", "")))
         else:
             image = await tab.screenshot([each for each in self._steps if each.login])
             return await detached(lambda: _save(image, self._tool.screenshots))
@@ -113,14 +114,6 @@ class _Visit:
 
 def _forms(secret: str) -> tuple[str, ...]:
     return secret, quote(secret, safe=""), quote_plus(secret)
-
-
-def _without(password: str | None, value: Any) -> Any:
-    if isinstance(value, list):
-        return [_without(password, item) for item in value]
-    for form in _forms(password) if password and value else ():
-        value = value.replace(form, "[secret]")
-    return value
 
 
 def _save(image: bytes, folder: Path) -> str:

@@ -10,6 +10,7 @@ from agent_reach.contracts.schema import Schema
 from agent_reach.contracts.values import as_json
 from agent_reach.decoding import extended, text_of
 from agent_reach.gateway.files import tables
+from agent_reach.gateway.tool import as_output
 
 TABLES = (".csv", ".tsv")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls")
@@ -55,8 +56,7 @@ class Json(Format):
     gives = {}
 
     def read(self, content: bytes, suffix: str) -> dict[str, Any]:
-        value = as_json(_parsed(text_of(content)))
-        return value if isinstance(value, dict) else {"items" if isinstance(value, list) else "value": value}
+        return as_output(as_json(_parsed(text_of(content))))
 
     def new(self, value: Any, suffix: str) -> bytes:
         return (json.dumps(value, ensure_ascii=False, indent=2) + "\n").encode()

@@ -17,7 +17,7 @@ from agent_reach.contracts.user import User
 from agent_reach.contracts.values import as_json
 from agent_reach.gateway.functions import docstrings
 from agent_reach.gateway.functions.schemas import admit_typed_dicts, schema_of
-from agent_reach.gateway.tool import Call, ToolError
+from agent_reach.gateway.tool import Call, ToolError, as_output
 
 _KEY = "idempotency_key"
 _ANY: TypeAdapter[Any] = TypeAdapter(Any)
@@ -103,9 +103,9 @@ class Signature:
             value = as_json(plain)
         except ValueError:  # a key may be a date
             value = as_json(to_jsonable_python(returned))
-        if value is None or (isinstance(value, dict) and not self._key):
-            return value or {}
-        return {self._key or ("items" if isinstance(value, list) else "value"): value}
+        if value is None:
+            return {}
+        return {self._key: value} if self._key else as_output(value)
 
 
 def _annotated(function: Any) -> Any:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from agent_reach.gateway.http.credentials import Authorization
 from agent_reach.gateway.http.logs import unlogged
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _MAX_REDIRECTS = 5
 _ERROR_BYTES = 65_536
-_IDLE_S = 4
+IDLE_S = 4
 """Many servers close an idle connection after 5 s, and a write sent at that moment would be left in doubt."""
 _FOR_ANY_HOST = {
     *("host", "accept", "accept-encoding", "accept-language", "connection", "user-agent"),
@@ -43,7 +43,7 @@ class HttpClient:
     def __init__(self, max_reply_bytes: int, ca: Path | None = None) -> None:
         """With a `ca`, its certificates are the only ones trusted. Raises `ValueError` if it holds none."""
         self.max_reply_bytes = max_reply_bytes
-        self._trusted = _trusting(ca) if ca else None
+        self._trusted = trusting(ca) if ca else None
         self._client: httpx2.AsyncClient | None = None
         self._opening = asyncio.Lock()
 
@@ -52,27 +52,25 @@ class HttpClient:
         method: str,
         url: str,
         *,
-        body: Any,
+        body: bytes | None,
         headers: dict[str, str],
         authorization: Authorization,
         writes: bool,
         connect_by: float | None = None,
         redirects: bool = True,
     ) -> Response:
-        """Raises `ToolError`. The caller sets the deadline. Bytes are sent as they are, and another `body` as JSON.
+        """Raises `ToolError`. The caller sets the deadline.
 
         With no connection at the monotonic time `connect_by`, it gives up while it can still say that nothing was sent.
         """
         client = self._client or await self._opened()
         import httpx2
 
-        raw = isinstance(body, bytes)
         try:
             request = client.build_request(
                 method,
                 url,
-                content=body if raw else None,
-                json=None if raw else body,
+                content=body,
                 headers=headers | authorization.headers,
                 timeout=httpx2.Timeout(None, connect=None if connect_by is None else max(connect_by - monotonic(), 0)),
             )
@@ -168,7 +166,7 @@ def _unreached(error: httpx2.RequestError, *, at_first_hop: bool) -> ToolError:
     return ToolError(message, fault="unsent")
 
 
-def _trusting(ca: Path) -> ssl.SSLContext:
+def trusting(ca: Path) -> ssl.SSLContext:
     try:
         return ssl.create_default_context(cafile=ca)
     except ssl.SSLError:
@@ -188,7 +186,7 @@ def _new_client(trusted: ssl.SSLContext | None) -> httpx2.AsyncClient:
         # Tools and users share the client, so it must remember no cookie.
         cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
         # The policy limits each tool's calls. A limit here would let one slow host starve the others.
-        limits=httpx2.Limits(max_connections=None, max_keepalive_connections=100, keepalive_expiry=_IDLE_S),
+        limits=httpx2.Limits(max_connections=None, max_keepalive_connections=100, keepalive_expiry=IDLE_S),
     )
 
 

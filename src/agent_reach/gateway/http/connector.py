@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from http import HTTPStatus
-from ipaddress import ip_address
 from time import monotonic
 from typing import Any, Literal
 from urllib.parse import urlsplit
@@ -13,17 +12,14 @@ from agent_reach.contracts.envelope import Reply
 from agent_reach.gateway.http.authorizers import Authorizer
 from agent_reach.gateway.http.client import HttpClient
 from agent_reach.gateway.http.credentials import Authorization
-from agent_reach.gateway.http.endpoint import KEY_LIKE_CHARS, PARAMETER, Endpoint, as_text
+from agent_reach.gateway.http.endpoint import KEY_LIKE_CHARS, PARAMETER, Endpoint, as_text, in_the_clear
 from agent_reach.gateway.http.layout import Layout
 from agent_reach.gateway.http.paging import ElsewhereError, Page, Paging, gather
 from agent_reach.gateway.http.reading import Reading, body_of
-from agent_reach.gateway.http.redaction import redacted
-from agent_reach.gateway.tool import Call, Connector, ToolError
+from agent_reach.gateway.redaction import redacted
+from agent_reach.gateway.tool import PATIENCE, Call, Connector, ToolError
 
 Method = Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]
-
-_PATIENCE = 0.9
-"""Of an attempt's time. The rest is for saying that nothing was sent, or for giving the pages in hand."""
 
 
 @dataclass(frozen=True)
@@ -63,11 +59,11 @@ class HttpConnector(Connector):
     async def warnings(self, *, writes: bool) -> list[str]:
         authorizer = self.service.authorizer
         urls = [self.endpoint.origin, authorizer.token_url] if authorizer.fills else []
-        hosts = dict.fromkeys(urlsplit(url).netloc for url in urls if url and _in_the_clear(url))
+        hosts = dict.fromkeys(urlsplit(url).netloc for url in urls if url and in_the_clear(url))
         return [f"its credential goes to {host} unencrypted; use https" for host in hosts]
 
     async def send(self, call: Call) -> Reply:
-        attempt = _Attempt(self, call, monotonic() + call.timeout_s * _PATIENCE)
+        attempt = _Attempt(self, call, monotonic() + call.timeout_s * PATIENCE)
         try:
             reply = Reply.ok(await attempt.output())
         except ToolError as error:
@@ -136,11 +132,3 @@ class _Attempt:
             connect_by=self.by if call.writes else None,
         )
         return Page(response, body_of(response))
-
-
-def _in_the_clear(url: str) -> bool:
-    parts = urlsplit(url)
-    try:
-        return parts.scheme == "http" and not ip_address(parts.hostname or "").is_loopback
-    except ValueError:
-        return parts.hostname != "localhost"

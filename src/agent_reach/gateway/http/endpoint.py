@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from ipaddress import ip_address
 from typing import Any, Self
 from urllib.parse import SplitResult, parse_qsl, quote, unquote_plus, urlencode, urljoin, urlsplit
 
@@ -35,6 +36,13 @@ class Endpoint:
             raise ValueError("a brace is not matched: write a parameter as {name}")
         return cls(f"{parts.scheme}://{parts.netloc}", parts.path or "/", parts.query)
 
+    @classmethod
+    def fixed(cls, url: str) -> Self:
+        """One that no argument will fill. Raises `ValueError`."""
+        if (endpoint := cls.parse(url)).parameters:
+            raise ValueError(f"{{{endpoint.parameters[0]}}} has no value; write it out, or use ${{VAR}}")
+        return endpoint
+
     @property
     def parameters(self) -> list[str]:
         return list(dict.fromkeys(PARAMETER.findall(f"{self.path}?{self.query}")))
@@ -64,6 +72,19 @@ class Endpoint:
         given = dict(parse_qsl(parts.query))
         queries = filter(None, (parts.query, encoded({key: item for key, item in query.items() if key not in given})))
         return f"{self.origin}{parts.path or '/'}?{'&'.join(queries)}".removesuffix("?")
+
+
+def in_the_clear(url: str) -> bool:
+    """Whether a request to it crosses a network unencrypted."""
+    parts = urlsplit(url)
+    return parts.scheme == "http" and not is_loopback(parts.hostname or "")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def _origin(parts: SplitResult) -> tuple[str, str | None, int]:

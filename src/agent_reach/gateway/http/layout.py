@@ -62,7 +62,7 @@ class Layout:
         if value is None:
             return None
         if not self.media_type.startswith(FORM):
-            return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
+            return as_body(value)
         if not isinstance(value, dict):
             raise ToolError(f"invalid arguments: {self.body} is sent as a form, and must be an object", fault="request")
         return encoded(self._pairs(value)).encode()
@@ -83,6 +83,10 @@ class Layout:
             elif value is not None:
                 pairs[name] = joined(value, mark) if (mark := self.query.get(name)) else value
         return pairs
+
+
+def as_body(value: Any) -> bytes:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
 
 
 def _deep(name: str, value: Any) -> dict[str, Any]:

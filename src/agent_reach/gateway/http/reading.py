@@ -11,7 +11,7 @@ from pydantic_core import from_json
 from agent_reach.contracts.model import Declared
 from agent_reach.gateway.http.client import Response
 from agent_reach.gateway.http.endpoint import as_text
-from agent_reach.gateway.tool import ToolError, unusable
+from agent_reach.gateway.tool import ToolError, as_output, unusable
 from agent_reach.policy.faults import of_status
 
 Path = Annotated[str, Field(min_length=1)]
@@ -82,7 +82,7 @@ class Reading(Declared):
                 raise unusable(f"has no {self.data!r}; check `response.data`", written=False)
         if value is ABSENT or (value is None and self.data):
             return {}
-        return value if isinstance(value, dict) else {"items" if isinstance(value, list) else "value": value}
+        return as_output(value)
 
     def _detail(self, response: Response, body: Any) -> str:
         if self.message and (message := at(body, self.message)) not in (ABSENT, None, ""):

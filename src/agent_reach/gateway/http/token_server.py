@@ -16,8 +16,8 @@ from authlib.integrations.httpx_client import AsyncOAuth2Client
 from agent_reach.gateway.http.client import HttpClient
 from agent_reach.gateway.http.credentials import Authorization, Credential, fits_a_header, revealed
 from agent_reach.gateway.http.logs import unlogged
-from agent_reach.gateway.http.redaction import redacted
 from agent_reach.gateway.http.tokens import RefusedError, Token
+from agent_reach.gateway.redaction import redacted
 from agent_reach.gateway.tool import ToolError
 from agent_reach.policy.faults import of_status
 

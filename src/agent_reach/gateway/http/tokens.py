@@ -1,10 +1,11 @@
 """Access tokens in memory. However many calls need one, it is fetched once."""
 
 import asyncio
-from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass
 from time import monotonic
+
+from cachetools import LRUCache
 
 from agent_reach.contracts.envelope import Reply
 from agent_reach.gateway.tool import ToolError
@@ -51,7 +52,7 @@ Fetch = Callable[[Token | None], Awaitable[Token]]
 
 class Tokens:
     def __init__(self) -> None:
-        self._held: OrderedDict[Hashable, Token] = OrderedDict()
+        self._held: LRUCache[Hashable, Token] = LRUCache(_MOST_TOKENS)
         self._fetching: dict[Hashable, asyncio.Task[Token | Reply]] = {}
 
     async def get(self, key: Hashable, fetch: Fetch, by: float, refused: str | None = None) -> Token:
@@ -60,7 +61,6 @@ class Tokens:
         if held and held.access == refused:
             held = self._held[key] = Token(held.access, 0, held.refresh)
         if held and monotonic() < held.good_until:
-            self._held.move_to_end(key)
             return held
         if key not in self._fetching:
             # Its own task, since a caller's time-out must not lose a refresh token that the server has rotated.
@@ -87,7 +87,4 @@ class Tokens:
             return error.reply
         finally:
             del self._fetching[key]
-        self._held.move_to_end(key)
-        if len(self._held) > _MOST_TOKENS:
-            self._held.popitem(last=False)
         return token

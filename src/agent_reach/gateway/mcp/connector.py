@@ -7,16 +7,14 @@ from time import monotonic
 from typing import Any
 
 from agent_reach.contracts.envelope import Reply
-from agent_reach.gateway.http.redaction import redacted
 from agent_reach.gateway.mcp.connection import Connection, cause_of
 from agent_reach.gateway.mcp.results import reply_of
 from agent_reach.gateway.mcp.server import Server
 from agent_reach.gateway.mcp.transport import EXCHANGE, Exchange
-from agent_reach.gateway.tool import Call, Connector
+from agent_reach.gateway.redaction import redacted
+from agent_reach.gateway.tool import PATIENCE, Call, Connector
 
 _KEY = "agent-reach/idempotency-key"
-_CONNECTING_SHARE = 0.9
-"""Of a call's time. Were the policy to cut the wait short, it would take an unsent write for a lost one."""
 _FORGOTTEN = Reply(status="failed", message="the server has forgotten the session", fault="unsent")
 
 
@@ -32,7 +30,7 @@ class McpConnector(Connector):
         return self.name, self.server.transport.definition()
 
     async def send(self, call: Call) -> Reply:
-        by = monotonic() + call.timeout_s * _CONNECTING_SHARE
+        by = monotonic() + call.timeout_s * PATIENCE
         reply = await self._send(call, by)
         # Sessions expire while idle. The request was turned away unread, and the protocol says to start another.
         reply = await self._send(call, by) if reply is _FORGOTTEN else reply

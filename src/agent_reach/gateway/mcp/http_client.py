@@ -1,7 +1,6 @@
 """The HTTP client under the SDK: it signs requests, bounds replies, and notes what went wrong."""
 
 import asyncio
-import ssl
 from collections import deque
 from collections.abc import AsyncIterator
 from http import HTTPStatus
@@ -14,6 +13,7 @@ import httpx2
 
 from agent_reach.contracts.envelope import Reply
 from agent_reach.gateway.http.authorizers import Authorizer
+from agent_reach.gateway.http.client import IDLE_S, trusting
 from agent_reach.gateway.http.credentials import Authorization
 from agent_reach.gateway.http.logs import unlogged
 from agent_reach.gateway.mcp.transport import EXCHANGE, Exchange, oversized
@@ -21,8 +21,6 @@ from agent_reach.gateway.tool import ToolError
 from agent_reach.policy.faults import of_status
 
 _FAREWELL_S = 2
-_IDLE_S = 4
-"""Below the 5 s at which many servers close a connection, perhaps under a write."""
 _REMEDIES = {401: "; check `auth`", 403: "; check `auth`", 404: "; check `url`"}
 
 
@@ -32,11 +30,11 @@ class NotingClient(httpx2.AsyncClient):
     def __init__(self, authorizer: Authorizer, ca: Path | None, most_bytes: int, secrets: deque[str]) -> None:
         no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))  # users share the client
         super().__init__(
-            verify=ssl.create_default_context(cafile=ca) if ca else True,
+            verify=trusting(ca) if ca else True,
             timeout=None,
             cookies=no_cookies,
             headers={"Accept-Encoding": "identity"},
-            limits=httpx2.Limits(max_connections=None, keepalive_expiry=_IDLE_S),
+            limits=httpx2.Limits(max_connections=None, keepalive_expiry=IDLE_S),
         )
         self._authorizer, self._most_bytes, self._secrets = authorizer, most_bytes, secrets
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic_core import from_json
 
 from agent_reach.contracts.envelope import Reply
+from agent_reach.gateway.tool import as_output
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult
@@ -18,7 +19,7 @@ def reply_of(result: CallToolResult) -> Reply:
     texts = [part["text"] for part in parts if "text" in part]
     if result.is_error:
         return Reply(status="failed", message="\n".join(texts) or "the tool reported an error", fault="request")
-    output = _of_texts(texts) if result.structured_content is None else _as_object(result.structured_content)
+    output = _of_texts(texts) if result.structured_content is None else as_output(result.structured_content)
     others = [
         {key: part[key] for key in ("type", "mime_type", "uri", "name") if key in part}
         for part in parts
@@ -31,7 +32,7 @@ def _of_texts(texts: list[str]) -> dict[str, Any]:
     """Servers that predate structured content put JSON in a text, and often a list as one text for each record."""
     values = [_json(text) for text in texts]
     if values and all(isinstance(value, dict | list) for value in values):
-        return _as_object(values[0] if len(values) == 1 else values)
+        return as_output(values[0] if len(values) == 1 else values)
     return {"text": "\n".join(texts)} if texts else {}
 
 
@@ -40,7 +41,3 @@ def _json(text: str) -> Any:
         return from_json(text, allow_inf_nan=False)
     except ValueError:
         return None
-
-
-def _as_object(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {"items" if isinstance(value, list) else "value": value}

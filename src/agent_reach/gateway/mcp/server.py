@@ -6,16 +6,15 @@ import asyncio
 from typing import TYPE_CHECKING, Any
 
 from agent_reach.contracts.envelope import Reply
-from agent_reach.gateway.http.redaction import redacted
 from agent_reach.gateway.mcp.connection import Connection
 from agent_reach.gateway.mcp.transport import EXCHANGE, Exchange, Transport
+from agent_reach.gateway.redaction import presentable
 from agent_reach.gateway.tool import ToolError
 
 if TYPE_CHECKING:
     from mcp.types import Tool
 
 _LEAST_PATIENCE_S = 5
-_CAUSE_CHARS = 500
 
 
 class Server:
@@ -42,7 +41,7 @@ class Server:
         if connection.client.done() and not connection.ended.done():
             return connection
         cause = connection.ended.result().message if connection.ended.done() else "it is still starting"
-        cause = " ".join(redacted(Reply.failed(cause), self.transport.secrets()).message.split())[:_CAUSE_CHARS]
+        cause = presentable(cause, self.transport.secrets())
         raise ToolError(f"cannot reach the MCP server {self.transport.label}: {cause}", fault="unsent")
 
     def suspect(self, connection: Connection, timeout_s: float) -> None:

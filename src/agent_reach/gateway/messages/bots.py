@@ -6,9 +6,10 @@ import re
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from agent_reach.gateway.http.layout import as_body
 from agent_reach.gateway.http.reading import Reading
 from agent_reach.gateway.messages.markup import Format, one_line
-from agent_reach.gateway.messages.posting import Post, Service, as_body
+from agent_reach.gateway.messages.posting import Post, Service
 from agent_reach.gateway.messages.template import Template
 from agent_reach.gateway.tool import Call, ToolError
 

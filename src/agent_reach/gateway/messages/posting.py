@@ -1,24 +1,20 @@
 """A message posted to a URL, which is itself a secret."""
 
-import json
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from http import HTTPStatus
-from typing import Any
 from urllib.parse import parse_qsl, quote, urlsplit
 
 from agent_reach.contracts.envelope import Reply
 from agent_reach.gateway.http.client import HttpClient, Response
 from agent_reach.gateway.http.credentials import Authorization
-from agent_reach.gateway.http.endpoint import Endpoint
+from agent_reach.gateway.http.endpoint import Endpoint, in_the_clear
 from agent_reach.gateway.http.reading import Reading, body_of
-from agent_reach.gateway.http.redaction import redacted
-from agent_reach.gateway.tool import Call, Connector, ToolError
+from agent_reach.gateway.redaction import redacted
+from agent_reach.gateway.tool import PATIENCE, Call, Connector, ToolError
 
-_PATIENCE = 0.9
-"""Of an attempt's time. The rest is for saying that nothing was sent."""
 _KEY_CHARS = 8
 
 
@@ -56,9 +52,8 @@ class PostingConnector(Connector):
         return self.secret, *(part for part in parts if len(part) >= _KEY_CHARS)
 
     async def warnings(self, *, writes: bool) -> list[str]:
-        origin = urlsplit(self.endpoint.origin)
-        if origin.scheme == "http" and not is_local(origin.hostname):
-            return [f"its messages and the key in its URL go to {origin.netloc} unencrypted; use https"]
+        if in_the_clear(origin := self.endpoint.origin):
+            return [f"its messages and the key in its URL go to {urlsplit(origin).netloc} unencrypted; use https"]
         return []
 
     async def send(self, call: Call) -> Reply:
@@ -71,7 +66,7 @@ class PostingConnector(Connector):
                 headers={"Content-Type": "application/json", **post.headers, **self.headers},
                 authorization=Authorization(),
                 writes=True,
-                connect_by=time.monotonic() + call.timeout_s * _PATIENCE,
+                connect_by=time.monotonic() + call.timeout_s * PATIENCE,
                 redirects=False,
             )
             self._check(response)
@@ -81,7 +76,7 @@ class PostingConnector(Connector):
                 reply = Reply.unknown("the reply is too long to be read, so whether the message went is not known")
             elif reply.happened:
                 return Reply.ok({"sent": True})
-            return redacted(reply, [*self.secrets(), post.signature, quote(post.signature, safe="")])
+            return redacted(reply, [post.signature, quote(post.signature, safe="")])
         return Reply.ok({"sent": True})
 
     def _check(self, response: Response) -> None:
@@ -93,11 +88,3 @@ class PostingConnector(Connector):
             )
         if reading or status >= HTTPStatus.BAD_REQUEST:
             (reading or Reading()).check(response, body_of(response), self.endpoint.origin, writes=True)
-
-
-def as_body(value: Any) -> bytes:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
-
-
-def is_local(host: str | None) -> bool:
-    return host in ("localhost", "127.0.0.1", "::1")

@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, Literal
 from uuid import uuid4
 
 from agent_reach.contracts.envelope import Reply
+from agent_reach.gateway.http.endpoint import is_loopback
 from agent_reach.gateway.messages.mail import ANYONE, Letter, Mail
-from agent_reach.gateway.messages.posting import is_local
-from agent_reach.gateway.tool import Call, Connector, ToolError
+from agent_reach.gateway.tool import PATIENCE, Call, Connector, ToolError
 from agent_reach.threads import detached
 
 if TYPE_CHECKING:
@@ -25,8 +25,6 @@ if TYPE_CHECKING:
 Security = Literal["starttls", "tls", "none"]
 PORTS: dict[Security, int] = {"starttls": 587, "tls": 465, "none": 25}
 
-_PATIENCE = 0.9
-"""Of an attempt's time. The rest is for saying that nothing was sent."""
 _PASSING = range(400, 500)
 
 
@@ -47,14 +45,14 @@ class SmtpConnector(Connector):
 
     async def warnings(self, *, writes: bool) -> list[str]:
         found = []
-        if self.security == "none" and not is_local(self.host):
+        if self.security == "none" and not is_loopback(self.host):
             found.append(f"its mail goes to {self.host} unencrypted; use `security: starttls`")
         if ANYONE in self.letter.allowed:
             found.append("it may write to any address; list the addresses or domains in `allow_to` if you can")
         return found
 
     async def send(self, call: Call) -> Reply:
-        by = asyncio.get_running_loop().time() + call.timeout_s * _PATIENCE
+        by = asyncio.get_running_loop().time() + call.timeout_s * PATIENCE
         mail = self.letter.mail(call.arguments, call.idempotency_key or uuid4().hex, datetime.now(UTC))
         client = await detached(self._client)
         try:

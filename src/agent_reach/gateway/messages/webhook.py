@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from uuid import uuid4
 
 from agent_reach.contracts.values import digest
+from agent_reach.gateway.http.layout import as_body
 from agent_reach.gateway.http.reading import Reading
-from agent_reach.gateway.messages.posting import Post, Service, as_body
+from agent_reach.gateway.messages.posting import Post, Service
 from agent_reach.gateway.messages.template import Document
 from agent_reach.gateway.tool import Call
 

@@ -8,11 +8,12 @@ from typing import Any
 
 from agent_reach.contracts.envelope import Reply
 from agent_reach.contracts.schema import Schema
+from agent_reach.gateway.redaction import presentable
 from agent_reach.gateway.sql.audit import without_transactions, writing_rights
 from agent_reach.gateway.sql.database import Database
+from agent_reach.gateway.sql.parsed import Statement
 from agent_reach.gateway.sql.receipts import Receipts
 from agent_reach.gateway.sql.script import MissError, Script
-from agent_reach.gateway.sql.statement import Statement
 from agent_reach.gateway.sql.transaction import Transaction
 from agent_reach.gateway.sql.values import typed
 from agent_reach.gateway.tool import Call, Connector, ToolError, unusable
@@ -58,9 +59,7 @@ class SqlConnector(Connector):
             async with asyncio.timeout(_AUDIT_S):
                 found = await self.database.transact(audit, rows=_AUDIT_ROWS, timeout_s=_AUDIT_S, writes=writes)
         except (ToolError, TimeoutError) as error:
-            cause = " ".join(str(error).split()) or f"no answer in {_AUDIT_S} s"
-            for secret in sorted(self.secrets(), key=len, reverse=True):
-                cause = cause.replace(secret, "[secret]")
+            cause = presentable(str(error), self.secrets()) or f"no answer in {_AUDIT_S} s"
             found = [f"its account could not be checked ({cause})"]
         return [f"database {self.database_name!r}: {warning}" for warning in found]
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from agent_reach.gateway.sql.engines import file_engine, parse_url, server_engine, sqlite_file
+from agent_reach.gateway.sql.parsed import Statement
 from agent_reach.gateway.sql.receipts import Receipts
-from agent_reach.gateway.sql.statement import Statement
 from agent_reach.gateway.sql.transaction import Table, Transaction
 from agent_reach.gateway.tool import ToolError
 from agent_reach.threads import detached

@@ -11,6 +11,7 @@ from sqlalchemy.exc import DBAPIError
 
 from agent_reach.contracts.envelope import Reply
 from agent_reach.contracts.settings import Limits
+from agent_reach.gateway.redaction import presentable
 from agent_reach.gateway.sql.access import ANY, Access, Sight, misnamed, sight_of
 from agent_reach.gateway.sql.audit import writing_rights
 from agent_reach.gateway.sql.briefing import annotated, described, fitted
@@ -22,14 +23,14 @@ from agent_reach.gateway.sql.guard import guarded
 from agent_reach.gateway.sql.relevance import Likeness, ranked, terms
 from agent_reach.gateway.sql.transaction import Transaction
 from agent_reach.gateway.sql.wording import RefusedError, WriteError
-from agent_reach.gateway.tool import Call, Connector, ToolError
+from agent_reach.gateway.tool import PATIENCE, Call, Connector, ToolError
 from agent_reach.threads import detached
 
 DIALECTS = {"sqlite": "sqlite", "postgresql": "postgres", "mysql": "mysql", "mariadb": "mysql"}
 
 _CATALOG_S = 300
 _CATALOG_ROWS = 1_000_000
-_TIME_SHARE = 0.9
+_CHECK_S = 10
 _QUERIES_SHOWN, _RIGHTS_SHOWN = 3, 3
 
 
@@ -104,7 +105,7 @@ class SchemaConnector(_Exploring):
         dialect = sight.catalog.dialect
         picked = await detached(partial(self._picked, sight, question))
         sampled = await self.explorer.with_values(picked, call.timeout_s)
-        if not self._fits(sampled, dialect):
+        if _chars(sampled, dialect) > self.most_chars:
             sampled = fitted(sampled, dialect, question, self.most_chars)
         return Reply.ok(
             {
@@ -117,27 +118,22 @@ class SchemaConnector(_Exploring):
 
     async def warnings(self, *, writes: bool) -> list[str]:
         try:
-            async with asyncio.timeout(10):
-                catalog = (await self.explorer.sight(Call({}, 10))).catalog
+            async with asyncio.timeout(_CHECK_S):
+                catalog = (await self.explorer.sight(Call({}, _CHECK_S))).catalog
         except (ToolError, TimeoutError) as error:
-            cause = " ".join(str(error).split()) or "no answer in 10 s"
-            for secret in sorted(self.secrets(), key=len, reverse=True):
-                cause = cause.replace(secret, "[secret]")
+            cause = presentable(str(error), self.secrets()) or f"no answer in {_CHECK_S} s"
             return [f"execute_sql cannot be used: {cause}"]
         known = {f"{name}.{column}" for name, table in catalog.relations.items() for column in table.column_names}
         stray = self.explorer.notes.keys() - {ANY, *catalog.relations, *known}
         return [f"notes: there is no table or column {name!r}; correct the key" for name in sorted(stray)]
 
-    def _fits(self, relations: Iterable[Relation], dialect: str) -> bool:
-        return sum(len(described(relation, dialect)) + 1 for relation in relations) <= self.most_chars
-
     def _picked(self, sight: Sight, question: str) -> list[Relation]:
         relations, dialect = sight.relations, sight.catalog.dialect
         # Half as much again is kept for the values of categories.
-        if replace(self, most_chars=self.most_chars * 2 // 3)._fits(relations.values(), dialect):
+        if (chars := _chars(relations.values(), dialect)) <= self.most_chars * 2 // 3:
             return list(relations.values())
         order = ranked(question, relations, self.alike)
-        if self._fits(relations.values(), dialect):
+        if chars <= self.most_chars:
             order += [name for name in relations if name not in order]
         return fitted((relations[name] for name in order), dialect, question, self.most_chars)
 
@@ -167,7 +163,7 @@ class QueryConnector(_Exploring):
             raise ToolError(str(error), fault="request") from None
         most = max(self.limits.sql_rows, self.limits.analysis_rows if call.whole else 0)
         # It gives up just before its caller, who would send the same slow query again.
-        time_s = (call.timeout_s - (monotonic() - started)) * _TIME_SHARE
+        time_s = (call.timeout_s - (monotonic() - started)) * PATIENCE
         try:
             async with asyncio.timeout(time_s):
                 rows, truncated = await self.explorer.database.transact(
@@ -176,3 +172,7 @@ class QueryConnector(_Exploring):
         except TimeoutError:
             raise ToolError(f"the query was stopped after {time_s:.3g} s; make it cheaper", fault="request") from None
         return Reply.ok({"rows": rows, "truncated": truncated, "sql": sql})
+
+
+def _chars(relations: Iterable[Relation], dialect: str) -> int:
+    return sum(len(described(relation, dialect)) + 1 for relation in relations)

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from sqlalchemy import Column, Connection, DateTime, MetaData, String, Table, Text, inspect, select
-from sqlalchemy.dialects.mysql import LONGTEXT
 from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.schema import CreateTable
 
@@ -23,6 +22,8 @@ _MYSQL_DENIED = 1142
 
 class Receipts:
     def __init__(self, name: str) -> None:
+        from sqlalchemy.dialects.mysql import LONGTEXT
+
         if not (parts := _NAME.fullmatch(name)):
             raise ValueError("`idempotency_table` must be a plain name, such as reach_writes or audit.reach_writes")
         self.name = name

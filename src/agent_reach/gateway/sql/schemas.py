@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from agent_reach.contracts.schema import Schema, fields_of, types_of
-from agent_reach.gateway.sql.statement import Statement
+from agent_reach.gateway.sql.parsed import Statement
 from agent_reach.gateway.tool import declare
 
 

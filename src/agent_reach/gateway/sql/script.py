@@ -8,7 +8,7 @@ from typing import Any, Self
 from pydantic import NonNegativeInt, model_validator
 
 from agent_reach.contracts.model import Declared
-from agent_reach.gateway.sql.statement import Statement
+from agent_reach.gateway.sql.parsed import Statement
 from agent_reach.gateway.sql.transaction import Table, Transaction
 
 

@@ -1,54 +1,20 @@
-"""What a SQL template binds, returns and changes, read from its parse tree."""
+"""A SQL template read into a `Statement`, from its parse tree."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
 
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.tokenizer_core import Token, TokenType
 
+from agent_reach.gateway.sql.parsed import Bind, Statement, bind_key
+
 _BIND = re.compile(r"(?<![\w:]):([^\W\d]\w*)")
 _CHANGES = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
 _DIALECTS = {"postgresql": "postgres", "mariadb": "mysql", "mssql": "tsql"}
 _BEFORE_A_CONDITION = {"(", "AND", "OR", "NOT", "WHERE", "WHEN", "ON", "HAVING"}
-
-
-@dataclass(frozen=True)
-class Bind:
-    name: str
-    place: Literal["value", "list", "limit", "null_test"]
-    """After IN, it takes one placeholder for each item of a list. Before IS NULL, nothing shows its type."""
-
-
-@dataclass(frozen=True)
-class Statement:
-    text: str
-    """In SQLAlchemy's form: each bind is `:key`, and every other colon is escaped."""
-    binds: tuple[Bind, ...]
-    columns: tuple[str, ...]
-    has_star: bool
-    """There are columns that only the database can name."""
-    returns_rows: bool
-    writes: bool
-    targets: tuple[str, ...]
-    """The tables that it changes."""
-
-    @property
-    def parameters(self) -> list[str]:
-        return list(dict.fromkeys(bind.name for bind in self.binds))
-
-    @property
-    def keyed_binds(self) -> dict[str, Bind]:
-        return {_key(index): bind for index, bind in enumerate(self.binds)}
-
-    def spell(self, columns: list[str]) -> list[str]:
-        """As the statement spells them, like the schema: databases change the case of a column's name."""
-        spelling = {name.lower(): name for name in self.columns}
-        return [name if name in self.columns else spelling.get(name.lower(), name) for name in columns]
 
 
 def parse_statement(sql: str, backend: str) -> Statement:
@@ -80,10 +46,6 @@ def parse_statement(sql: str, backend: str) -> Statement:
     )
 
 
-def _key(index: int) -> str:
-    return f"p{index}"
-
-
 def _split(sql: str, tokens: list[Token], backend: str) -> tuple[list[str], list[Bind]]:
     """Plain SQL and placeholders in turn. Binds are renamed, so that `:from` and `:客户` suit every driver."""
     pieces: list[str] = []
@@ -92,7 +54,7 @@ def _split(sql: str, tokens: list[Token], backend: str) -> tuple[list[str], list
     for start, end, bind in _find_binds(sql, tokens):
         if bind not in binds:
             binds.append(bind)
-        mark = f":{_key(binds.index(bind))}"
+        mark = f":{bind_key(binds.index(bind))}"
         untyped = bind.place == "null_test" and backend == "postgresql"  # which refuses a parameter of no known type
         pieces += [sql[done:start], f" CAST({mark} AS TEXT) " if untyped else f" {mark} "]
         done = end

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Engine
 
 from agent_reach.gateway.sql.backends import affected_rows, interrupt, preamble
 from agent_reach.gateway.sql.faults import Stage, explain
-from agent_reach.gateway.sql.statement import Statement
+from agent_reach.gateway.sql.parsed import Statement
 from agent_reach.gateway.sql.values import bind_values, to_json
 from agent_reach.gateway.tool import ToolError
 

@@ -15,7 +15,7 @@ from sqlalchemy import BindParameter, Connection, TextClause, bindparam, text
 from agent_reach.contracts.schema import Schema, types_of
 from agent_reach.contracts.values import as_json, exact
 from agent_reach.gateway.sql.backends import MYSQL
-from agent_reach.gateway.sql.statement import Statement
+from agent_reach.gateway.sql.parsed import Statement
 from agent_reach.gateway.tool import ToolError
 
 _DECIMAL = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")

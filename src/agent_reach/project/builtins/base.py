@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agent_reach.contracts.agent import Handler
+from agent_reach.contracts.schema import Schema
 from agent_reach.contracts.skill import OpenEnded, Skill
 from agent_reach.gateway.tool import Tool
 from agent_reach.language.words import LANGUAGES, in_every_language, words
@@ -50,3 +51,20 @@ class BuiltinFile(AgentFile):
             open_ended=open_ended,
             **fields,
         )
+
+    def tool_skill(self, name: str, description: str, inputs: Schema, outputs: Schema | None = None) -> Skill:
+        """That of one of its own tools, to which no request is routed."""
+        return Skill(
+            name=name,
+            description=description,
+            input_schema=inputs,
+            output_schema=outputs,
+            effect="read",
+            cache_s=0,
+            roles=self.roles,
+            routed=False,
+        )
+
+
+def taking(argument: str, field: Schema) -> Schema:
+    return {"type": "object", "properties": {argument: field}, "required": [argument]}

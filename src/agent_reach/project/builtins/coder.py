@@ -5,7 +5,7 @@ from pydantic import Field
 from agent_reach import extras
 from agent_reach.agents.coder.agent import Coder
 from agent_reach.contracts.settings import RetryPolicy
-from agent_reach.contracts.skill import OpenEnded, Skill
+from agent_reach.contracts.skill import OpenEnded
 from agent_reach.embedding.cache import cache_dir
 from agent_reach.gateway.sandbox.bubblewrap import Sandbox
 from agent_reach.gateway.sandbox.connector import INPUT_SCHEMA, TOOL, SandboxConnector
@@ -32,15 +32,7 @@ class CoderFile(BuiltinFile):
         connector = SandboxConnector(
             Sandbox(self.limits, cache_dir() / "sandbox", [site.root, site.resources.data_dir], fonts)
         )
-        running = Skill(
-            name=TOOL,
-            description="Run Python in the sandbox",
-            input_schema=INPUT_SCHEMA,
-            effect="read",
-            cache_s=0,
-            roles=self.roles,
-            routed=False,
-        )
+        running = self.tool_skill(TOOL, "Run Python in the sandbox", INPUT_SCHEMA)
         # The code's own time starts when it has its turn, so the tool may wait for as long as the run does.
         tool = Tool(running, connector, site.limits.run_deadline_s, RetryPolicy(max_retries=0))
         return Builtin(self.skill(OpenEnded(results="required")), Coder(connector, self.repairs).handle, [tool])

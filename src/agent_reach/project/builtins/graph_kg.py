@@ -1,6 +1,6 @@
 """`builtin: graph_kg`"""
 
-from typing import Annotated, Any
+from typing import Annotated
 from urllib.parse import quote, urlsplit
 
 from pydantic import BeforeValidator, Field, SecretStr, field_validator
@@ -8,8 +8,9 @@ from pydantic import BeforeValidator, Field, SecretStr, field_validator
 from agent_reach import extras
 from agent_reach.agents.graph_kg import GraphAgent
 from agent_reach.contracts.model import Declared
-from agent_reach.contracts.skill import OpenEnded, Skill
-from agent_reach.gateway.graph import MAX_ENTITIES, CypherConnector, RelationsConnector, SchemaConnector
+from agent_reach.contracts.schema import Schema
+from agent_reach.contracts.skill import OpenEnded
+from agent_reach.gateway.graph import MAX_ENTITIES, CypherConnector, GraphConnector, RelationsConnector, SchemaConnector
 from agent_reach.gateway.tool import Tool
 from agent_reach.knowledge.graph.bolt import BoltStore
 from agent_reach.knowledge.graph.embedded import EmbeddedStore
@@ -17,15 +18,15 @@ from agent_reach.knowledge.graph.graph import Graph
 from agent_reach.knowledge.graph.guard import reading_only
 from agent_reach.knowledge.graph.store import Store
 from agent_reach.knowledge.graph.tables import SUFFIXES
-from agent_reach.project.builtins.base import Builtin, BuiltinFile
+from agent_reach.project.builtins.base import Builtin, BuiltinFile, taking
 from agent_reach.project.tool_types.base import Site
 
 _TEXT = {"type": "string"}
 _NAMES = {"type": "array", "items": _TEXT, "maxItems": MAX_ENTITIES}
-_TOOLS: list[tuple[str, Any, str, dict[str, Any], str]] = [
-    ("schema", SchemaConnector, "text", _TEXT, "The graph's schema, and the entities that a text names"),
-    ("cypher", CypherConnector, "cypher", _TEXT, "Run one Cypher query that only reads"),
-    ("relations", RelationsConnector, "names", _NAMES, "The relations of the named entities"),
+_TOOLS: list[tuple[str, type[GraphConnector], Schema, str]] = [
+    ("schema", SchemaConnector, taking("text", _TEXT), "The graph's schema, and the entities that a text names"),
+    ("cypher", CypherConnector, taking("cypher", _TEXT), "Run one Cypher query that only reads"),
+    ("relations", RelationsConnector, taking("names", _NAMES), "The relations of the named entities"),
 ]
 
 Texts = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
@@ -70,6 +71,8 @@ class GraphFile(BuiltinFile):
             site.place.lack("builtin", lack)
             return None
         self._check_seed(site)
+        for key in sorted(self.model_fields_set & ({"memory_mb"} if self.url else {"user", "password", "graph"})):
+            site.place.notice(key, f"has no effect {'with' if self.url else 'without'} `url`")
         password = self.password.get_secret_value() if self.password else None
         seed = [site.root / name for name in self.seed]
         graph = site.shared(
@@ -77,8 +80,8 @@ class GraphFile(BuiltinFile):
         )
         rows, timeout_s = self.max_rows or site.limits.sql_rows, self.query_timeout_s or site.limits.tool_timeout_s
         tools = [
-            Tool(self._tool(name, description, {field: schema}), connector(graph, rows, password), timeout_s)
-            for name, connector, field, schema, description in _TOOLS
+            Tool(self.tool_skill(f"{self.agent_id}_{name}", about, inputs), connector(graph, rows, password), timeout_s)
+            for name, connector, inputs, about in _TOOLS
         ]
         agent = GraphAgent(
             self.agent_id, self.notes, [(one.question, one.cypher) for one in self.queries], self.repairs
@@ -99,14 +102,3 @@ class GraphFile(BuiltinFile):
                 site.place.fault("seed", f"{name} is no CSV or XLSX file; load a document with `reach graph load`")
             elif not (site.root / name).is_file():
                 site.place.fault("seed", f"the file {name} does not exist; give its path from the project's folder")
-
-    def _tool(self, name: str, description: str, fields: dict[str, Any]) -> Skill:
-        return Skill(
-            name=f"{self.agent_id}_{name}",
-            description=description,
-            input_schema={"type": "object", "properties": fields, "required": list(fields)},
-            effect="read",
-            routed=False,
-            cache_s=0,
-            roles=self.roles,
-        )

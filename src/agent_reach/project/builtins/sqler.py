@@ -7,12 +7,12 @@ from pydantic import Field, field_validator
 
 from agent_reach.agents.sqler import Sqler, turned_off
 from agent_reach.contracts.model import Declared
-from agent_reach.contracts.skill import OpenEnded, Skill
+from agent_reach.contracts.skill import OpenEnded
 from agent_reach.gateway.sql.access import ANY, EVERYTHING, Access, Grant
 from agent_reach.gateway.sql.explorer import DIALECTS, Explorer, QueryConnector, SchemaConnector
 from agent_reach.gateway.sql.relevance import likeness
 from agent_reach.gateway.tool import Connector, Tool
-from agent_reach.project.builtins.base import Builtin, BuiltinFile
+from agent_reach.project.builtins.base import Builtin, BuiltinFile, taking
 from agent_reach.project.tool_types.base import Site
 
 _SCHEMA_S = 60
@@ -62,16 +62,7 @@ class SqlerFile(BuiltinFile):
         return Builtin(skill, Sqler(self.repairs).answer, tools)
 
     def _tool(self, name: str, description: str, argument: str, connector: Connector, timeout_s: float) -> Tool:
-        schema = {"type": "object", "properties": {argument: {"type": "string"}}, "required": [argument]}
-        skill = Skill(
-            name=name,
-            description=description,
-            input_schema=schema,
-            effect="read",
-            roles=self.roles,
-            cache_s=0,
-            routed=False,
-        )
+        skill = self.tool_skill(name, description, taking(argument, {"type": "string"}))
         return Tool(skill, connector, timeout_s)
 
     def _access(self) -> Access:

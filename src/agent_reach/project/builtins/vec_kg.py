@@ -6,7 +6,7 @@ from pydantic import Field
 
 from agent_reach.agents.vec_kg import answer
 from agent_reach.contracts.knowledge import MOST_HITS
-from agent_reach.contracts.skill import OpenEnded, Skill
+from agent_reach.contracts.skill import OpenEnded
 from agent_reach.gateway.search import INPUT, OUTPUT
 from agent_reach.gateway.tool import Tool
 from agent_reach.project.builtins.base import Builtin, BuiltinFile
@@ -22,15 +22,6 @@ class DocumentsFile(BuiltinFile):
     def build(self, site: Site) -> Builtin | None:
         if (connector := search_connector(site, self.k, self.collections, self.seed)) is None:
             return None
-        search = Skill(
-            name=f"{self.agent_id}_search",
-            description="Search the documents",
-            input_schema=INPUT,
-            output_schema=OUTPUT,
-            effect="read",
-            cache_s=0,
-            roles=self.roles,
-            routed=False,
-        )
+        search = self.tool_skill(f"{self.agent_id}_search", "Search the documents", INPUT, OUTPUT)
         tool = Tool(search, connector, TIMEOUT_MS / 1000)
         return Builtin(self.skill(OpenEnded(needs_model=False)), partial(answer, search.name), [tool])

@@ -27,7 +27,7 @@ def load_operations(
         return []
     base = None
     with agent.checking("base_url"):
-        base = _base(base_url or _server(root, file))
+        base = Endpoint.fixed(base_url or _server(root, file))
     filled = service.authorizer.fills | {name.lower() for name in api.headers}
     any_paged = False
     declared: dict[str, DeclaredSkill] = {}
@@ -80,13 +80,6 @@ def _server(root: Node, file: str) -> str:
         if re.match("https?://", url):
             return url
     raise ValueError(f"{file} names no server by a full URL; add one here, such as https://api.example.com/v1")
-
-
-def _base(url: str) -> Endpoint:
-    endpoint = Endpoint.parse(url)
-    if endpoint.parameters:
-        raise ValueError(f"{{{endpoint.parameters[0]}}} has no value; write it out, or use ${{VAR}}")
-    return endpoint
 
 
 def _operations(root: Node, place: Place) -> Iterator[Operation]:

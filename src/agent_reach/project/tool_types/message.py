@@ -1,7 +1,6 @@
 """`tool_type: message`."""
 
 import re
-import ssl
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
@@ -9,7 +8,8 @@ from pydantic import BeforeValidator, Field
 
 from agent_reach.contracts.schema import Schema, fields_of
 from agent_reach.contracts.skill import Skill
-from agent_reach.gateway.http.credentials import Credential, fits_a_header, revealed
+from agent_reach.gateway.http.client import trusting
+from agent_reach.gateway.http.credentials import Credential, revealed
 from agent_reach.gateway.http.endpoint import Endpoint
 from agent_reach.gateway.http.reading import Reading
 from agent_reach.gateway.messages.bots import BOTS
@@ -23,6 +23,7 @@ from agent_reach.gateway.tool import Connector, declare
 from agent_reach.project.auth import client_for
 from agent_reach.project.findings import Place
 from agent_reach.project.tool_types.base import Site, ToolFile
+from agent_reach.project.web_api import check_header
 
 Texts = Annotated[
     list[Annotated[str, Field(coerce_numbers_to_str=True)]],
@@ -105,8 +106,7 @@ class MessageToolFile(ToolFile):
                 raise ValueError(f"{self.credential!r} must be the signing secret, as a text or under `key`")
             signing_key(secret)
         for name, text in self.headers.items():
-            if not (re.fullmatch(r"[A-Za-z0-9_.-]+", name) and fits_a_header(text)):
-                place.fault(f"headers.{name}", "write a name with no spaces, and one line of ASCII as its value")
+            check_header(name, text, place)
         client = site.resources.http
         with place.checking("ca"):
             client = client_for(self.ca, site.resources)
@@ -158,10 +158,8 @@ class MessageToolFile(ToolFile):
         login, trusted = None, None
         with place.checking("credential"):
             login = _login(credential, security) if credential else None
-        try:
-            trusted = ssl.create_default_context(cafile=site.root / self.ca) if self.ca else None
-        except OSError as error:
-            place.fault("ca", f"{self.ca} cannot be used ({error.strerror}); give the CA's certificate, as PEM")
+        with place.checking("ca"):
+            trusted = trusting(site.root / self.ca) if self.ca else None
         letter = self._letter(place)
         templates = [*(each for listed in letter.recipients.values() for each in listed), letter.subject, letter.body]
         connector = SmtpConnector(self.host, self.port or PORTS[security], security, trusted, login, letter)

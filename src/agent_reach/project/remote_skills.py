@@ -12,7 +12,7 @@ from agent_reach.project.agents import DeclaredAgent
 from agent_reach.project.findings import Findings, Place
 
 
-async def with_listed_tools(agents: list[DeclaredAgent], findings: Findings) -> list[DeclaredAgent]:
+async def with_remote_skills(agents: list[DeclaredAgent], findings: Findings) -> list[DeclaredAgent]:
     """The servers start together. Raises `ConfigError`; an optional agent whose server is down is left out."""
     completed = await asyncio.gather(*(_with_card(agent, findings) for agent in agents))
     findings.raise_faults()
@@ -25,27 +25,21 @@ async def _with_card(agent: DeclaredAgent, findings: Findings) -> DeclaredAgent 
         try:
             own, skills = await declared.read(place)
         except ConfigError as error:
-            if declared.optional:
-                place.notice("a2a", f"agent {agent.node.agent_id!r} is skipped: {error}")
-            else:
-                place.fault("a2a", f"{error}; mend that, or mark the agent `optional: true`")
+            _report(error, agent, place, "a2a", optional=declared.optional)
             return None
         node = agent.node.model_copy(update={"handler": replace(cast(Toolbox, agent.node.handler), own=own)})
         agent = replace(agent, node=node, skills=[*agent.skills, *skills], a2a=None)
-    return await _completed(agent, findings)
+    return await _with_listed_tools(agent, findings)
 
 
-async def _completed(agent: DeclaredAgent, findings: Findings) -> DeclaredAgent | None:
+async def _with_listed_tools(agent: DeclaredAgent, findings: Findings) -> DeclaredAgent | None:
     if not (declared := agent.mcp):
         return agent
     place = Place(findings, declared.site.place.file)
     try:
         skills = [*agent.skills, *await declared.skills(findings)]
     except ToolError as error:
-        if declared.optional:
-            place.notice("mcp", f"agent {agent.node.agent_id!r} is skipped: {error}")
-        else:
-            place.fault("mcp", f"{error}; mend that, or mark the agent `optional: true`")
+        _report(error, agent, place, "mcp", optional=declared.optional)
         return None
     for name, count in Counter(entry.skill.name for entry in skills).items():
         if count > 1:
@@ -54,3 +48,10 @@ async def _completed(agent: DeclaredAgent, findings: Findings) -> DeclaredAgent 
     toolbox = cast(Toolbox, agent.node.handler)
     handler = replace(toolbox, tools={**toolbox.tools, **tools})
     return replace(agent, node=agent.node.model_copy(update={"handler": handler}), skills=skills, mcp=None)
+
+
+def _report(error: Exception, agent: DeclaredAgent, place: Place, key: str, *, optional: bool) -> None:
+    if optional:
+        place.notice(key, f"agent {agent.node.agent_id!r} is skipped: {error}")
+    else:
+        place.fault(key, f"{error}; mend that, or mark the agent `optional: true`")
