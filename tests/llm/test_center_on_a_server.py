@@ -1,3 +1,5 @@
+import json
+
 from agent_reach import AgentNode, ReachCenter, Skill
 from tests.llm.asking import CITY
 from tests.llm.server import ModelServer, Say, refuse
@@ -17,3 +19,18 @@ async def test_a_handlers_question_outlasts_a_busy_server_that_has_no_json_schem
             result = await center.run({"goal": "capital", "steps": [{"step_id": 1, "skill": "capital"}]})
     assert (result.status, result.model_calls, result.tokens) == ("done", 1, 18)
     assert "Paris" in result.final_answer
+
+
+async def test_a_tie_is_put_to_the_model_that_the_routing_settings_name(tmp_path):
+    with ModelServer(Say('{"skill": "south/south_stock"}')) as server:
+        settings = {"llm": {"model": "large", "base_url": server.url}, "routing": {"domain_classify_model": "tiny"}}
+        (tmp_path / "config").mkdir()
+        (tmp_path / "config/settings.json").write_text(json.dumps(settings))
+        async with ReachCenter.from_project(tmp_path) as center:
+            for side in ("north", "south"):
+                about = f"Count the stock in the {side} warehouse"
+                skills = [Skill(name=f"{side}_stock", description=about, effect="read")]
+                await center.register(AgentNode(agent_id=side, skills=skills, handler=lambda *_: {"count": 1}))
+            result = await center.route("Count the stock in the warehouse")
+    assert (result.status, result.plan.steps[0].skill) == ("done", "south_stock")
+    assert [request["model"] for request in server.requests] == ["tiny"]

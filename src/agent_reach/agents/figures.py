@@ -27,6 +27,11 @@ def unsupported(summary: str, sources: Any) -> list[str]:
     return list(dict.fromkeys(one[0] for one in found if not _is_supported(one, known)))
 
 
+def written(text: str) -> set[Decimal]:
+    """Its numbers as they stand, neither scaled nor rounded."""
+    return set(map(_value, _NUMBER.finditer(fold(text))))
+
+
 def flagged(text: str, numbers: list[str], reach: Reach, language: Language) -> str:
     if not numbers:
         return text
@@ -34,8 +39,12 @@ def flagged(text: str, numbers: list[str], reach: Reach, language: Language) -> 
     return f"{text}\n{words(language, 'chat')['unsupported'].format(numbers=listed(language, numbers))}"
 
 
+def _value(found: re.Match[str]) -> Decimal:
+    return Decimal(found["number"].replace(",", ""))
+
+
 def _is_supported(found: re.Match[str], known: set[Decimal]) -> bool:
-    value = Decimal(found["number"].replace(",", ""))
+    value = _value(found)
     half_a_digit = Decimal(1).scaleb(int(value.as_tuple().exponent)) / 2
     scales = {Decimal(1), _SCALES.get(found["scale"], Decimal(1))}
     if found["scale"] and max(scales) > 1:
@@ -53,5 +62,5 @@ def _numbers(value: Any) -> Iterator[Decimal]:
         yield abs(Decimal(str(value)))
     elif isinstance(value, str):
         for found in _NUMBER.finditer(fold(value)):
-            number = Decimal(found["number"].replace(",", ""))
+            number = _value(found)
             yield from (number, number * _SCALES.get(found["scale"], Decimal(1)))

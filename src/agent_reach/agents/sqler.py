@@ -11,6 +11,7 @@ from agent_reach.contracts.model import Language
 from agent_reach.dispatch.reach import Reach
 from agent_reach.errors import CallError
 from agent_reach.language.words import LANGUAGES, words
+from agent_reach.llm import briefs
 from agent_reach.llm.extraction import code_in
 
 _DIALECTS = {"sqlite": "SQLite", "postgres": "PostgreSQL", "mysql": "MySQL"}
@@ -71,7 +72,7 @@ def _request(question: str, earlier: list[str], context: dict[str, Any]) -> str:
     if turns := context["history"]["turns"]:
         lines += [sql for language in LANGUAGES if (sql := _sql_in(turns[-1]["answer"] or "", language))]
     if outputs := [result["output"] for result in context["results"] if result["output"]]:
-        lines.append(f"Data from earlier steps: {json.dumps(outputs, ensure_ascii=False)[:_RESULTS_CHARS]}")
+        lines.append(f"Data from earlier steps: {briefs.shown(outputs, _RESULTS_CHARS)}")
     return "\n".join([*lines, f"Question: {question}"])
 
 

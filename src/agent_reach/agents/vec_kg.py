@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from agent_reach.agents.figures import written
 from agent_reach.contracts.envelope import Reply
 from agent_reach.errors import CallError, ModelError
 from agent_reach.knowledge.passages import sentences
@@ -14,7 +15,6 @@ Found = dict[str, Any]
 
 _MOST_SENTENCES = 3
 _MOST_TOKENS = 400
-_NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 _OWN_CITATION = re.compile(r"\s*(?:[\[【]\d+[\]】]|[(（][^()（）]*\.(?:pdf|docx|md|html?|txt)\b[^()（）]*[)）])")
 _SCHEMA = {
     "type": "object",
@@ -58,16 +58,12 @@ def _asked(question: str, found: list[Found]) -> str:
 def _used(text: str, question: str, claimed: list[int], found: list[Found]) -> list[Found]:
     """The passages that the model names, and those that its numbers came from. Empty if a number came from none."""
     used = [one for number, one in enumerate(found, 1) if number in claimed]
-    unexplained = _numbers(text).difference(_numbers(question), *(_numbers(one["text"]) for one in used))
+    unexplained = written(text).difference(written(question), *(written(one["text"]) for one in used))
     for one in found:
-        if shared := unexplained & _numbers(one["text"]):
+        if shared := unexplained & written(one["text"]):
             used.append(one)
             unexplained -= shared
     return [] if unexplained else used
-
-
-def _numbers(text: str) -> set[float]:
-    return {float(number.replace(",", "")) for number in _NUMBER.findall(fold(text))}
 
 
 def _quoted(found: list[Found], lead: str, said: dict[str, Any]) -> Reply:

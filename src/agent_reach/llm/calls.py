@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from agent_reach.contracts.chat import Message, ToolCall, ToolSpec
+from agent_reach.llm.extraction import DECODER
 
 TAG = "<tool_call>"
 
@@ -111,16 +112,9 @@ def _broken(text: str) -> ToolCall:
 
 def _value_at(text: str, position: int) -> tuple[Any, int] | None:
     try:
-        value, end = _DECODER.raw_decode(text, len(text) - len(text[position:].lstrip()))
+        value, end = DECODER.raw_decode(text, len(text) - len(text[position:].lstrip()))
         if _SURROGATE.search(text):
             value = json.loads(whole_characters(json.dumps(value, ensure_ascii=False)))
     except (ValueError, RecursionError):
         return None
     return value, end
-
-
-def _refuse(constant: str) -> None:
-    raise ValueError(f"{constant} is not JSON")
-
-
-_DECODER = json.JSONDecoder(strict=False, parse_constant=_refuse)

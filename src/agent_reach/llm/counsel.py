@@ -4,7 +4,8 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import lru_cache, partial
+from functools import lru_cache
+from itertools import count
 from time import monotonic
 from typing import Any
 
@@ -128,7 +129,7 @@ class RunCounsel:
         answers: list[Completion] = []
 
         async def attempt(_timeout_s: float) -> Reply:
-            on_text = veil.lifting(partial(self._say, [])) if speaks else None
+            on_text = veil.lifting(_speaking(self.emit)) if speaks else None
             try:
                 answers.append(await served.model.complete(covered, on_text))
             except ModelError as error:
@@ -153,10 +154,11 @@ class RunCounsel:
         self.emit("model", told | {"status": "ok", **tokens, "cost": cost})
         return completion.model_copy(update={"message": _through(veil.lift, completion.message)})
 
-    def _say(self, said: list[bool], text: str) -> None:
-        """`first` tells a listener to start over: an attempt before this one may have broken off."""
-        self.emit("text", {"text": text, "first": not said})
-        said[:] = [True]
+
+def _speaking(emit: Emit) -> Callable[[str], None]:
+    """`first` tells a listener to start over: an attempt before this one may have broken off."""
+    pieces = count()
+    return lambda text: emit("text", {"text": text, "first": next(pieces) == 0})
 
 
 def _through(change: Callable[[Any], Any], message: Message) -> Message:

@@ -18,12 +18,12 @@ def code_in(text: str) -> str:
 
 def object_in(text: str) -> dict[str, Any] | None:
     """The JSON object that the text holds. One that is cut off gives `None`, and not some object within it."""
-    decoder, start = json.JSONDecoder(strict=False, parse_constant=_refuse), 0
+    start = 0
     for _ in range(_MOST_STARTS):
         if (start := text.find("{", start)) < 0:
             break
         try:
-            found: dict[str, Any] = decoder.raw_decode(text, start)[0]
+            found: dict[str, Any] = DECODER.raw_decode(text, start)[0]
         except (ValueError, RecursionError):
             if text[start + 1 :].lstrip().startswith('"'):
                 break
@@ -35,3 +35,7 @@ def object_in(text: str) -> dict[str, Any] | None:
 
 def _refuse(constant: str) -> None:
     raise ValueError(f"{constant} is not JSON")
+
+
+DECODER = json.JSONDecoder(strict=False, parse_constant=_refuse)
+"""For what a model writes: a raw line break may stand in a string, and NaN is no value."""

@@ -7,6 +7,7 @@ from typing import Any
 from agent_reach.contracts.schema import Schema, fields_of, flattened, label_key
 from agent_reach.language.text import HAN, fold, split_name
 from agent_reach.language.words import in_every_language
+from agent_reach.masking import text_of
 
 _CONVERTED = ("date", "time", "date-time", "duration")
 _DATE = re.compile(r"\d{4}-\d\d(-\d\d([ T][\d:.+Z-]+)?)?|\d\d:\d\d(:\d\d)?")
@@ -101,4 +102,4 @@ def _texts(value: Any) -> Iterator[str]:
         for item in value.values() if isinstance(value, Mapping) else value:
             yield from _texts(item)
     elif value is not None:
-        yield str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+        yield text_of(value)
