@@ -101,7 +101,8 @@ def _kind(name: str, value: Any, field: Schema) -> str:
         return "id"
     if isinstance(value, int | float):
         return "amount" if means("money") else "number"
-    kinds = {"date": means("date"), "time": means("time"), "text": means("reason", "title", "note", "query", "address")}
+    prose = means("reason", "problem", "title", "note", "query", "address")
+    kinds = {"date": means("date"), "time": means("time"), "text": prose}
     return next((kind for kind, fits in kinds.items() if fits), "name")
 
 

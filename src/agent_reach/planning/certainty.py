@@ -64,7 +64,8 @@ class Judge:
         used, chain = [found for call in calls for found in call.found()], goal.chain()
         readings = []
         for call in calls:
-            reading = self._chainer.read(call.offer, span)
+            from_here = any(span[0] <= found.start < span[1] for found in call.reading.values.values())
+            reading = call.reading if from_here else self._chainer.read(call.offer, span)
             values = {name: found for name, found in reading.values.items() if found in used}
             if len(values) < len(reading.values):
                 others = {name: more for name, more in reading.others.items() if name in values}

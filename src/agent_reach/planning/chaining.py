@@ -95,7 +95,7 @@ class Chainer:
         self._readings |= {(each.offer, span): each.reading for each in call.chain()}
 
     def _from_clause(self, offer: Offer, span: Span, above: tuple[Offer, ...], taken: tuple[Found, ...]) -> Call:
-        reading = self.read(offer, span)
+        reading = self._read_beside(offer, span, taken)
         arguments: dict[str, tuple[Found | Link, ...]] = {
             name: (found, *reading.others.get(name, ()))
             for name, found in reading.values.items()
@@ -107,7 +107,8 @@ class Chainer:
             if own and is_firm(reading.values[name]) and name not in reading.doubts:
                 continue
             # A word that only its position marks as this argument yields to a supplier that knows the word.
-            rest = {other: values for other, values in arguments.items() if other != name}
+            guessed = {other for other in reading.doubts if name in required and reading.values[other].how == "text"}
+            rest = {other: values for other, values in arguments.items() if other != name and other not in guessed}
             spent = (*taken, *Call(offer, reading, rest).found())
             link = self._best_supplier(name, wanted, span, (*above, offer), spent)
             # Nor does a search for loose words fill an optional argument, such as the `page` that its reply repeats.
@@ -118,6 +119,17 @@ class Chainer:
         typed = {name for name, values in arguments.items() if isinstance(values[0], Found)}
         missing = tuple(name for name in required if name not in arguments)
         return Call(offer, reading, arguments, missing, tuple(name for name in reading.doubts if name in typed))
+
+    def _read_beside(self, offer: Offer, span: Span, taken: tuple[Found, ...]) -> Reading:
+        """A quotation that is the goal's own text must not hide, from a supplier, the known value beside it."""
+        reading = self.read(offer, span)
+        for text in taken:
+            if text.how == "text" and overlaps(text, list(reading.values.values())):
+                for side in ((span[0], text.start), (text.end, span[1])):
+                    beside = self.read(offer, side)
+                    if beside.values and all(map(is_firm, beside.values.values())):
+                        return beside
+        return reading
 
     def _best_supplier(
         self, name: str, wanted: Schema, span: Span, above: tuple[Offer, ...], taken: tuple[Found, ...]

@@ -143,9 +143,9 @@ class Intent:
         if routing.verdict != "no_route":
             near = (one for one in kept if one.offer.writes and one.probability >= _NEAR * best.probability)
             chosen = [one for one in near if self._orders(one.offer, span)] or tied
-            # A choice among skills of which none makes the change is no use. The reply names the verb instead.
-            if len(chosen) > 1 and all(self._undone(one.offer, span) for one in chosen):
-                chosen = chosen[:1]
+            # A skill that does not make the change is no use as a choice. If none does, the reply names the verb.
+            if len(chosen) > 1:
+                chosen = [one for one in chosen if not self._undone(one.offer, span)] or chosen[:1]
         # A tie with a skill that the settings hide from the list is still a tie.
         if len(chosen) == 1 and (len(tied) > 1 or chosen != [best]):
             verdict, kept = "routed", [*chosen, *(one for one in kept if one is not chosen[0])]

@@ -88,7 +88,9 @@ class Field:
     def keys(self) -> frozenset[str]:
         """All that its name and description say, a unit in brackets included."""
         bracketed = (units().get(unit.strip()) for unit in _BRACKETED.findall(fold(self.description)))
-        return self.name_keys | keys_of(tokens_of(self.description)) | frozenset(filter(None, bracketed))
+        keys = self.name_keys | keys_of(tokens_of(self.description)) | frozenset(filter(None, bracketed))
+        # What is wrong is the reason for a repair, but "problem_type" is not.
+        return keys | {"#reason"} if "#problem" in keys_of(self._name_tokens[-1:]) else keys
 
     @cached_property
     def measures(self) -> frozenset[str]:
