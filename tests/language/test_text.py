@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_reach.language.text import fold, language_of
+from agent_reach.language.text import fold, in_language, language_of
 
 
 @given(st.text())
@@ -26,3 +26,8 @@ def test_folding_unifies_case_width_and_traditional_characters():
 )
 def test_a_name_in_the_other_language_does_not_change_the_reply_language(text, language):
     assert language_of(text) == language
+
+
+def test_a_unit_in_latin_letters_does_not_make_the_chinese_half_english():
+    label = "振动（mm/s） / vibration (mm/s)"
+    assert (in_language(label, "zh"), in_language(label, "en")) == ("振动（mm/s）", "vibration (mm/s)")

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from agent_reach.answers.layout import inline, labelled, laid_out, table
-from agent_reach.answers.replies import say, skill_label
+from agent_reach.answers.replies import field_label, say, skill_label
 from agent_reach.contracts.model import Language
 from agent_reach.contracts.plan import Step
 from agent_reach.contracts.references import Reference, ancestry, known_so_far, look_up, references_in
 from agent_reach.contracts.result import Outcome
 from agent_reach.contracts.run import Run
-from agent_reach.contracts.schema import with_defaults
+from agent_reach.contracts.schema import fields_of, with_defaults
 from agent_reach.gateway.permissions import bound
 from agent_reach.language.templates import render
 from agent_reach.registry.registry import Registry
@@ -111,6 +111,7 @@ class _Writer:
         arguments = bound(arguments, offer, self.user)
         title = self._titled(step, inline(arguments, offer.skill.input_schema, language))
         lines = [say(language, "proposed_write" if offer.writes else "proposed_read", number=step.step_id, title=title)]
+        lines += self._sources(step)
         if step.when:
             lines.append(say(language, "proposed_when", condition=step.when))
         for key, name in (
@@ -122,6 +123,16 @@ class _Writer:
                     say(language, key, title=skill_label(self.registry.beside(offer, name).skill, language), name=name)
                 )
         return "\n   ".join(lines)
+
+    def _sources(self, step: Step) -> list[str]:
+        """An id that was looked up means nothing to an approver without the name that it was looked up by."""
+        fields, lines = fields_of(self.offers[step.step_id].skill.input_schema), []
+        for name in step.params:
+            for source in (self.steps[reference.step_id] for reference in references_in(step, name)):
+                if source.step_id in self.ended and self._subject(source):
+                    label = field_label(name, fields.get(name, {}), self.language)
+                    lines.append(say(self.language, "proposed_source", name=label, title=self._title(source)))
+        return list(dict.fromkeys(lines))
 
     def _success(self, step: Step, outcome: Outcome) -> str:
         if outcome.fallback and isinstance(outcome.output.get("answer"), str):

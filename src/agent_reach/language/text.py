@@ -61,5 +61,8 @@ def split_name(name: str) -> list[str]:
 
 def in_language(text: str, language: Language) -> str | None:
     """The part of a text that is in `language`, if any. A bilingual text is written "订单号 / order number"."""
-    parts = [part.strip() for part in text.split(" / ") if part.strip() and language_of(part) == language]
-    return " / ".join(parts) or None
+    parts = [part.strip() for part in text.split(" / ") if part.strip()]
+    # Beside a part with no Chinese, "振动（mm/s）" is the Chinese one, however many Latin words it has.
+    paired = not all(map(has_han, parts))
+    ours = (part for part in parts if ("zh" if paired and has_han(part) else language_of(part)) == language)
+    return " / ".join(ours) or None
