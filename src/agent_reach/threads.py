@@ -3,12 +3,15 @@
 import asyncio
 import contextlib
 import contextvars
+import inspect
 import threading
 from collections.abc import Callable
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 _NAME = "reach-call"
+MAX_THREADS = 256
 
 
 async def detached(call: Callable[[], T]) -> T:
@@ -31,6 +34,34 @@ async def detached(call: Callable[[], T]) -> T:
 
     threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True, name=_NAME).start()
     return (await future)()
+
+
+class HungError(Exception):
+    """A function was not called, because too many earlier calls of it have not returned."""
+
+
+class Caller:
+    """Calls one function of a user's: on the loop if it is `async`, else on a thread.
+
+    A hung thread cannot be taken back, so a function that keeps hanging is refused more of them.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._is_async = inspect.iscoroutinefunction(function)
+        self._threads = threading.BoundedSemaphore(MAX_THREADS)
+
+    async def run(self, call: Callable[[], Any]) -> Any:
+        """`call` is the function with its arguments. Raises `HungError`, or whatever the function does."""
+        returned = call() if self._is_async else await detached(partial(self._counted, call))
+        return await returned if inspect.isawaitable(returned) else returned
+
+    def _counted(self, call: Callable[[], Any]) -> Any:
+        if not self._threads.acquire(blocking=False):
+            raise HungError(f"{MAX_THREADS} earlier calls of it have not returned")
+        try:
+            return call()
+        finally:
+            self._threads.release()
 
 
 def any_abandoned() -> bool:

@@ -1,3 +1,4 @@
+import asyncio
 import textwrap
 import threading
 
@@ -178,3 +179,17 @@ async def test_an_argument_stays_text(function):
 async def test_a_function_that_cannot_be_used_is_explained(function, source, fields, words):
     with pytest.raises(ConfigError, match=words):
         await function(source, **fields)
+
+
+async def test_a_function_that_keeps_hanging_is_refused_more_threads(function, monkeypatch):
+    entered, released = threading.Event(), threading.Event()
+    monkeypatch.setattr("agent_reach.threads.MAX_THREADS", 1)
+    monkeypatch.setattr(threading, "hang", lambda: (entered.set(), released.wait()), raising=False)
+    tool = await function("def run(): threading.hang()")
+    first = asyncio.create_task(tool())
+    try:
+        await asyncio.to_thread(entered.wait)
+        assert "earlier calls of it have not returned" in (await tool()).message
+    finally:
+        released.set()
+    assert (await first).status == "ok"

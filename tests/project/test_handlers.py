@@ -69,3 +69,18 @@ def test_a_handler_that_cannot_be_used_is_explained(refusal, source, words):
 
 def test_being_optional_does_not_hide_a_broken_handler(refusal):
     assert "ZeroDivisionError" in refusal({AGENT: OWN + "\noptional: true", "desk.py": "1 / 0"})
+
+
+async def test_each_fallback_tool_gets_only_the_arguments_that_it_takes(write):
+    code = "def down(id: int): raise OSError\ndef also_down(): raise OSError\ndef spare(id: int): return {'id': id}"
+    files = {"shelf.py": code, "config/settings.yaml": "+fallback_agent_id: spare"}
+    for name in ("down", "also_down", "spare"):
+        tool = f"tool_id: {name}\ntool_type: python\nfunction: shelf:{name}\neffect: read\n"
+        files[f"config/tools/{name}.yaml"] = tool + "retry_policy: {max_retries: 0}"
+        files[f"agents/{name}.yaml"] = f"agent_id: {name}\ntools: [{name}]\n"
+    files["agents/down.yaml"] += "fallback_agent_id: also_down"
+    async with ReachCenter.from_project(write(files)) as center:
+        result = await center.run({"steps": [{"step_id": 1, "skill": "down", "params": {"id": 7}}]})
+        causes = [event.data["why"] for event in await center.events(result.run_id) if event.kind == "fallback"]
+    assert result.outputs == {1: {"id": 7}}
+    assert ["OSError" in cause for cause in causes] == [True, True]

@@ -1,6 +1,5 @@
 """An agent's loop over its own tools: thought, action, observation. A write pauses it, for the run to make."""
 
-import inspect
 from functools import partial
 from time import monotonic
 from typing import Any
@@ -18,7 +17,7 @@ from agent_reach.errors import CallError, ModelError
 from agent_reach.language.words import words
 from agent_reach.llm.briefs import shown
 from agent_reach.masking import redacted
-from agent_reach.threads import detached
+from agent_reach.threads import Caller
 
 _OBSERVATION_CHARS = 4000
 _MOST_CALLS_A_TURN = 8
@@ -31,13 +30,12 @@ def looping(agent_id: str, about: str, role: str, steps: int, own: Handler | Non
         name=f"ask_{agent_id}", description=about or agent_id, effect="read", cache_s=0, routed=False,
         open_ended=OpenEnded(results="optional"),
     )  # fmt: skip
+    caller = Caller(own) if own else None
 
     async def handler(context: dict[str, Any], payload: dict[str, Any]) -> Any:
-        if own is None or context["skill"] == skill.name:
+        if own is None or caller is None or context["skill"] == skill.name:
             return await _Loop(context, payload["user_input"], role, steps).run()
-        call = partial(own, context, payload)
-        returned = call() if inspect.iscoroutinefunction(own) else await detached(call)
-        return await returned if inspect.isawaitable(returned) else returned
+        return await caller.run(partial(own, context, payload))
 
     return skill, handler
 
@@ -169,7 +167,7 @@ class _Loop:
         sentences = words(self._language, "react")
         opening = sentences[why].format(**values)
         if not self._found:
-            return Reply(status="failed", message=opening, fault="request")
+            return Reply.refused(opening)
         found = [
             laid_out(one["output"], self._actions.output_schema(one["skill"]), self._language) for one in self._found
         ]

@@ -37,7 +37,7 @@ class Sqler:
         try:
             schema = await reach.call("describe_schema", {"question": "\n".join([question, *earlier[-1:]])})
         except CallError as error:
-            return Reply(status="failed", message=str(error), fault="request")
+            return Reply.refused(str(error))
         if not schema["tables"]:
             return Reply.decline(_say(language, "no_tables"))
         values: dict[str, Any] = schema | {"dialect": _DIALECTS[schema["dialect"]]}
@@ -52,7 +52,7 @@ class Sqler:
                 return Reply.not_found(_say(language, "no_answer"))
             try:
                 if completion.cut:  # its first part may well run, and give a wrong answer
-                    raise CallError("cut", Reply(status="failed", message="it is too long", fault="request"))
+                    raise CallError("cut", Reply.refused("it is too long"))
                 output = await reach.call("execute_sql", {"sql": sql})
             except CallError as error:
                 if error.reply.status == "declined":  # a repair would make it a SELECT, and it would seem done
@@ -64,7 +64,7 @@ class Sqler:
                 failures.append(f"This query failed:\n{sql}\nError: {cause}\nWrite a corrected query.")
             else:
                 return Reply.ok(output | {"answer": _worded(output, language)})
-        return Reply(status="failed", message=_say(language, "gave_up", cause=cause), fault="request")
+        return Reply.refused(_say(language, "gave_up", cause=cause))
 
 
 def _request(question: str, earlier: list[str], context: dict[str, Any]) -> str:

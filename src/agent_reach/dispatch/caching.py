@@ -2,11 +2,11 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
-from hashlib import blake2b
 
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.envelope import Envelope, Reply
 from agent_reach.contracts.scope import Scope
+from agent_reach.contracts.values import digest
 from agent_reach.gateway.cache import ReadCache
 
 
@@ -68,4 +68,4 @@ async def _identity(offer: Offer, envelope: Envelope, scope: Scope, *, is_tool: 
 
 
 def _key(*parts: object) -> str:
-    return blake2b(repr(parts).encode(errors="replace"), digest_size=20).hexdigest()
+    return digest(repr(parts))  # a user's attributes need not be JSON

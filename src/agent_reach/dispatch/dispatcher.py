@@ -55,7 +55,7 @@ class Dispatcher:
             told = {"agent_id": other.agent_id, "instead_of": envelope.target_agent_id, "why": causes[-1]}
             scope.emit("fallback", told)
             envelope = self._readdressed(envelope, other)
-            answer = await self._deliver(other, envelope, scope, deadline, _ONCE)
+            answer = await self._deliver(other, self._trimmed(envelope, other), scope, deadline, _ONCE)
             if answer.status != "failed":
                 return answer.model_copy(update={"fallback": other.agent_id})
             causes.append(f"the fallback {other.agent_id} failed too: {answer.message}")
@@ -99,6 +99,14 @@ class Dispatcher:
         changes = {"message_id": new_id(), "target_agent_id": offer.agent_id, "skill": offer.name}
         payload = bound(envelope.payload, offer, envelope.user)
         return envelope.model_copy(update=changes | {"payload": payload, "hops": [*envelope.hops, hop]})
+
+    def _trimmed(self, envelope: Envelope, offer: Offer) -> Envelope:
+        """The arguments were meant for another skill, and a tool refuses those that it does not know."""
+        tool = tool_of(self._registry().agent(offer.agent_id), offer.name)
+        if tool is None or (tool.skill.input_schema or {}).get("additionalProperties"):
+            return envelope
+        known = fields_of(tool.skill.input_schema)
+        return envelope.model_copy(update={"payload": {n: v for n, v in envelope.payload.items() if n in known}})
 
     async def _deliver(
         self,

@@ -1,7 +1,6 @@
 """A Python handler in this process, in the one agent shape."""
 
-import inspect
-import threading
+from copy import deepcopy
 from functools import partial
 from typing import Any
 
@@ -12,16 +11,13 @@ from agent_reach.contracts.values import as_json
 from agent_reach.dispatch.reach import Reach
 from agent_reach.errors import CallError, ModelError, StoreError
 from agent_reach.policy.faults import of_exception
-from agent_reach.threads import detached
-
-MAX_THREADS = 256
-"""For each agent. A hung thread cannot be taken back, so an agent that keeps hanging is refused more of them."""
+from agent_reach.threads import Caller, HungError
 
 
 class LocalAgent:
     def __init__(self, handler: Handler) -> None:
         self.handler = handler
-        self._threads = threading.BoundedSemaphore(MAX_THREADS)
+        self._caller = Caller(handler)
 
     async def __call__(self, envelope: Envelope, scope: Scope, timeout_s: float) -> Reply:
         try:
@@ -45,16 +41,16 @@ class LocalAgent:
             "idempotency_key": envelope.idempotency_key,
             "reach": reach,
             "language": envelope.language,
-            "results": [_copied(dict(one)) for one in envelope.results],
-            "memo": _copied(envelope.memo),
+            "results": [deepcopy(dict(one)) for one in envelope.results],
+            "memo": deepcopy(envelope.memo),
             **view,
         }
         # The payload shares objects with earlier outputs, which other steps are still to read.
-        call = partial(self.handler, context, _copied(envelope.payload))
+        call = partial(self.handler, context, deepcopy(envelope.payload))
         try:
-            returned = call() if inspect.iscoroutinefunction(self.handler) else await detached(partial(self._in, call))
-            if inspect.isawaitable(returned):
-                returned = await returned
+            returned = await self._caller.run(call)
+        except HungError as error:
+            return Reply.failed(str(error))
         except CallError as error:
             return _passed_on(error)
         except ModelError as error:  # it has had its retries, and is no fault of this agent's
@@ -62,21 +58,6 @@ class LocalAgent:
         except (Exception, SystemExit) as error:
             return of_exception(error)
         return _as_reply(returned)
-
-    def _in(self, call: "partial[Any]") -> Any:
-        if not self._threads.acquire(blocking=False):
-            return Reply.failed(f"{MAX_THREADS} earlier calls of this agent have not returned")
-        try:
-            return call()
-        finally:
-            self._threads.release()
-
-
-def _copied(value: Any) -> Any:
-    """Of JSON, at a fraction of what `copy.deepcopy` costs."""
-    if isinstance(value, dict):
-        return {key: _copied(item) for key, item in value.items()}
-    return [_copied(item) for item in value] if isinstance(value, list) else value
 
 
 def _passed_on(error: CallError) -> Reply:

@@ -45,9 +45,7 @@ async def call_tool(tool: Tool, envelope: Envelope, policy: Policy, target: Targ
 def _checked_input(tool: Tool, envelope: Envelope) -> dict[str, Any]:
     schema = tool.skill.input_schema or {}
     fields = fields_of(schema)
-    stands_in = bool(envelope.hops) and envelope.hops[-1].status == "failed"  # so it got another skill's arguments
-    stands_in = stands_in and not schema.get("additionalProperties")
-    given = {n: v for n, v in envelope.payload.items() if n in fields or not (n == "user_input" or stands_in)}
+    given = {name: value for name, value in envelope.payload.items() if name in fields or name != "user_input"}
     arguments = {name: field["default"] for name, field in fields.items() if "default" in field} | given
     if not schema.get("additionalProperties") and (unknown := sorted(arguments.keys() - fields.keys())):
         raise ToolError(f"unknown argument {unknown[0]!r}: {suggest(unknown[0], fields)}", fault="request")

@@ -23,15 +23,15 @@ class Coder:
     async def handle(self, context: dict[str, Any], payload: dict[str, Any]) -> Reply:
         reach, results, say = context["reach"], context["results"], words(context["language"], "coder")
         if cut := await detached(lambda: [result for result in results if is_cut(result["output"])]):
-            return _refusal(say["truncated"].format(step=cut[0]["step_id"], skill=cut[0]["skill"]))
+            return Reply.refused(say["truncated"].format(step=cut[0]["step_id"], skill=cut[0]["skill"]))
         if results and all(is_empty(result["output"]) for result in results):
             return Reply.not_found(say["no_data"])
         if not reach.model.available:
-            return _refusal(say["no_model"])
+            return Reply.refused(say["no_model"])
         try:
             await self.connector.sandbox.prepare()
         except ToolError as error:
-            return _refusal(say["no_sandbox"].format(cause=error))
+            return Reply.refused(say["no_sandbox"].format(cause=error))
         inputs, preview = await detached(lambda: inputs_of(results))
         request = f"Task: {payload['user_input']}"
         request = f"Variables, already loaded:\n{preview}\n\n{request}" if inputs else request
@@ -44,11 +44,7 @@ class Coder:
                 code = code_in(reply.text)
                 if not (error_text := await _error_of(reply, code, job, reach)):
                     return Reply.ok(await _output(job.outcome, code, reach, say))
-        return _refusal(say["failed"].format(tries=1 + self.repairs, error=" ".join(error_text.split())))
-
-
-def _refusal(message: str) -> Reply:
-    return Reply(status="failed", message=message, fault="request")
+        return Reply.refused(say["failed"].format(tries=1 + self.repairs, error=" ".join(error_text.split())))
 
 
 async def _error_of(reply: Completion, code: str, job: Job, reach: Reach) -> str:

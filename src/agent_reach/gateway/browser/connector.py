@@ -73,7 +73,7 @@ class _Visit:
             return error.reply
         except Exception as error:  # Playwright raises a bare `Exception` when its driver dies
             if "strict mode violation" in str(error):
-                return Reply(status="failed", message="several elements match; narrow the selector", fault="request")
+                return Reply.refused("several elements match; narrow the selector")
             gone = self._at is None or "closed" in gist(error) or "net::" in gist(error)
             return Reply(status="failed", message=gist(error), fault="passing" if gone else None)
         return Reply.ok(output)

@@ -39,13 +39,7 @@ class Watch:
         if (address := address_of(request.url)) is None or self._hosts.allows(address):
             return
         if _moves_the_page(request):
-            self._end(
-                Reply(
-                    status="failed",
-                    message=f"the page led to {shown(address)}, which is not in `hosts`",
-                    fault="request",
-                )
-            )
+            self._end(Reply.refused(f"the page led to {shown(address)}, which is not in `hosts`"))
         elif shown(address) not in self._refused and len(self._refused) < _REFUSALS_SHOWN:
             self._refused.append(shown(address))
 

@@ -55,9 +55,7 @@ class McpConnector(Connector):
         except Exception as error:
             return _fault(error, exchange, connection)
         if not isinstance(result, CallToolResult):
-            return Reply(
-                status="failed", message="the tool asks for further input, which is not supported", fault="request"
-            )
+            return Reply.refused("the tool asks for further input, which is not supported")
         return reply_of(result)
 
 
@@ -70,7 +68,7 @@ def _fault(error: Exception, exchange: Exchange, connection: Connection) -> Repl
         connection.end(Reply(status="unknown_outcome", message=_FORGOTTEN.message, fault="passing"))
         return _FORGOTTEN
     if code in (INVALID_PARAMS, METHOD_NOT_FOUND, HEADER_MISMATCH):
-        return Reply(status="failed", message=f"the server refused the call: {cause_of(error)}", fault="request")
+        return Reply.refused(f"the server refused the call: {cause_of(error)}")
     if exchange.fault:
         return exchange.fault
     if connection.ended.done():

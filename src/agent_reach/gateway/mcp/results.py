@@ -18,7 +18,7 @@ def reply_of(result: CallToolResult) -> Reply:
     parts = [block.get("resource", {}) | block for block in blocks]
     texts = [part["text"] for part in parts if "text" in part]
     if result.is_error:
-        return Reply(status="failed", message="\n".join(texts) or "the tool reported an error", fault="request")
+        return Reply.refused("\n".join(texts) or "the tool reported an error")
     output = _of_texts(texts) if result.structured_content is None else as_output(result.structured_content)
     others = [
         {key: part[key] for key in ("type", "mime_type", "uri", "name") if key in part}
