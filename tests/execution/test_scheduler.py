@@ -145,3 +145,8 @@ async def test_the_answer_says_when_it_rests_on_the_first_of_several(center, off
     await offer("fetch", lambda *_: {})
     result = await center.run(plan(("search", {}), ("fetch", {"n": "{{step_1.rows.0.n}}"})))
     assert "2 matches, and the first was used" in result.final_answer
+
+
+async def test_an_outputs_own_unfinished_field_does_not_make_the_run_partial(center, offer):
+    await offer("ticket", lambda *_: {"title": "Mend the roof", "unfinished": True}, effect="read")
+    assert (await center.run(plan(("ticket", {})))).status == "done"

@@ -101,9 +101,7 @@ def concluded(run: Run, known: Registry, inbox: Sequence[str]) -> tuple[Run, dic
     outcomes = run.result.outcomes
     status = _status(run.counted, run.ending)
     stands = run.absorbed and any(outcome.wrote and not outcome.undo for outcome in outcomes)
-    if (status is Status.DECLINED and stands) or (
-        status is Status.DONE and run.supervision and run.supervision.unfinished
-    ):
+    if (status is Status.DECLINED and stands) or (status is Status.DONE and _is_unfinished(run, known)):
         status = Status.PARTIAL
     waits_for: Wait | None = None
     if status is Status.UNKNOWN_OUTCOME:
@@ -143,6 +141,11 @@ def _status(outcomes: Sequence[Outcome], ending: Status | None) -> Status:
         return Status.PARTIAL if seen & {"ok", "not_found"} else Status.FAILED
     if "declined" in seen:
         return Status.DECLINED
-    if any(outcome.output.get("unfinished") is True for outcome in outcomes):
-        return Status.PARTIAL
     return Status.NEEDS_INPUT if "needs_input" in seen else Status.DONE
+
+
+def _is_unfinished(run: Run, known: Registry) -> bool:
+    """The supervisor stopped short, or an open-ended skill did. In any other output, `unfinished` is just data."""
+    said = {outcome.step_id for outcome in run.counted if outcome.output.get("unfinished") is True}
+    offers = (known.find(step) for step in run.plan.steps if step.step_id in said)
+    return bool(run.supervision and run.supervision.unfinished) or any(o and o.skill.open_ended for o in offers)
