@@ -92,7 +92,10 @@ async def signed_in(url: str) -> AsyncIterator[aio_pika.Connection]:
             yield raw
         finally:
             with suppress(ConnectionError), faults():
-                await asyncio.wait_for(raw.close(), _CLOSE_S)
+                try:
+                    await asyncio.wait_for(raw.close(), _CLOSE_S)
+                finally:
+                    await raw.close()  # if that failed, this marks it closed, or its finaliser would try again
 
 
 @asynccontextmanager

@@ -1,14 +1,17 @@
 import asyncio
+import gc
 import os
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import httpx2
 import pytest
+from yarl import URL
 
 from agent_reach import AgentNode, ReachCenter, Skill
+from agent_reach.amqp.connection import connected
 from agent_reach.errors import ConfigError
 from agent_reach.node.broker import BrokerNode
 from agent_reach.server.broker import attached
@@ -189,3 +192,30 @@ async def test_a_center_with_no_server_calls_the_nodes_that_are_there(yard, tmp_
             result = await center.run({"steps": [{"step_id": 1, "skill": "look", "params": {"page": "x" * 100_000}}]})
             assert result.outputs[1] == {"size": 100_000}
         assert not center.agents
+
+
+@pytest.mark.parametrize("fault", ["reset", "silence"])
+async def test_a_connection_that_cannot_be_closed_in_good_order_leaves_nothing_to_warn_of(
+    rabbitmq_server, recwarn, fault
+):
+    broker, ends = URL(rabbitmq_server.url), []
+
+    async def pump(reader, writer):
+        with suppress(OSError):
+            while data := await reader.read(65536):
+                writer.write(data)
+
+    async def relay(reader, writer):
+        far_reader, far_writer = await asyncio.open_connection(broker.host, broker.port)
+        ends.extend([writer.transport, far_writer.transport])
+        await asyncio.gather(pump(reader, far_writer), pump(far_reader, writer))
+
+    async with await asyncio.start_server(relay, "127.0.0.1", 0) as proxy:
+        async with connected(str(broker.with_port(proxy.sockets[0].getsockname()[1])), "unclosed"):
+            for end in ends:
+                end.abort() if fault == "reset" else end.pause_reading()
+        for end in ends:
+            end.abort()
+    for _ in range(5):
+        await asyncio.to_thread(gc.collect)  # on a thread with no loop, as the store's are
+    assert [str(one.message) for one in recwarn if "never awaited" in str(one.message)] == []
