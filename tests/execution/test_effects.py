@@ -165,3 +165,15 @@ async def test_a_run_that_cannot_be_stored_sends_nothing(tmp_path, center, targe
         result = await center.run(plan(*CHAIN))
     assert (result.status, target.sent) == ("failed", [])
     assert "locked" in result.final_answer
+
+
+@pytest.mark.parametrize(("first", "second"), [("c1", "c2"), ("c1", None), (None, "c2")])
+async def test_a_callers_key_is_refused_in_another_context(center, target, plan, first, second):
+    result = await center.run(plan(("ship", {})), first, idempotency_key="k")
+    with pytest.raises(RunError, match="different request"):
+        await center.run(plan(("ship", {})), second, idempotency_key="k")
+    for same in (first, result.context_id):
+        assert (await center.run(plan(("ship", {})), same, idempotency_key="k")).run_id == result.run_id
+    await center.forget(context_id=result.context_id)
+    assert (await center.run(plan(("ship", {})), first, idempotency_key="k")).run_id == result.run_id
+    assert target.sent == ["ship"]

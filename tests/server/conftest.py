@@ -1,6 +1,7 @@
 import asyncio
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import httpx2
 import pytest
@@ -113,5 +114,14 @@ def serve_orders(start_server, orders):
 
 
 @pytest.fixture
-async def running(serve_orders):
-    return await serve_orders()
+async def running(serve_orders, request):
+    return await serve_orders(**getattr(request, "param", {}))
+
+
+@pytest.fixture
+async def unkept(running):
+    """A request, and its answer from a skill with `keep: false`."""
+    request, answer = "Show the door code", "It is sesame."
+    skill = Skill(name="door_code", description=request, examples=[request], effect="read", keep=False)
+    await running.center.register(AgentNode(agent_id="doors", skills=[skill], handler=lambda *_: {"answer": answer}))
+    return SimpleNamespace(request=request, answer=answer)

@@ -132,3 +132,10 @@ async def test_a_yes_that_another_center_passes_on_approves_nothing(running, ord
         [waiting] = await running.center.inbox()
         await running.center.approve(waiting.run_id)
         assert (await center.route("done", "c")).final_answer == "Refunded T10001."
+
+
+async def test_an_answer_that_is_not_kept_reaches_its_callers_stream(running, unkept):
+    ann = await sdk(running, streaming=True)
+    begun, artifact, _ = [one async for one in ann.send_message(message(unkept.request))]
+    assert artifact.artifact_update.artifact.parts[0].text == unkept.answer
+    assert unkept.answer not in str(await ann.get_task(types.GetTaskRequest(id=begun.task.id)))

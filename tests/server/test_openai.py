@@ -193,3 +193,9 @@ def test_an_approval_with_anything_added_is_no_approval(word, gap, more):
     assert command_in(word).verb == "approve"
     assert command_in(word + gap + more) is None
     assert command_in(more + gap + word) is None
+
+
+@pytest.mark.parametrize("running", [{"llm": ScriptedModel()}], indirect=True)
+async def test_an_answer_that_is_not_kept_is_streamed(running, unkept):
+    stream = await (await sdk(running)).chat.completions.create(**asking(unkept.request), stream=True)
+    assert "".join([chunk.choices[0].delta.content or "" async for chunk in stream]).startswith(unkept.answer)

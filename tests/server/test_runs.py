@@ -150,3 +150,12 @@ async def test_a_document_is_uploaded_found_by_its_roles_and_removed(running):
     assert (await ann.get("/v1/documents")).json()["items"] == []
     assert (await admin.delete(f"/v1/documents/{added.json()['source_id']}")).status_code == 204
     assert (await admin.get("/v1/documents")).json()["items"] == []
+
+
+async def test_an_answer_that_is_not_kept_ends_its_callers_stream_and_no_later_one(running, unkept):
+    ann = await running.client()
+    async with ann.stream("POST", "/v1/runs", json={"input": unkept.request, "stream": True}) as response:
+        *_, (_, _, result) = [message async for message in messages(response)]
+    assert (result["final_answer"], result["outputs"]) == (unkept.answer, {"1": {"answer": unkept.answer}})
+    for path in ("", "/stream", "/events"):
+        assert unkept.answer not in (await ann.get(f"/v1/runs/{result['run_id']}{path}")).text

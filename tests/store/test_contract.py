@@ -12,6 +12,7 @@ from agent_reach import Reply, StoreError, User
 from agent_reach.center.intake import opened
 from agent_reach.contracts.case import Case
 from agent_reach.contracts.run import Caller
+from agent_reach.contracts.token import digest_of
 from agent_reach.events import Trace
 from agent_reach.masking import Masker
 from agent_reach.store import tables
@@ -23,7 +24,7 @@ from agent_reach.store.listing import Listing
 from agent_reach.store.moving import described
 from agent_reach.store.notices import NoticeStore
 from agent_reach.store.runs import ResubmittedError, RunStore, SupersededError
-from agent_reach.store.tokens import TokenStore, digest_of
+from agent_reach.store.tokens import TokenStore
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

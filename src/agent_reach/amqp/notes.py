@@ -12,11 +12,6 @@ from agent_reach.wire.v1.broker_pb2 import Note, Signed, ToNode, Verdict
 KEY_ID_DIGITS = 16
 
 
-def key_of(token: str) -> str:
-    """What the store keeps of a token."""
-    return sha256(token.encode()).hexdigest()
-
-
 def signed(note: Note, key: str) -> bytes:
     body = note.SerializeToString()
     return Signed(

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from agent_reach.answers.outcomes import final_answer
 from agent_reach.center.interpreter import Interpreter
 from agent_reach.contracts.event import Event
-from agent_reach.contracts.explanation import Route
+from agent_reach.contracts.explanation import Route, routes_in
 from agent_reach.contracts.plan import Plan, Step
 from agent_reach.contracts.replay import Replay
 from agent_reach.contracts.result import Outcome
@@ -25,7 +25,7 @@ async def replay(run: Run, events: Sequence[Event], interpreter: Interpreter, re
     """A submitted plan, or a follow-up, was not routed: its plan is only checked against today's skills."""
     recorded = plan = run.result.plan
     differences: list[str] = []
-    if routes := list({e.data["text"]: Route.model_validate(e.data) for e in events if e.kind == "route"}.values()):
+    if routes := routes_in(events):
         today = await interpreter.alone(run.request, run.created_at, registry, run.choices)
         differences += _compared("route", list(map(_route, routes)), list(map(_route, today.routes())))
         if run.result.model_calls and recorded and (run.supervision or _was_escalated(recorded, registry)):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from agent_reach.center.planners import Planners
 from agent_reach.contracts.case import Calibration, Case, Evaluation, Finding, Source, Teaching
 from agent_reach.contracts.event import Event
-from agent_reach.contracts.explanation import Route
+from agent_reach.contracts.explanation import routes_in
 from agent_reach.contracts.run import Run
 from agent_reach.contracts.settings import CenterSettings
 from agent_reach.errors import CaseError, ReachError
@@ -97,7 +97,7 @@ class Teacher:
     async def feedback(
         self, events: Sequence[Event], skill: str | bool | None, clause: int | None, registry: Registry
     ) -> Teaching:
-        routes = list({e.data["text"]: Route.model_validate(e.data) for e in events if e.kind == "route"}.values())
+        routes = routes_in(events)
         if not routes:
             raise CaseError("That run was not routed, so there is nothing to learn from it.")
         if clause is None and len(routes) == 1:

@@ -1,7 +1,9 @@
 """Why a request was routed as it was."""
 
+from collections.abc import Iterable
 from typing import Literal
 
+from agent_reach.contracts.event import Event
 from agent_reach.contracts.model import Model
 from agent_reach.contracts.plan import Plan
 
@@ -28,3 +30,8 @@ class Route(Model):
 class Explanation(Model):
     routes: list[Route]
     plan: Plan
+
+
+def routes_in(events: Iterable[Event]) -> list[Route]:
+    """The latest of each clause, since a run is routed again after a choice."""
+    return list({e.data["text"]: Route.model_validate(e.data) for e in events if e.kind == "route"}.values())

@@ -1,9 +1,10 @@
 """The messages between the server and a remote node, whatever carries them. docs/protocol.md specifies them."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, TypeAdapter
 
 from agent_reach.contracts.agent import Rate
 from agent_reach.contracts.envelope import Envelope, Reply
@@ -134,6 +135,12 @@ ServerFrame = Welcome | Alive | Describe | Call | Cancel | Response | Refusal
 
 Encode = Callable[[NodeFrame | ServerFrame], str | bytes]
 """Writes a frame in one format: JSON is text, and Protobuf is bytes."""
+
+
+@cache
+def reader(kinds: Any) -> TypeAdapter[Any]:
+    """Of a union of frames, which their `type` tells apart."""
+    return TypeAdapter(Annotated[kinds, Field(discriminator="type")])
 
 
 def as_text(frame: NodeFrame | ServerFrame) -> str:

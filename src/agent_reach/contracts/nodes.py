@@ -2,6 +2,7 @@
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
+from agent_reach.contracts.frames import PROTOCOL_VERSION, Welcome
 from agent_reach.contracts.model import Declared
 
 
@@ -15,3 +16,6 @@ class NodeSettings(Declared):
     manifest_bytes: PositiveInt = 256_000
     trusted: list[str] = []
     """The agents whose manifests may do all that a project's own files may."""
+
+    def welcome(self) -> Welcome:
+        return Welcome(protocol_version=PROTOCOL_VERSION, heartbeat_s=self.heartbeat_s, frame_bytes=self.frame_bytes)

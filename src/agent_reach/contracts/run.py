@@ -189,9 +189,13 @@ class Run(Model):
         return {o.step_id: o.output for o in self.result.outcomes if o.status == "ok" and not o.transient}
 
     @property
+    def has_unkept_output(self) -> bool:
+        return any(outcome.transient for outcome in self.result.outcomes)
+
+    @property
     def has_private_answer(self) -> bool:
         """A template may spell a marked value in any way, so such an answer is left out of traces and history."""
-        return bool(self.hidden) or any(outcome.transient for outcome in self.result.outcomes)
+        return bool(self.hidden) or self.has_unkept_output
 
     def but(self, **fields: Any) -> "Run":
         """A copy with these fields changed, whether they are its own or its result's."""

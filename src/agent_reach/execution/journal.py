@@ -9,7 +9,7 @@ from typing import Protocol
 from agent_reach.contracts.cluster import ClusterSettings, shown
 from agent_reach.contracts.result import Outcome
 
-Work = Callable[[], Awaitable[Outcome]]
+Making = Callable[[], Awaitable[Outcome]]
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Place:
 class Journal(Protocol):
     """A journal that outlives the process has stored an outcome before `next_ended` gives it."""
 
-    async def start(self, step_id: int, work: Work) -> None: ...
+    async def start(self, step_id: int, work: Making) -> None: ...
 
     async def next_ended(self) -> Outcome: ...
 
@@ -41,7 +41,7 @@ class MemoryJournal:
         self._running: set[asyncio.Future[Outcome]] = set()
         self._ended: asyncio.Queue[asyncio.Future[Outcome]] = asyncio.Queue()
 
-    async def start(self, step_id: int, work: Work) -> None:
+    async def start(self, step_id: int, work: Making) -> None:
         task = asyncio.ensure_future(work())
         self._running.add(task)
         task.add_done_callback(self._ended.put_nowait)

@@ -59,7 +59,7 @@ def as_stored(run: Run) -> Run:
     if not any(outcome.transient or outcome.transient_arguments for outcome in run.result.outcomes):
         return run
     stored = run.with_outcomes({number: outcome_as_stored(outcome) for number, outcome in run.ended.items()})
-    if any(outcome.transient for outcome in run.result.outcomes) and run.waits_for != "approval":
+    if run.has_unkept_output and run.waits_for != "approval":
         return stored.but(final_answer=say(run.language, "answer_not_kept", status=run.result.status.value))
     return stored
 

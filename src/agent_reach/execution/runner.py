@@ -27,6 +27,8 @@ _GLANCE_S = (0.05, 0.25)
 _STALL_S = (8, 30)
 """A run that makes no call for as long as its deadline, kept within these bounds, is waiting for its journal."""
 _CLOSING_GRACE_S = 3
+_UNKEPT_S = 60
+"""For how long an answer that is not kept waits in memory for the caller who follows its run."""
 _log = logging.getLogger("agent_reach")
 
 
@@ -38,6 +40,7 @@ class Runner:
         self._active: dict[str, tuple[Work, asyncio.Task[None]]] = {}
         self._chores: set[asyncio.Task[None]] = set()
         self._orphaned_since: dict[str, float] = {}
+        self._unkept: dict[str, Result] = {}
         self._closing = False
         self.is_draining = False
         """It takes on no run that it is not asked for."""
@@ -58,6 +61,7 @@ class Runner:
         """Run a validated plan, as far as it may go unasked."""
         run = run.but(approval=self.services.settings.approval, background=bool(background))
         work = self._work(run, trace, registry)
+        work.is_followed = background == "here"
         try:
             if background is True and self.enqueue and not run.signed_in:  # a user's token stays in this process
                 return await self._watch(work, self._aside(self.enqueue(work))) or work.run.result
@@ -88,7 +92,7 @@ class Runner:
             if active := self._active.get(run.run_id):
                 if stalled := await self._watch(*active):
                     return stalled
-                if any(outcome.transient for outcome in active[0].run.result.outcomes):
+                if active[0].run.has_unkept_output:
                     return active[0].run.result  # the store has it without the outputs that are not kept
                 continue
             gives_up = gives_up or time.monotonic() + self._deadline_s(run) + 1
@@ -100,6 +104,15 @@ class Runner:
             glance_s = min(glance_s * 1.1, _GLANCE_S[1])
             if self._closing:
                 return run.result
+
+    def with_unkept(self, result: Result) -> Result:
+        """For the caller who began the run `here`: its stored result, with what the store may not hold."""
+        whole = self._unkept.get(result.run_id)
+        if whole is None or (whole.status, whole.proposal) != (result.status, result.proposal):
+            return result
+        return result.model_copy(
+            update={name: getattr(whole, name) for name in ("final_answer", "outputs", "outcomes")}
+        )
 
     async def may_adopt(self, run_id: str, owner: str | None) -> bool:
         """A run stays with its owner for as long as that lives, whoever decides on it."""
@@ -230,6 +243,9 @@ class Runner:
             underway=False, final_answer="\n".join([work.run.result.final_answer, *work.run.notes])
         )
         work.trace.note_result(run)
+        if work.is_followed and run.has_unkept_output:  # before the save, which is what tells its follower
+            self._unkept[run.run_id] = run.result
+            asyncio.get_running_loop().call_later(_UNKEPT_S, self._unkept.pop, run.run_id, None)
         try:
             await work.save()
         except StoreError as error:
@@ -276,6 +292,16 @@ class Runner:
         return work.run.but(status=Status.STALLED, final_answer=answer).result
 
     async def _first(self, run: Run, first: Run, *, background: bool) -> Result:
-        if first.fingerprint != run.fingerprint:
-            raise RunError(f"That key was used for a different request, in run {first.run_id}. Use a new key.")
+        if not _is_repeat(run, first):
+            raise RunError(
+                f"That key was used for a different request or context, in run {first.run_id}. Use a new key."
+            )
         return first.result if background else await self.result(first.run_id)
+
+
+def _is_repeat(run: Run, first: Run) -> bool:
+    """Of a run that has been erased, the context is no longer known."""
+    in_its_context = first.result.context_id in ("", run.result.context_id) or (
+        first.opens_context and run.opens_context
+    )
+    return first.fingerprint == run.fingerprint and in_its_context

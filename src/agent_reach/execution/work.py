@@ -97,6 +97,8 @@ class Work:
     calls: Iterator[int] = field(default_factory=count)
     closing: bool = False
     launching: bool = False
+    is_followed: bool = False
+    """Its caller has not waited for it, and reads its events as they come."""
     files: dict[int, list[File]] = field(default_factory=dict)
     storing: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Keeps the events in their order."""

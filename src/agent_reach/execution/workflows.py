@@ -30,7 +30,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from agent_reach.contracts.result import Outcome
 from agent_reach.contracts.values import digest
 from agent_reach.errors import StoreError
-from agent_reach.execution.journal import Journal, MemoryJournal, Place, Work
+from agent_reach.execution.journal import Journal, Making, MemoryJournal, Place
 from agent_reach.execution.privacy import outcome_as_stored
 from agent_reach.store.runs import Also, SupersededError
 from agent_reach.store.sqlite import scrub
@@ -114,7 +114,7 @@ class _DurableJournal(MemoryJournal):
         self._turn = asyncio.Lock()
         """Keeps a workflow's steps from drawing their numbers at once."""
 
-    async def start(self, step_id: int, work: Work) -> None:
+    async def start(self, step_id: int, work: Making) -> None:
         async def recorded() -> Outcome:
             outcome = await work()
             async with self._turn:

@@ -3,16 +3,14 @@
 import asyncio
 import logging
 import random
-import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from http import HTTPStatus
 from time import monotonic
-from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import ValidationError
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.asyncio.connection import broadcast
 from websockets.exceptions import InvalidStatus, WebSocketException
@@ -44,8 +42,6 @@ class Dialler:
     """`stop` and `announce` may be called from any thread."""
 
     def __init__(self, discovery: Discovery, token: str, manifest: Manifest, calls: Calls, form: Format) -> None:
-        if not re.fullmatch(r"[!-~]+", token := token.strip()):
-            raise ConfigError(f"Give a token. `reach token issue {manifest.agent_id} --role node` makes one.")
         self._discovery, self._token, self._manifest, self._calls = discovery, token, manifest, calls
         self._encode, self._is_packed = encoder(form), form == "protobuf"
         self._url = ""
@@ -168,7 +164,9 @@ class Dialler:
     def _read(self, text: str | bytes) -> ServerFrame | None:
         self._heard_at = monotonic()
         try:
-            frame = _unpacked(text) if self._is_packed else _frames().validate_json(text, extra="ignore")
+            frame = (
+                _unpacked(text) if self._is_packed else frames.reader(ServerFrame).validate_json(text, extra="ignore")
+            )
         except (ValidationError, WireError) as error:
             why = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
             _log.warning("A frame from the server was not understood: %s", why)
@@ -211,8 +209,3 @@ def _unpacked(packed: str | bytes) -> ServerFrame | None:
     if isinstance(packed, str):
         raise WireError("it is text, not Protobuf")
     return server_frame(packed)
-
-
-@cache
-def _frames() -> TypeAdapter[ServerFrame]:
-    return TypeAdapter(Annotated[ServerFrame, Field(discriminator="type")])

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import Sequence
 from contextlib import nullcontext
 
@@ -43,7 +44,7 @@ class Node:
         self._listed = None if consul is None else Listed(agent.agent_id, consul, urls)
         discovery = self._listed.discovery if self._listed else Static(urls)
         self._calls = Calls(agent.handler)
-        self._dialler = Dialler(discovery, token, manifest_of(agent), self._calls, format)
+        self._dialler = Dialler(discovery, checked_token(token, agent), manifest_of(agent), self._calls, format)
 
     async def run(self) -> None:
         """Until `stop`. Raises `ConfigError` if the server refuses the token or the manifest."""
@@ -64,6 +65,12 @@ class Node:
         manifest = manifest_of(agent)
         self._calls.use(agent.handler)
         self._dialler.announce(manifest)
+
+
+def checked_token(token: str, agent: AgentNode) -> str:
+    if not re.fullmatch(r"[!-~]+", token := token.strip()):
+        raise ConfigError(f"Give a token. `reach token issue {agent.agent_id} --role node` makes one.")
+    return token
 
 
 def manifest_of(agent: AgentNode) -> Manifest:

@@ -7,6 +7,7 @@ from http import HTTPStatus
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from agent_reach.contracts.cluster import shown
 from agent_reach.errors import ModelError
 from agent_reach.policy.faults import of_status
 
@@ -44,8 +45,7 @@ class Server:
 
     @property
     def shown(self) -> str:
-        parts = urlsplit(self.url)
-        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+        return shown(self.url)
 
     def refusal(self, status: int, said: str, retry_after: str | None = None) -> ModelError:
         """`said` is from `complaint`."""

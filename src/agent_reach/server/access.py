@@ -3,16 +3,18 @@
 import hmac
 import os
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from cachetools import TTLCache
 from pydantic import SecretStr
 
-from agent_reach.contracts.token import ADMIN, APPROVER, FRONT_END, NODE, USER, Token
+from agent_reach.contracts.token import ADMIN, APPROVER, FRONT_END, NODE, USER, Token, digest_of
 from agent_reach.contracts.user import User
+from agent_reach.errors import StoreError
 from agent_reach.server.refusals import RefusalError
-from agent_reach.store.tokens import TokenStore, digest_of
+from agent_reach.store.tokens import TokenStore
 
 VARIABLE = "REACH_API_TOKEN"
 _ADMIN = User(id="admin", roles=[ADMIN])
@@ -72,6 +74,12 @@ class Access:
     async def holds(self, principal: Principal) -> bool:
         """False once its token has expired or been revoked."""
         return await self._token(principal.digest) is not None
+
+    async def is_revoked(self, principal: Principal) -> bool:
+        """For a node, which is kept on while the store is down."""
+        with suppress(StoreError):
+            return not await self.holds(principal)
+        return False
 
     async def named(self, principal: Principal, user_id: str) -> Principal:
         """The person whom a trusted front end names, with the roles of the tokens that have been issued to them."""

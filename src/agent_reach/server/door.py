@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from fastapi import APIRouter
 from starlette.requests import HTTPConnection
@@ -39,8 +39,7 @@ class Part:
 class Door:
     center: ReachCenter
     settings: ServerSettings
-    state: str = "starting"
-    """Then `serving`, `draining` and `stopped`."""
+    state: Literal["starting", "serving", "draining", "stopped"] = "starting"
     url: str | None = None
     """Where `reach serve` listens."""
     replicas: dict[str, int] = field(default_factory=dict)
@@ -63,9 +62,16 @@ class Door:
 
     @property
     def load(self) -> int:
-        """The admitted work, and the runs that go on with nobody waiting for them."""
+        """The admitted work and the background runs; or all runs under way, if those are more.
+
+        A run that was recovered, or begun by the host's own code, is neither admitted nor in the background.
+        """
         runner = self.runtime.runner
         return max(len(self._admitted) + runner.in_background, runner.under_way)
+
+    def require_started(self) -> None:
+        if self.state in ("starting", "stopped"):
+            raise RefusalError(503, "The server has not started. Where it is mounted, enter its `lifespan`.")
 
     def require_checks(self) -> "Checks":
         if self.checks is None:

@@ -74,8 +74,7 @@ class Gate:
             return await response_to(error, as_openai=path.startswith(_OPENAI))(scope, receive, send)
 
     async def _principal(self, connection: HTTPConnection) -> Principal:
-        if self._door.state in ("starting", "stopped"):
-            raise RefusalError(503, "The server has not started. Where it is mounted, enter its `lifespan`.")
+        self._door.require_started()
         headers, access = connection.headers, self._door.access
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":

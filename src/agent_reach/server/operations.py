@@ -101,15 +101,21 @@ class Operations:
     def owns(self, run: Run) -> bool:
         return run.user is not None and run.user.id == self.user.id
 
-    async def result(self, run_id: str, wait_s: float | None = 0) -> Result:
-        """As it stands after that long, unless it ends or needs a person sooner. `None` waits for that."""
-        run = await self.record(run_id)
-        if run.result.status is not Status.RUNNING or wait_s == 0:
-            return run.result
-        try:
-            return await asyncio.wait_for(self.door.center.result(run_id), wait_s)
-        except TimeoutError:
-            return (await self.door.runtime.runs.get(run_id)).run.result
+    async def awaited(self, run_id: str, wait_s: float) -> Run:
+        """As it stands after that long, unless it ends or needs a person sooner."""
+        run, result = await self.record(run_id), None
+        if run.result.status is not Status.RUNNING or not wait_s:
+            return run
+        with suppress(TimeoutError):
+            result = await asyncio.wait_for(self.door.center.result(run_id), wait_s)
+        run = (await self.door.runtime.runs.get(run_id)).run
+        return run.model_copy(update={"result": result}) if result else run
+
+    async def ended(self, submitted: Result) -> Result:
+        """Of a run that this very call has submitted, once it ends or needs a person."""
+        is_running = submitted.status is Status.RUNNING
+        result = await self.door.center.result(submitted.run_id) if is_running else submitted
+        return self.door.runtime.runner.with_unkept(result)
 
     async def follow(self, run: Run, after: int = -1) -> AsyncGenerator[Event | dict[str, Any]]:
         """Of a run that `record` gave: its events and, for its owner, the pieces of a model's answer."""

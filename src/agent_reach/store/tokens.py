@@ -1,22 +1,16 @@
 """The tokens that open the server."""
 
-import hashlib
 import secrets
 from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, insert, or_, select
 
-from agent_reach.contracts.token import Token
+from agent_reach.contracts.token import Token, digest_of
 from agent_reach.contracts.user import User
 from agent_reach.store import tables
 from agent_reach.store.database import Database, lock
 
 _TOKENS = tables.tokens.c
-
-
-def digest_of(secret: str) -> str:
-    """A secret has 256 random bits, so a quick hash is enough."""
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 class TokenStore:
@@ -46,6 +40,13 @@ class TokenStore:
 
     async def find(self, digest: str) -> Token | None:
         return next(iter(await self._valid(_TOKENS.digest == digest)), None)
+
+    async def find_by_start(self, start: str) -> tuple[Token, str] | None:
+        """With its whole digest, which is the key that a node behind the broker signs with."""
+        wanted = _TOKENS.digest.startswith(start), _TOKENS.parent_id.is_(None), _unexpired()
+        query = select(_TOKENS.record, _TOKENS.digest).where(*wanted)
+        row = await self._database.read(lambda connection: connection.execute(query).first())
+        return (Token.model_validate_json(row.record), row.digest) if row else None
 
     async def issued(self, user_id: str | None = None) -> list[Token]:
         """The valid ones, less browsers' sessions."""

@@ -1,10 +1,9 @@
 """Frames to bytes and back."""
 
-from functools import cache
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 from google.protobuf.message import DecodeError, Message
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from agent_reach.contracts import frames
 from agent_reach.contracts.frames import PROTOCOL_VERSION, NodeFrame, ServerFrame
@@ -84,11 +83,6 @@ def _data(message: frames_pb2.NodeFrame | frames_pb2.ServerFrame) -> dict[str, A
 
 def _typed(kinds: Any, data: dict[str, Any] | None) -> Any:
     try:
-        return data and _adapter(kinds).validate_python(data)
+        return data and frames.reader(kinds).validate_python(data)
     except ValidationError as error:
         raise WireError("; ".join(problems(error)[:5])) from None
-
-
-@cache
-def _adapter(kinds: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(Annotated[kinds, Field(discriminator="type")])

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from agent_reach import AgentNode, Skill
-from agent_reach.amqp.notes import key_of
+from agent_reach.contracts.token import digest_of
 from agent_reach.node.broker import BrokerNode
 from agent_reach.wire.codec import node_frame
 from agent_reach.wire.v1.broker_pb2 import Note, Signed
@@ -44,7 +44,7 @@ async def test_with_every_message_repeated_two_replicas_work_each_call_once_and_
     assert worked == Counter(asked)
     assert len(nested) == len(seen[0]) == len(asked)
     for message in (*seen[0], *seen[1]):
-        assert not any(secret.encode() in message.body for secret in (yard.token, key_of(yard.token)))
+        assert not any(secret.encode() in message.body for secret in (yard.token, digest_of(yard.token)))
 
 
 async def test_a_handler_that_blocks_past_the_heartbeat_stays_connected_and_a_repeat_gets_the_stored_reply(yard):

@@ -1,7 +1,6 @@
 """An agent, served through RabbitMQ."""
 
 import asyncio
-import re
 
 from pydantic import ValidationError
 
@@ -11,7 +10,7 @@ from agent_reach.contracts.cluster import BrokerSettings
 from agent_reach.contracts.model import problems
 from agent_reach.errors import ConfigError
 from agent_reach.node.calls import Calls
-from agent_reach.node.node import manifest_of
+from agent_reach.node.node import checked_token, manifest_of
 from agent_reach.threads import detached
 
 _MOST_PREFETCH = 65_535
@@ -29,8 +28,7 @@ class BrokerNode:
             settings = BrokerSettings.model_validate({"url": url, "prefix": prefix})
         except ValidationError as error:
             raise ConfigError(f"RabbitMQ's {'; '.join(problems(error))}") from None
-        if not re.fullmatch(r"[!-~]+", token := token.strip()):
-            raise ConfigError(f"Give a token. `reach token issue {agent.agent_id} --role node` makes one.")
+        token = checked_token(token, agent)
         if not 1 <= prefetch <= _MOST_PREFETCH:
             raise ConfigError(f"prefetch is from 1 to {_MOST_PREFETCH:,}.")
         self._calls = Calls(agent.handler)

@@ -11,9 +11,9 @@ from cachetools import TTLCache
 
 from agent_reach.amqp import names
 from agent_reach.amqp.connection import Connection, Incoming, Tasks, acknowledge, connected, reject, unreachable
-from agent_reach.amqp.notes import key_of
 from agent_reach.contracts.cluster import BrokerSettings, shown
 from agent_reach.contracts.frames import Call, Cancel, Manifest
+from agent_reach.contracts.token import digest_of
 from agent_reach.errors import ConfigError
 from agent_reach.node.broker.session import Session
 from agent_reach.node.calls import KEPT_S, Calls
@@ -37,7 +37,7 @@ class Worker:
 
     def __init__(self, settings: BrokerSettings, token: str, manifest: Manifest, calls: Calls, prefetch: int) -> None:
         self._url, self._prefix = settings.url.get_secret_value().strip(), settings.prefix
-        self._key, self._manifest, self._calls, self._prefetch = key_of(token), manifest, calls, prefetch
+        self._key, self._manifest, self._calls, self._prefetch = digest_of(token), manifest, calls, prefetch
         self._reads = {skill.name for skill in manifest.skills if skill.effect == "read"}
         self._loop: asyncio.AbstractEventLoop | None = None
         self._session: Session | None = None

@@ -57,9 +57,8 @@ class Tasks:
 
     async def ended(self, task: Standing) -> Standing:
         """Once it ends or needs a person."""
-        if task.run.result.status is not Status.RUNNING:
-            return task
-        return await self._after(task.task_id, await self.ops.result(task.run.run_id, None))
+        result = await self.ops.ended(task.run.result)
+        return task if result is task.run.result else await self._after(task.task_id, result)
 
     async def _after(self, task_id: str, result: Result) -> Standing:
         run = await with_result(self.ops, result)

@@ -8,7 +8,8 @@ from agent_reach.contracts.agent import AgentNode
 from agent_reach.contracts.model import Model
 from agent_reach.contracts.token import ADMIN
 from agent_reach.policy.vitals import Vitals
-from agent_reach.server.api.shapes import Ops, Page, Paging
+from agent_reach.server.api.paging import Page, Paging
+from agent_reach.server.api.shapes import Ops
 from agent_reach.server.operations import Operations
 
 router = APIRouter(prefix="/v1/agents", tags=["agents"])

@@ -7,7 +7,8 @@ from fastapi import APIRouter
 from agent_reach.contracts.context import Context
 from agent_reach.contracts.model import Model
 from agent_reach.contracts.token import ADMIN
-from agent_reach.server.api.shapes import Id, Ops, Page, Paging
+from agent_reach.server.api.paging import Page, Paging
+from agent_reach.server.api.shapes import Id, Ops
 from agent_reach.server.refusals import RefusalError
 
 router = APIRouter(prefix="/v1/contexts", tags=["contexts"])

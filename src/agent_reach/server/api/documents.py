@@ -10,7 +10,8 @@ from agent_reach.contracts.knowledge import MOST_HITS, Hit, Ingested, Source
 from agent_reach.contracts.plan import new_id
 from agent_reach.contracts.token import ADMIN
 from agent_reach.knowledge.library import Knowledge
-from agent_reach.server.api.shapes import ADMIN_ONLY, BYTES, Id, Ops, Page, Paging, Words, check_file_name
+from agent_reach.server.api.paging import Page, Paging
+from agent_reach.server.api.shapes import ADMIN_ONLY, BYTES, Id, Ops, Words, check_file_name
 from agent_reach.server.refusals import RefusalError
 from agent_reach.threads import detached
 

@@ -14,7 +14,8 @@ from agent_reach.contracts.token import ADMIN, APPROVER
 from agent_reach.errors import NoSuchRunError
 from agent_reach.execution.decisions import inbox_item
 from agent_reach.execution.pins import pinned
-from agent_reach.server.api.shapes import Body, Id, Ops, Page, Paging, Words
+from agent_reach.server.api.paging import Page, Paging
+from agent_reach.server.api.shapes import Body, Id, Ops, Words
 from agent_reach.server.operations import Operations
 
 router = APIRouter(prefix="/v1", tags=["inbox"])

@@ -15,7 +15,8 @@ from agent_reach.contracts.token import ADMIN
 from agent_reach.errors import NoSuchRunError
 from agent_reach.events import Trace
 from agent_reach.gateway.permissions import denial
-from agent_reach.server.api.shapes import Body, Id, Ops, Page, Paging, Words, file_headers
+from agent_reach.server.api.paging import Page, Paging
+from agent_reach.server.api.shapes import Body, Id, Ops, Words, file_headers
 from agent_reach.server.api.streams import STREAM, streamed
 from agent_reach.server.refusals import RefusalError
 
@@ -70,7 +71,7 @@ async def submit(body: Submission, ops: Ops, idempotency_key: Annotated[Id | Non
     else:
         result = await ops.run(body.plan, body.context_id, **how)
     if body.stream:
-        return streamed(ops, await ops.record(result.run_id), -1)
+        return streamed(ops, await ops.record(result.run_id), -1, is_submitter=True)
     status = 202 if result.status is Status.RUNNING else 200
     return Response(result.model_dump_json(), status, media_type="application/json")
 
@@ -94,19 +95,16 @@ async def list_runs(
 @router.get("/runs/{run_id}")
 async def get_run(run_id: Id, ops: Ops, wait: Annotated[float, Query(ge=0, le=120)] = 0) -> RunView:
     """With `wait`, it gives a running run that many seconds to end or to need a person."""
-    result = await ops.result(run_id, wait)
-    run = await ops.record(run_id)
+    run = await ops.awaited(run_id, wait)
     about = {"request": run.request, "requester": run.user and run.user.id, "created_at": run.created_at}
-    return RunView.model_validate(dict(result) | about | {"waits_for": run.waits_for})
+    return RunView.model_validate(dict(run.result) | about | {"waits_for": run.waits_for})
 
 
 @router.get("/runs/{run_id}/events")
 async def get_events(run_id: Id, ops: Ops, paging: Paging) -> Page[Event]:
     """The masked trace."""
     await ops.record(run_id)
-    if not (after := paging.after or "-1").removeprefix("-").isdecimal() or len(after) > 9:
-        raise RefusalError(422, "That is no cursor. Give the `next` of the page before.")
-    events = (await ops.door.runtime.runs.progress(run_id, int(after), paging.limit + 1))[1]
+    events = (await ops.door.runtime.runs.progress(run_id, paging.seq, paging.limit + 1))[1]
     return paging.page(events, lambda event: str(event.seq))
 
 

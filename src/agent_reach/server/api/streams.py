@@ -16,11 +16,11 @@ STREAM: dict[str, Any] = {"content": {"text/event-stream": {}}}
 _SEND_TIMEOUT_S = 30
 
 
-def streamed(ops: Operations, run: Run, after: int) -> EventSourceResponse:
-    return EventSourceResponse(_messages(ops, run, after), send_timeout=_SEND_TIMEOUT_S)
+def streamed(ops: Operations, run: Run, after: int, *, is_submitter: bool = False) -> EventSourceResponse:
+    return EventSourceResponse(_messages(ops, run, after, is_submitter=is_submitter), send_timeout=_SEND_TIMEOUT_S)
 
 
-async def _messages(ops: Operations, run: Run, after: int) -> AsyncIterator[dict[str, str]]:
+async def _messages(ops: Operations, run: Run, after: int, *, is_submitter: bool) -> AsyncIterator[dict[str, str]]:
     yield {"event": "run", "data": run.result.model_dump_json(include={"run_id", "trace_id", "context_id"})}
     try:
         async with aclosing(ops.follow(run, after)) as items:
@@ -29,6 +29,8 @@ async def _messages(ops: Operations, run: Run, after: int) -> AsyncIterator[dict
                     yield {"event": "trace", "id": str(item.seq), "data": item.model_dump_json()}
                 else:
                     yield {"event": "text", "data": json.dumps(item, ensure_ascii=False)}
-        yield {"event": "result", "data": (await ops.door.runtime.runs.get(run.run_id)).run.result.model_dump_json()}
+        result = (await ops.door.runtime.runs.get(run.run_id)).run.result
+        result = ops.door.runtime.runner.with_unkept(result) if is_submitter else result
+        yield {"event": "result", "data": result.model_dump_json()}
     except ReachError as error:
         yield {"event": "problem", "data": json.dumps({"detail": str(error)}, ensure_ascii=False)}

@@ -1,6 +1,5 @@
 """Whose note it is."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 from cachetools import LRUCache
@@ -10,16 +9,13 @@ from agent_reach.amqp.notes import KEY_ID_DIGITS, verified
 from agent_reach.contracts.envelope import Reply
 from agent_reach.contracts.frames import NodeFrame, Replied
 from agent_reach.contracts.token import NODE
-from agent_reach.errors import StoreError
 from agent_reach.server.access import Principal
 from agent_reach.server.door import Door
 from agent_reach.server.nodes.reading import BreachError, check_values, typed, unpacked
-from agent_reach.store.node_keys import key_beginning
 from agent_reach.wire import WireError
 from agent_reach.wire.codec import parse
 from agent_reach.wire.v1.broker_pb2 import Note, Signed
 
-REVOKED = "Its token has expired or been revoked."
 _MOST_KNOWN = 10_000
 
 
@@ -59,11 +55,6 @@ class Keyring:
         self._known[message.key_id] = sender
         return Letter(sender, note)
 
-    async def holds(self, sender: Principal) -> bool:
-        with suppress(StoreError):  # a store that is down has revoked nothing
-            return await self._door.access.holds(sender)
-        return True
-
     def frame_in(self, letter: Letter) -> NodeFrame | None:
         """Within the limits of a WebSocket's frames. A reply that cannot be used ends only its own call."""
         data, settings = None, self._door.settings
@@ -78,7 +69,5 @@ class Keyring:
             return Replied(message_id=message_id[:200], reply=Reply.unknown(f"its reply cannot be used: {error}"))
 
     async def _find(self, key_id: str) -> Principal | None:
-        database = self._door.runtime.database
-        key = await key_beginning(database, key_id) if names.is_id(key_id, KEY_ID_DIGITS) else None
-        token = await self._door.access.tokens.find(key) if key else None
-        return Principal(token.user, token, key) if key and token else None
+        found = await self._door.access.tokens.find_by_start(key_id) if names.is_id(key_id, KEY_ID_DIGITS) else None
+        return found and Principal(found[0].user, *found)

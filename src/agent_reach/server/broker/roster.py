@@ -13,9 +13,9 @@ from agent_reach.amqp import names
 from agent_reach.contracts import frames
 from agent_reach.contracts.frames import Manifest, ServerFrame
 from agent_reach.server.access import Principal
-from agent_reach.server.broker.keyring import REVOKED, Keyring, Letter
+from agent_reach.server.broker.keyring import Letter
 from agent_reach.server.door import Door
-from agent_reach.server.nodes.reading import BreachError, check_values, unpacked
+from agent_reach.server.nodes.reading import REVOKED, BreachError, check_values, unpacked
 from agent_reach.server.nodes.replicas import Replica, Way
 from agent_reach.server.nodes.vetting import vetted
 from agent_reach.wire.v1.broker_pb2 import STAGE_GREETING, STAGE_SERVING
@@ -41,12 +41,11 @@ class Roster:
     def __init__(
         self,
         door: Door,
-        keyring: Keyring,
         way_to: Callable[[str, Manifest], Way],
         tell: Callable[[str, ServerFrame], None],
         on_departure: Callable[[str], None],
     ) -> None:
-        self._door, self._keyring, self._settings = door, keyring, door.settings.nodes
+        self._door, self._settings = door, door.settings.nodes
         self._way_to, self._tell, self._on_departure = way_to, tell, on_departure
         self._entries: dict[Node, _Entry] = {}
         self._dead: TTLCache[Node, bool] = TTLCache(_MOST_DEAD, _DEAD_S)
@@ -88,14 +87,13 @@ class Roster:
 
     async def _hear(self, letter: Letter) -> None:
         node, stage = letter.node, letter.note.presence.stage
-        if not await self._keyring.holds(letter.sender):
+        if await self._door.access.is_revoked(letter.sender):
             raise BreachError("forbidden", REVOKED)
         entry = self._entries.get(node) or await self._vetted(letter)
         self._entries[node], entry.heard_at = entry, monotonic()
         self._dead.pop(node, None)
         if stage == STAGE_GREETING:
-            told = self._settings.model_dump(include={"heartbeat_s", "frame_bytes"})
-            self._tell(node[1], frames.Welcome(protocol_version=frames.PROTOCOL_VERSION, **told))
+            self._tell(node[1], self._settings.welcome())
         elif stage != STAGE_SERVING:
             await self._leave(entry)
             self._on_departure(node[0])
@@ -115,9 +113,9 @@ class Roster:
         return _Entry(letter.sender, manifest, names.group(letter.agent_id, presence.group))
 
     async def _is_allowed(self, node: Node, sender: Principal) -> bool:
-        if not (holds := await self._keyring.holds(sender)):
+        if is_revoked := await self._door.access.is_revoked(sender):
             await self.expel(node, BreachError("forbidden", REVOKED))
-        return holds
+        return not is_revoked
 
     async def _bury(self, node: Node, *, for_certain: bool, for_good: bool = False) -> None:
         self._dead[node] = for_certain or self._dead.get(node, False)

@@ -16,18 +16,18 @@ from agent_reach.contracts.frames import Call, Manifest, ServerFrame
 from agent_reach.dispatch.transport import Host, UnsentError
 from agent_reach.errors import StoreError
 from agent_reach.server.broker.dead_letters import DeadLetters
-from agent_reach.server.broker.keyring import REVOKED, Keyring, Letter
+from agent_reach.server.broker.keyring import Keyring, Letter
 from agent_reach.server.broker.roster import Roster
 from agent_reach.server.broker.sending import Post, Sending
 from agent_reach.server.door import Door
-from agent_reach.server.nodes.reading import BreachError
+from agent_reach.server.nodes.link import ENDED, unforged
+from agent_reach.server.nodes.reading import REVOKED, BreachError
 from agent_reach.store.claims import ClaimStore, Ruling
 from agent_reach.wire.codec import encode
 from agent_reach.wire.v1.broker_pb2 import Verdict
 
 _PREFETCH = 32
 _STORE_PAUSE_S = 1
-_ENDED = Reply.failed("the call that this handler was serving has ended")
 _log = logging.getLogger("agent_reach")
 
 
@@ -36,9 +36,9 @@ class Switchboard:
         self, door: Door, connection: Connection, keyring: Keyring, claims: ClaimStore, withdrawals: Tasks
     ) -> None:
         self._connection, self._keyring, self._claims, self._tasks = connection, keyring, claims, Tasks()
-        self._roster = Roster(door, keyring, lambda *to: _Group(self, *to), self._tell, self._stir)
+        self._roster = Roster(door, lambda *to: _Group(self, *to), self._tell, self._stir)
         self._post = Post(uuid4().hex, connection, self._roster, claims, withdrawals, door.settings.nodes.frame_bytes)
-        self._dead_letters = DeadLetters(door)
+        self._access, self._dead_letters = door.access, DeadLetters(door)
         self.sendings: dict[str, Sending] = {}
         self._inbound: asyncio.Queue[Incoming] = asyncio.Queue()
         self._news: asyncio.Queue[Letter] = asyncio.Queue()
@@ -120,7 +120,7 @@ class Switchboard:
         elif sending and not self._roster.is_dead(letter.node):
             await sending.serve(letter.note.node_id, frame)
         elif not isinstance(frame, frames.Traced):
-            self._tell(letter.note.node_id, frames.Response(request_id=frame.request_id, reply=_ENDED))
+            self._tell(letter.note.node_id, frames.Response(request_id=frame.request_id, reply=ENDED))
 
     async def _keep(self, message: Incoming) -> None:
         """A claim on a write, or its reply. Any server takes these, whichever made the call."""
@@ -131,8 +131,7 @@ class Switchboard:
             elif letter and letter.note.HasField("frame"):
                 with suppress(BreachError):
                     if isinstance(frame := self._keyring.frame_in(letter), frames.Replied):
-                        reply = frame.reply.model_copy(update={"fallback": None, "stale_s": None})
-                        await self._claims.answer(frame.message_id, letter.agent_id, reply)
+                        await self._claims.answer(frame.message_id, letter.agent_id, unforged(frame.reply))
         except StoreError:
             await asyncio.sleep(_STORE_PAUSE_S)
             return await reject(message, requeue=True)
@@ -140,7 +139,7 @@ class Switchboard:
 
     async def _rule(self, letter: Letter, *, is_stored: bool) -> None:
         claim, node_id = letter.note.claim, letter.note.node_id
-        if not await self._keyring.holds(letter.sender):
+        if await self._access.is_revoked(letter.sender):
             return await self._roster.expel(letter.node, BreachError("forbidden", REVOKED))
         if self._roster.is_dead(letter.node) or not (names.is_id(claim.ticket) and names.is_id(claim.digest, 64)):
             return None

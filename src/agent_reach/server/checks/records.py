@@ -13,7 +13,8 @@ from agent_reach.contracts.result import Status
 from agent_reach.contracts.run import Run
 from agent_reach.contracts.token import ADMIN, APPROVER
 from agent_reach.errors import NoSuchRunError, RunError
-from agent_reach.server.api.shapes import BYTES, Body, Id, Ops, Page, Paging, Words, file_headers
+from agent_reach.server.api.paging import Page, Paging
+from agent_reach.server.api.shapes import BYTES, Body, Id, Ops, Words, file_headers
 from agent_reach.server.checks.arrivals import taken_in
 from agent_reach.server.checks.regulations import Version
 from agent_reach.server.operations import Operations

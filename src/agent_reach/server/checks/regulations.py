@@ -7,7 +7,8 @@ from fastapi import APIRouter, Query, Request
 from agent_reach.contracts.compliance import Regulation
 from agent_reach.contracts.model import Language, Model
 from agent_reach.contracts.token import APPROVER
-from agent_reach.server.api.shapes import BYTES, Id, Ops, Page, Paging
+from agent_reach.server.api.paging import Page, Paging
+from agent_reach.server.api.shapes import BYTES, Id, Ops
 from agent_reach.server.checks.arrivals import taken_in
 from agent_reach.store.regulations import Found
 

@@ -83,7 +83,8 @@ class Call:
     async def _begin(self) -> Result:
         if self.params.name == RESULT:
             given = self._arguments(OF_A_RUN)
-            return await self.ops.result((await own_run(self.ops, given["run_id"])).run_id, given.get("wait_s", 0))
+            run = await own_run(self.ops, given["run_id"])
+            return (await self.ops.awaited(run.run_id, given.get("wait_s", 0))).result
         if self.params.name == ASK:
             given = self._arguments(IN_WORDS)
             return await self.ops.ask(given["request"], given.get("context_id"))

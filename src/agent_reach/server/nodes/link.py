@@ -26,7 +26,13 @@ from agent_reach.server.nodes.reading import BreachError
 
 _MOST_REQUESTS = 1000
 """Of one call, trace events included."""
-_ENDED = Reply.failed("the call that this handler was serving has ended")
+ENDED = Reply.failed("the call that this handler was serving has ended")
+
+
+def unforged(reply: Reply) -> Reply:
+    """Without what only dispatch may say of a reply."""
+    is_forged = reply.fallback is not None or reply.stale_s is not None
+    return reply.model_copy(update={"fallback": None, "stale_s": None}) if is_forged else reply
 
 
 class Socket(Protocol):
@@ -84,16 +90,13 @@ class Link:
     def settle(self, message_id: str, reply: Reply) -> None:
         """A reply that comes late, twice, or for another connection's call is dropped."""
         if (pending := self._pending.get(message_id)) and not pending.reply.done():
-            is_forged = reply.fallback is not None or reply.stale_s is not None  # these are for dispatch to say
-            pending.reply.set_result(
-                reply.model_copy(update={"fallback": None, "stale_s": None}) if is_forged else reply
-            )
+            pending.reply.set_result(unforged(reply))
 
     async def serve(self, request: Request | Traced) -> None:
         pending = self._pending.get(request.message_id)
         if pending is None or pending.reply.done():
             if not isinstance(request, Traced):
-                await self.tell(Response(request_id=request.request_id, reply=_ENDED))
+                await self.tell(Response(request_id=request.request_id, reply=ENDED))
             return
         pending.requests += 1
         if pending.requests > _MOST_REQUESTS:

@@ -1,15 +1,16 @@
 """A node's frame, read within the limits."""
 
-from functools import cache
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import ValidationError
 from pydantic_core import from_json
 
-from agent_reach.contracts.frames import ErrorCode, NodeFrame, is_larger
+from agent_reach.contracts.frames import ErrorCode, NodeFrame, is_larger, reader
 from agent_reach.contracts.model import problems
 from agent_reach.contracts.values import as_json, is_deeper
 from agent_reach.wire import WireError
+
+REVOKED = "Its token has expired or been revoked."
 
 
 class BreachError(Exception):
@@ -64,11 +65,7 @@ def check_values(data: dict[str, Any], nesting: int) -> None:
 
 def typed(data: dict[str, Any], code: ErrorCode = "bad_frame") -> NodeFrame:
     try:
-        return _frames().validate_python(data)
+        frame: NodeFrame = reader(NodeFrame).validate_python(data)
     except ValidationError as error:
         raise BreachError(code, "; ".join(problems(error)[:5])) from None
-
-
-@cache
-def _frames() -> TypeAdapter[NodeFrame]:
-    return TypeAdapter(Annotated[NodeFrame, Field(discriminator="type")])
+    return frame

@@ -10,12 +10,11 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from agent_reach.contracts import frames
 from agent_reach.contracts.envelope import Reply
-from agent_reach.errors import StoreError
 from agent_reach.server.access import Principal
 from agent_reach.server.door import Door
 from agent_reach.server.nodes.fleet import Fleet
 from agent_reach.server.nodes.link import Link
-from agent_reach.server.nodes.reading import BreachError, check_values, decoded, typed, unpacked
+from agent_reach.server.nodes.reading import REVOKED, BreachError, check_values, decoded, typed, unpacked
 from agent_reach.server.nodes.replicas import Replica
 from agent_reach.server.nodes.vetting import vetted
 from agent_reach.wire import SUBPROTOCOL, encoder
@@ -104,8 +103,7 @@ class Session:
             raise BreachError("bad_frame", "The first frame must be a `hello`.")
         check_values(data, self._door.settings.limits.nesting)
         await self._adopt(data)
-        told = self._settings.model_dump(include={"heartbeat_s", "frame_bytes"})
-        await self._link.tell(frames.Welcome(protocol_version=frames.PROTOCOL_VERSION, **told))
+        await self._link.tell(self._settings.welcome())
 
     async def _adopt(self, data: dict[str, Any]) -> None:
         self._count_announcement()
@@ -149,13 +147,12 @@ class Session:
             if not await self._fleet.was_issued(self._principal.token.token_id):
                 await self._is_allowed()
         if self._is_revoked:
-            raise BreachError("forbidden", "Its token has expired or been revoked.")
+            raise BreachError("forbidden", REVOKED)
 
     async def _is_allowed(self) -> bool:
-        with suppress(StoreError):  # a store that is down has revoked nothing
-            if not await self._door.access.holds(self._principal):
-                self._is_revoked = True
-                await self._leave()
+        if await self._door.access.is_revoked(self._principal):
+            self._is_revoked = True
+            await self._leave()
         return not self._is_revoked
 
     async def _leave(self) -> None:

@@ -63,8 +63,7 @@ class Flow:
         return is_agent or await self._door.access.is_reserved(user_id)
 
     def _base(self, request: Request) -> str:
-        if self._door.state in ("starting", "stopped"):
-            raise RefusalError(503, "The server has not started. Where it is mounted, enter its `lifespan`.")
+        self._door.require_started()
         return self._door.base_url(request) or ""
 
     @contextmanager

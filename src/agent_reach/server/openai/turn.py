@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from agent_reach.contracts.result import Result, Status
+from agent_reach.contracts.result import Result
 from agent_reach.contracts.run import Run
 from agent_reach.errors import NoSuchRunError
 from agent_reach.server.conversation import (
@@ -37,18 +37,13 @@ class Turn:
         if self._order and (run := await self._own(self._order[0])):
             return await obey(self.ops, run, self._order[1])
         last = await self._own(self._marks[-1]) if self._marks else None
-        services = self.ops.door.runtime.services
-        # Only a run in the background gives a model's words as they come, but its result is then read from the store.
-        follows = (
-            streamed and bool(services.models.tiers) and all(o.skill.keep for o in services.registry().every_offer)
-        )
+        # Only a run in the background gives a model's words as they come.
+        follows = streamed and bool(self.ops.door.runtime.services.models.tiers)
         context_id = last.result.context_id if last else None
         return await self.ops.ask(self.dialogue[-1].text, context_id, key=key, background="here" if follows else False)
 
     async def answer(self, result: Result) -> Answer:
-        if result.status is Status.RUNNING and not self.is_command:
-            result = await self.ops.result(result.run_id, None)
-        run = await with_result(self.ops, result)
+        run = await with_result(self.ops, result if self.is_command else await self.ops.ended(result))
         text = _verbatim(run.result.final_answer) if run.waits_for == "approval" else run.result.final_answer
         paragraphs = [text, *self._files(run), *self._next_steps(run), str(Mark.of(run))]
         return Answer("\n\n".join(paragraphs), run.result)

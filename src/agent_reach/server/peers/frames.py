@@ -1,9 +1,6 @@
 """What servers say to each other. The one that holds the node speaks as that node would, and has two frames more."""
 
-from functools import cache
-from typing import Annotated, Literal
-
-from pydantic import Field, TypeAdapter
+from typing import Literal
 
 from agent_reach.contracts.frames import Call, Cancel, Replied, Request, Response, Traced
 from agent_reach.contracts.model import Model
@@ -33,13 +30,3 @@ class Lost(Model):
 
 FromCaller = Roll | Call | Cancel | Response
 FromHolder = Present | Lost | Replied | Request | Traced
-
-
-@cache
-def from_caller() -> TypeAdapter[FromCaller]:
-    return TypeAdapter(Annotated[FromCaller, Field(discriminator="type")])
-
-
-@cache
-def from_holder() -> TypeAdapter[FromHolder]:
-    return TypeAdapter(Annotated[FromHolder, Field(discriminator="type")])

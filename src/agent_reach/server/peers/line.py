@@ -10,10 +10,10 @@ from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import ConnectionClosed
 
 from agent_reach.contracts.envelope import Reply
-from agent_reach.contracts.frames import Call, Replied
+from agent_reach.contracts.frames import Call, Replied, reader
 from agent_reach.dispatch.transport import CutOffError, Host, UnsentError
 from agent_reach.server.nodes.link import Link
-from agent_reach.server.peers.frames import Lost, Present, Roll, from_holder
+from agent_reach.server.peers.frames import FromHolder, Lost, Present, Roll
 
 _ROLL = Roll().model_dump_json()
 _ANSWER_S = 3
@@ -72,7 +72,7 @@ class Line:
     async def read(self) -> None:
         """Until the connection ends."""
         async for text in self._socket:
-            frame = from_holder().validate_json(text)
+            frame: FromHolder = reader(FromHolder).validate_json(text)
             if isinstance(frame, Present):
                 self._note(frame.replicas)
                 if not (answered := self._rolls.popleft()).done():

@@ -10,12 +10,12 @@ from pydantic import ValidationError
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from agent_reach.contracts.envelope import Reply
-from agent_reach.contracts.frames import Call, Cancel, Manifest, Replied, Request, Response, Traced
+from agent_reach.contracts.frames import Call, Manifest, Replied, Request, Response, Traced, reader
 from agent_reach.contracts.plan import new_id
 from agent_reach.dispatch.transport import CutOffError, UnsentError
 from agent_reach.errors import StoreError
 from agent_reach.server.door import Door
-from agent_reach.server.peers.frames import FromHolder, Lost, Present, Roll, from_caller
+from agent_reach.server.peers.frames import FromCaller, FromHolder, Lost, Present, Roll
 
 _GONE = Reply.failed("the connection to the server that made this call was lost")
 _log = logging.getLogger("agent_reach")
@@ -90,7 +90,7 @@ class Relay:
                 while True:
                     async with asyncio.timeout(self._door.center.settings.cluster.takeover_s):
                         text = await socket.receive_text()
-                    self._take(caller, from_caller().validate_json(text))
+                    self._take(caller, reader(FromCaller).validate_json(text))
         except ValidationError:
             _log.warning("Another server sent a frame that this one cannot read. Upgrade whichever is older.")
         finally:
@@ -106,7 +106,7 @@ class Relay:
         """While it drains, only for as long as its own runs keep it up anyway."""
         return self._door.state == "serving" or (self._door.state == "draining" and self._door.load > 0)
 
-    def _take(self, caller: _Caller, frame: Roll | Call | Cancel | Response) -> None:
+    def _take(self, caller: _Caller, frame: FromCaller) -> None:
         if isinstance(frame, Roll):
             offered, replicas = self.offered() if self._is_open else {}, self._door.fleet.replicas
             caller.tell(Present(replicas={one.digest: len(replicas[name].own) for name, one in offered.items()}))
