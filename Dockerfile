@@ -2,7 +2,7 @@
 FROM python:3.11-slim-bookworm AS build
 RUN pip install --no-cache-dir 'uv>=0.13,<0.14'
 ENV UV_PROJECT_ENVIRONMENT=/opt/reach UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1 UV_PYTHON_DOWNLOADS=never
-ARG EXTRAS="--extra server --extra postgres --extra redis --extra rabbitmq --extra otel --extra mcp --extra a2a"
+ARG EXTRAS="--extra server --extra postgres --extra redis --extra rabbitmq --extra otel --extra mcp --extra a2a --extra compliance"
 WORKDIR /source
 COPY pyproject.toml uv.lock ./
 RUN uv sync --locked --no-dev --no-install-project $EXTRAS
@@ -15,6 +15,9 @@ RUN /opt/reach/bin/reach init /shop
 COPY deploy/shop /shop
 
 FROM python:3.11-slim-bookworm
+# Reports in Chinese embed this font.
+RUN apt-get update && apt-get install --yes --no-install-recommends fonts-wqy-microhei \
+    && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --user-group --create-home reach \
     && install -d -o reach -g reach /project/.reach /shop-data
 COPY --from=build /opt/reach /opt/reach

@@ -93,7 +93,7 @@ def agent_named(target):
 def test_the_image_installs_the_lock_file_with_extras_that_exist():
     extras = set(re.findall(r"--extra ([\w-]+)", " ".join(instructions("ARG"))))
     offered = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
-    assert {"server", "postgres", "redis", "rabbitmq"} <= extras <= set(offered)
+    assert {"server", "postgres", "redis", "rabbitmq", "compliance"} <= extras <= set(offered)
     syncs = [line.split() for line in instructions("RUN") if line.startswith("uv sync")]
     assert [{"--locked", "--no-dev", "$EXTRAS"} <= set(words) for words in syncs] == [True, True]
 
