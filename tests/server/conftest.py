@@ -70,7 +70,8 @@ class Running:
     async def client(self, user_id="ann", *roles):
         """With no `user_id`, it has no token."""
         headers = {"Authorization": f"Bearer {await self.token(user_id, *roles)}"} if user_id else {}
-        client = httpx2.AsyncClient(base_url=self.url, headers=headers, timeout=120, trust_env=False)
+        # It is plain HTTP, and with `verify` each client would load every CA.
+        client = httpx2.AsyncClient(base_url=self.url, headers=headers, timeout=120, trust_env=False, verify=False)
         return await self.stack.enter_async_context(client)
 
 
