@@ -8,6 +8,7 @@ import pytest
 from agent_reach import ComplianceError, ReachCenter, RunError, User
 from agent_reach.checks import Checks
 from agent_reach.compliance import checker
+from agent_reach.compliance.contract import from_payload
 from agent_reach.contracts.compliance import CheckRequest, CheckResult, Extracted, Requirement
 from agent_reach.contracts.page import Box, Line, Mark, Reading
 from agent_reach.errors import NoSuchRunError, NotAllowedError
@@ -152,3 +153,25 @@ async def test_a_record_that_has_gone_from_the_store_is_not_kept_as_broken(check
         with pytest.raises(ComplianceError, match="removed from the store"):
             await checks.finished(await checks.submit(pdf, regulation))
     assert (await checks.finished(await checks.submit(pdf, regulation))).verdict == "pass"
+
+
+async def test_a_record_that_was_forgotten_can_be_checked_again(center, checks, tmp_path):
+    pdf, regulation = record(tmp_path / "a.pdf", GOOD), await checks.regulation(rules(tmp_path / "r.json"))
+    await checks.finished(await checks.submit(pdf, regulation, ANN))
+    await center.forget(user=ANN)
+    again = await checks.finished(await checks.submit(pdf, regulation, ANN))
+    assert (again.verdict, await checks.store.latest(5, None, None)) == ("pass", [again])
+
+
+async def test_two_people_who_check_one_record_at_once_have_it_read_once(checks, reads, tmp_path):
+    pdf, regulation = record(tmp_path / "a.pdf", GOOD), await checks.regulation(rules(tmp_path / "r.json"))
+    begun = await asyncio.gather(*(checks.submit(pdf, regulation, by) for by in (ANN, BOB)))
+    assert [(await checks.finished(one)).verdict for one in begun] == ["pass", "pass"]
+    assert reads == [(1, False)]
+
+
+def test_a_checker_can_neither_settle_a_review_nor_name_an_impossible_page():
+    said = {"clause_id": "1", "required_element": "date", "status": "pass"}
+    assert from_payload(CheckResult, said | {"decided_by": "ann", "of_a_later_version": 1}) == CheckResult(**said)
+    with pytest.raises(ValueError, match="out of range"):
+        from_payload(CheckResult, said | {"evidence_page": -1})

@@ -43,7 +43,7 @@ class Checks:
     """`async with Checks.on(center) as checks`. Bad input raises `ComplianceError`."""
 
     def __init__(self, center: ReachCenter, settings: ComplianceSettings) -> None:
-        database, runs = center.runtime.listing.database, center.runtime.runs
+        database, runs = center.runtime.database, center.runtime.runs
         self._center, self._settings = center, settings
         self.store, self.regulations = CheckStore(database), RegulationStore(database)
         self._records = Records(database, _PAGES_AT_ONCE[settings.checkers])
@@ -101,6 +101,9 @@ class Checks:
             result = await self._center.run(plan, user=user, idempotency_key=check.check_id, background="here")
             if not result.recorded:
                 raise StoreError(result.final_answer)
+            if not result.context_id and not check.is_complete:  # its run was erased, and only the key is left
+                await self.store.discard(check.check_id)
+                continue
             is_sound = all(one.status != "error" for one in check.results)
             if check.run_id is None or result.status is Status.RUNNING or (result.status is Status.DONE and is_sound):
                 break
@@ -153,13 +156,9 @@ class Checks:
 
         readings = await self._records.readings.get(check.record, numbers, precise=False)
         async with self._records.papers.copy(check.record) as path:
-
-            def upright(number: int) -> Any:
-                image = picture(path, number, readings[number].angle if number in readings else 0, _PICTURE_DPI)
-                image.info["dpi"] = (_PICTURE_DPI, _PICTURE_DPI)
-                return image
-
-            yield upright
+            yield lambda number: picture(
+                path, number, readings[number].angle if number in readings else 0, _PICTURE_DPI
+            )
 
     async def _await_checker(self) -> None:
         for _ in range(int(_CHECKER_WAIT_S / _GLANCE_S)):

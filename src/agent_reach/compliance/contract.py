@@ -20,14 +20,19 @@ _A_PERSONS = {"decided_by", "decided_at", "comment"}
 
 def as_payload(model: CheckRequest | CheckResult) -> dict[str, Any]:
     """Its fields by name, so that a trace can be read."""
-    fill(message := getattr(compliance_pb2, type(model).__name__)(), model.model_dump(mode="json", exclude=_A_PERSONS))
-    return plain(message)
+    return plain(_message(model))
 
 
 def from_payload(kind: type[M], payload: Mapping[str, Any]) -> M:
     """Fields that this version does not know are left out."""
-    model = kind.model_validate(payload, extra="ignore")
-    return kind.model_validate(as_payload(model))
+    model = kind.model_validate({key: payload[key] for key in payload.keys() - _A_PERSONS}, extra="ignore")
+    _message(model)  # refuses what the message cannot hold, such as a negative page
+    return model
+
+
+def _message(model: CheckRequest | CheckResult) -> Any:
+    fill(message := getattr(compliance_pb2, type(model).__name__)(), model.model_dump(mode="json", exclude=_A_PERSONS))
+    return message
 
 
 def packed(readings: Iterable[Reading]) -> str:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from agent_reach import pages
 from agent_reach.compliance.contract import PART, unpacked
-from agent_reach.compliance.once import Once
 from agent_reach.contracts.compliance import Check, PageCounts
 from agent_reach.contracts.page import Reading
 from agent_reach.errors import CallError, ComplianceError
@@ -21,7 +21,7 @@ from agent_reach.threads import detached
 class Records:
     def __init__(self, database: Database, at_once: int) -> None:
         self.papers, self.readings = PaperStore(database), ReadingStore(database, str(pages.VERSION))
-        self._once: Once[None] = Once(1)
+        self._turns: WeakValueDictionary[tuple[str, bool, int], asyncio.Lock] = WeakValueDictionary()
         self._places = asyncio.Semaphore(at_once)
 
     async def read(self, reach: Any, check: Check, numbers: Sequence[int], *, precise: bool) -> list[str]:
@@ -31,8 +31,7 @@ class Records:
             if not (unread := set(part) - (await self.readings.get(check.record, part, precise=precise)).keys()):
                 continue
             async with self.papers.copy(check.record) as path:
-                one = partial(self._read_one, reach, check.record, path, precise)
-                turns = (self._once((check.check_id, precise, n), partial(one, n)) for n in sorted(unread))
+                turns = (self._read_one(reach, check.record, path, precise, number) for number in sorted(unread))
                 ends = await asyncio.gather(*turns, return_exceptions=True)
             for end in ends:
                 if isinstance(end, BaseException) and not isinstance(end, CallError):
@@ -47,7 +46,8 @@ class Records:
             raise ComplianceError(f"page {min(unread)} has not been read")
         return [found[number] for number in numbers]
 
-    async def counts(self, check: Check, numbers: Sequence[int]) -> PageCounts:
+    async def counts(self, check: Check) -> PageCounts:
+        numbers = range(1, check.pages.total + 1)
         by_ocr, blank, unreadable = 0, 0, []
         for start in range(0, len(numbers), PART):
             for reading in await self.known(check, numbers[start : start + PART], False):
@@ -58,7 +58,7 @@ class Records:
     async def _read_one(self, reach: Any, digest: str, path: Path, precise: bool, number: int) -> None:
         from agent_reach.pages.pdf import page_alone
 
-        async with self._places:
+        async with self._turns.setdefault((digest, precise, number), asyncio.Lock()), self._places:
             if await self.readings.get(digest, [number], precise=precise):
                 return
             try:

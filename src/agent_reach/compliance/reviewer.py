@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from agent_reach.compliance.contract import BYTES, as_payload, from_payload, packed
+from agent_reach.compliance.once import Once
 from agent_reach.compliance.record import Records
 from agent_reach.compliance.reviews import Reviews, tally
 from agent_reach.contracts.agent import AgentNode
@@ -61,6 +63,8 @@ class Reviewer:
         self._checks, self._records, self._regulations, self._reviews = checks, records, regulations, reviews
         self._rule_files = rule_files
         self._judging = asyncio.Semaphore(8)
+        self._under_way: Once[Check] = Once(8)
+        """For their records and requirements, which an id stands for. Their results are not kept up to date."""
 
     @property
     def node(self) -> AgentNode:
@@ -77,16 +81,16 @@ class Reviewer:
     async def _handle(self, skill: str, reach: Any, payload: dict[str, Any]) -> dict[str, Any]:
         if skill == "review_regulation":
             return await self._review(reach, payload["digest"], payload["name"])
-        check = await self._checks.get(payload["check_id"])
+        if skill == "conclude_check":
+            return await self._conclude(await self._checks.get(payload["check_id"]))
+        check = await self._under_way(payload["check_id"], partial(self._checks.get, payload["check_id"]))
         if skill == "record_pages":
             return {"readings": packed(await self._records.known(check, payload["numbers"], payload["precise"]))}
-        if skill == "conclude_check":
-            return await self._conclude(check)
         numbers = range(payload["first"], payload["last"] + 1)
         if skill == "read_record":
             if faults := await self._records.read(reach, check, numbers, precise=False):
                 raise ComplianceError(faults[0])
-            return (await self._records.counts(check, numbers)).model_dump() | {"last": numbers[-1]}
+            return {"last": numbers[-1]}
         return {"results": [await self._verdict(reach, check, number - 1) for number in numbers], "last": numbers[-1]}
 
     async def _review(self, reach: Any, digest: str, name: str) -> dict[str, Any]:
@@ -125,6 +129,6 @@ class Reviewer:
         return CheckResult(**names, status="error", reason=reason, error_message=faults[0])
 
     async def _conclude(self, check: Check) -> dict[str, Any]:
-        await self._checks.note_pages(check, await self._records.counts(check, range(1, check.pages.total + 1)))
+        await self._checks.note_pages(check, await self._records.counts(check))
         await self._reviews.open(check)
         return {"check_id": check.check_id, "verdict": check.verdict, "answer": tally(check)}

@@ -38,9 +38,6 @@ class Reviews:
         request = words(language, "checks")["review"].format(record=check.record_name, regulation=check.regulation.name)
         ids = {"run_id": new_id(), "trace_id": new_id(), "context_id": new_id()}
         result = Result.model_validate({"status": Status.NEEDS_INPUT, "final_answer": tally(check), **ids})
-        trace = Trace(result.run_id, result.trace_id)
-        trace.emit("request", {"text": request, "context_id": result.context_id, "user": check.user_id})
-        trace.emit("result", {"status": result.status.value, "answer": result.final_answer})
         run = Run(
             request=request,
             language=language,
@@ -51,6 +48,8 @@ class Reviews:
             waits_for="review",
             opens_context=True,
         )
+        trace = Trace.opening(run)
+        trace.note_result(run)
         with suppress(ResubmittedError):
             await self.runs.save(
                 run, trace.drain(), None, partial(note_review, check_id=check.check_id, run_id=run.run_id)
@@ -75,12 +74,12 @@ class Reviews:
         result = results[number - 1].model_copy(update={"status": "pass" if passed else "fail", **decided})
         results[number - 1] = result
         check = check.model_copy(update={"results": results})
-        run, trace = run.but(final_answer=tally(check)), Trace(run.run_id, run.result.trace_id)
+        run, trace = run.but(final_answer=tally(check)), Trace.of(run)
         told = {"by": by.id, "reason": comment or None, "clause_id": result.clause_id, "status": result.status}
         trace.emit("decision", {"decision": "reviewed", **told})
         if not check.unsettled:
             run = run.but(status=Status.DONE, waits_for=None)
-            trace.emit("result", {"status": Status.DONE.value, "answer": run.result.final_answer})
+            trace.note_result(run)
         also = partial(overrule, check_id=check.check_id, position=number - 1, result=result)
         await self.runs.save(run, trace.drain(), None, also)
         return check

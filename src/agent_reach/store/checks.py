@@ -100,6 +100,10 @@ class CheckStore:
         change = update(checks).filter_by(check_id=check_id).values(run_id=run_id)
         await self.database.write(lambda connection: connection.execute(change))
 
+    async def discard(self, check_id: str) -> None:
+        """One that will never run. Its record stays."""
+        await self.database.write(lambda connection: connection.execute(delete(checks).filter_by(check_id=check_id)))
+
     async def note_pages(self, check: Check, pages: PageCounts) -> None:
         record = check.model_copy(update={"pages": pages}).model_dump_json(exclude=_APART)
         change = update(checks).filter_by(check_id=check.check_id).values(record=record)
