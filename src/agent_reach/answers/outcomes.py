@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from agent_reach.answers.layout import inline, labelled, laid_out, table
-from agent_reach.answers.replies import field_label, say, skill_label
+from agent_reach.answers.replies import field_label, say, skill_label, titled
 from agent_reach.contracts.model import Language
 from agent_reach.contracts.plan import Step
 from agent_reach.contracts.references import Reference, ancestry, known_so_far, look_up, references_in
@@ -150,7 +150,7 @@ class _Writer:
 
     def _picks(self, step: Step) -> list[str]:
         """Say so wherever the answer rests on the first of several hits."""
-        chain = [self.steps[step_id] for step_id in (*sorted(self.ancestors[step.step_id]), step.step_id)]
+        chain = [self.steps[step_id] for step_id in self._chain(step)]
         notes = []
         for reference in (r for link in chain for name in link.params for r in references_in(link, name)):
             if "0" in reference.path and (source := self.ended.get(reference.step_id)):
@@ -182,7 +182,7 @@ class _Writer:
             self.faults[step.step_id] = "the answer template counts or sums rows, and the result was cut"
             return None
         values: dict[str, Any] = {"output": outcome.output, "args": outcome.arguments}
-        for step_id in [*sorted(self.ancestors[step.step_id]), step.step_id]:
+        for step_id in self._chain(step):
             skill, ended = self.offers[step_id].skill, outcome if step_id == step.step_id else self.ended[step_id]
             values |= labelled(ended.arguments, skill.input_schema, self.language)
             values |= labelled(ended.output, skill.output_schema, self.language)
@@ -191,6 +191,9 @@ class _Writer:
         except Exception as error:  # a user's template may raise anything, and the step has already succeeded
             self.faults[step.step_id] = f"the answer template failed: {error}"
             return None
+
+    def _chain(self, step: Step) -> list[int]:
+        return [*sorted(self.ancestors[step.step_id]), step.step_id]
 
     def _title(self, step: Step) -> str:
         return self._titled(step, self._subject(step))
@@ -201,13 +204,12 @@ class _Writer:
         return self._titled(step, inline(sent, self.offers[step.step_id].skill.input_schema, self.language))
 
     def _titled(self, step: Step, subject: str) -> str:
-        label = skill_label(self.offers[step.step_id].skill, self.language)
-        return say(self.language, "titled", label=label, subject=subject) if subject else label
+        return titled(self.language, skill_label(self.offers[step.step_id].skill, self.language), subject)
 
     def _subject(self, step: Step) -> str:
         """What the step is about: the values that the person gave, to it or to the steps that supply it."""
         parts = []
-        for step_id in [*sorted(self.ancestors[step.step_id]), step.step_id]:
+        for step_id in self._chain(step):
             source = self.steps[step_id]
             given = {name: value for name, value in source.params.items() if not references_in(source, name)}
             parts.append(inline(given, self.offers[step_id].skill.input_schema, self.language))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from agent_reach.answers.layout import inline, labelled
-from agent_reach.answers.replies import field_label, listed, say, skill_label
+from agent_reach.answers.replies import field_label, listed, say, skill_label, titled
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.model import Language
 from agent_reach.contracts.plan import Plan
@@ -47,8 +47,7 @@ def needs_input(plan: Plan, refused: dict[str, str], registry: Registry, languag
         skill = registry.offer_for(step).skill
         fields, label = fields_of(skill.input_schema), skill_label(skill, language)
         given = {name: value for name, value in step.params.items() if not references_in(step, name)}
-        subject = inline(given, skill.input_schema, language)
-        title = say(language, "titled", label=label, subject=subject) if subject else label
+        title = titled(language, label, inline(given, skill.input_schema, language))
         understood.append(title)
         for name in (name for name in plan.doubts if name in fields):
             asked = _asked_for(name, fields[name], language)
@@ -111,9 +110,7 @@ def _described(offer: Offer, language: Language) -> str:
     example = next((example.text for example in offer.skill.examples if language_of(example.text) == language), None)
     if example:
         return say(language, "with_example", label=label, example=example)
-    if label == offer.name and offer.skill.description:
-        return say(language, "titled", label=label, subject=offer.skill.description)
-    return label
+    return titled(language, label, offer.skill.description) if label == offer.name else label
 
 
 def _asked_for(name: str, field: Schema, language: Language) -> str:
@@ -122,4 +119,4 @@ def _asked_for(name: str, field: Schema, language: Language) -> str:
     if 0 < len(field.get("enum", ())) <= _MOST_SHOWN:
         notes.append(" / ".join(str(labelled(value, field, language)) for value in field["enum"]))
     notes += [f"{sign} {field[key]}" for key, sign in (("minimum", "≥"), ("maximum", "≤")) if key in field]
-    return say(language, "titled", label=label, subject=say(language, "pause").join(notes)) if notes else label
+    return titled(language, label, say(language, "pause").join(notes))

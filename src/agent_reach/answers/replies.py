@@ -19,6 +19,10 @@ def listed(language: Language, items: list[str]) -> str:
     return say(language, "comma").join(items)
 
 
+def titled(language: Language, label: str, subject: str) -> str:
+    return say(language, "titled", label=label, subject=subject) if subject else label
+
+
 def skill_label(skill: Skill, language: Language) -> str:
     """Its name is English, so an English description serves a Chinese reply at least as well."""
     label = in_language(skill.description, language) or in_language(skill.description, "en") or skill.name

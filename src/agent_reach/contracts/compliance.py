@@ -2,14 +2,15 @@
 
 import re
 from datetime import datetime
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveInt, field_validator
+from pydantic import AfterValidator, Field, PositiveInt
 
 from agent_reach.contracts.model import Declared, Language, Model
 from agent_reach.contracts.page import Box
 
 Kind = Literal["text", "field", "table", "signature", "stamp", "chart", "value", "manual"]
+Form = Literal["batch_number", "date", "temperature", "duration", "number"]
 Verdict = Literal["pass", "fail", "review", "error"]
 
 _RULE = re.compile(r"(?P<verb>must_exist|needs_review|must_be (?P<limits>.+?))(?:[_ ]in_page_(?P<page>[1-9]\d{0,5}))?")
@@ -31,6 +32,11 @@ class Limit(Model):
     operator: Literal[">=", "<=", ">", "<", "="]
     number: float
     unit: str = ""
+
+    @property
+    def shown(self) -> str:
+        sign = {">=": "≥", "<=": "≤"}.get(self.operator, self.operator)
+        return f"{sign} {self.number:.15g} {self.unit}".strip()
 
 
 class Rule(Model):
@@ -58,27 +64,29 @@ class Rule(Model):
         )
 
 
+def _as_rule(text: str) -> str:
+    Rule.read(text)
+    return text.strip()
+
+
+RuleText = Annotated[str, AfterValidator(_as_rule)]
+
+
 class Requirement(Declared):
     """A clause may give several."""
 
     clause_id: str = Field(min_length=1, max_length=100)
     required_element: str = Field(min_length=1, max_length=500)
-    validation_rule: str = "must_exist"
+    validation_rule: RuleText = "must_exist"
     kind: Kind | None = None
     labels: list[str] = []
     """The words by which a record may name the element: a field's label, a chart's quantity, a signer's role.
 
     The Reviewer fills in this and `kind` where they are left out.
     """
-    form: Literal["batch_number", "date", "temperature", "duration", "number"] | None = None
+    form: Form | None = None
     """What a field's value must be."""
     clause_text: str = ""
-
-    @field_validator("validation_rule")
-    @classmethod
-    def _is_a_rule(cls, text: str) -> str:
-        Rule.read(text)
-        return text.strip()
 
     @property
     def rule(self) -> Rule:
@@ -97,7 +105,7 @@ class Regulation(Model):
 
 
 class Extracted(Model):
-    kind: Literal["batch_number", "date", "temperature", "duration", "number"]
+    kind: Form
     text: str
     value: str
     """A date as ISO 8601; a number in plain digits."""

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -29,17 +30,24 @@ def language_of(text: str) -> Language:
     return "en" if plain_words and 2 * plain_words >= len(_HAN.findall(bare)) else "zh"
 
 
-class _Folding(dict[int, str]):
+class Respelling(dict[int, str]):
+    """A table for `str.translate` that is filled as characters are met, and keeps a text's length."""
+
+    def __init__(self, respell: Callable[[str], str], these: str = "", as_those: str = "") -> None:
+        super().__init__(zip(map(ord, these), as_those, strict=True))
+        self._respell = respell
+
     def __missing__(self, code: int) -> str:
-        character = chr(code)
-        folded = unicodedata.normalize("NFKC", character).lower()
-        if has_han(folded):
-            folded = _simplifier().convert(folded)
-        self[code] = folded if len(folded) == 1 else character
-        return self[code]
+        respelt = self._respell(chr(code))
+        return self.setdefault(code, respelt if len(respelt) == 1 else chr(code))
 
 
-_FOLDING = _Folding({ord("’"): "'"})
+def _folded(character: str) -> str:
+    folded = unicodedata.normalize("NFKC", character).lower()
+    return str(_simplifier().convert(folded)) if has_han(folded) else folded
+
+
+_FOLDING = Respelling(_folded, "’", "'")
 
 
 def fold(text: str) -> str:

@@ -3,6 +3,8 @@
 import io
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -74,8 +76,14 @@ def _check_size(number: int, width: float, height: float) -> None:
 
 def page_alone(path: Path, number: int) -> bytes:
     """Raises `ValueError` for a page that cannot be loaded."""
-    try:
+    with _damage_reported():
         return (path.stat().st_size > _LARGE_FILE and _pruned(path, number)) or _whole(path, number)
+
+
+@contextmanager
+def _damage_reported() -> Iterator[None]:
+    try:
+        yield
     except pypdfium2.PdfiumError:
         raise ValueError("the page is damaged and cannot be loaded") from None
 
@@ -146,12 +154,9 @@ def check_pictures(page: Any) -> None:
 
 def picture(path: Path, number: int, angle: float = 0, dpi: float = 150) -> Image.Image:
     """Upright, given its reading's `angle`. Raises `ValueError` for a broken page."""
-    try:
-        with opened(path) as document:
-            check_pictures(page := shown_page(document, number))
-            pixels = rendered(page, dpi / 72)
-    except pypdfium2.PdfiumError:
-        raise ValueError("the page is damaged and cannot be loaded") from None
+    with _damage_reported(), opened(path) as document:
+        check_pictures(page := shown_page(document, number))
+        pixels = rendered(page, dpi / 72)
     image = Image.fromarray(turned(pixels, angle))
     image.info["dpi"] = (dpi, dpi)
     return image

@@ -10,7 +10,9 @@ import pypdfium2
 from agent_reach.contracts.page import SURE, Box, Line, Mark, Reading
 from agent_reach.errors import ConfigError
 from agent_reach.pages import pixels, runs, soundness, strikes
+from agent_reach.pages.boxes import holds
 from agent_reach.pages.layer import Edges
+from agent_reach.pages.marks import find_marks
 from agent_reach.pages.pixels import Pixels
 from agent_reach.pages.scan import CLEAR, read_scan
 from agent_reach.pages.sheet import Sheet, sheet_of
@@ -86,7 +88,7 @@ def _is_legible(lines: Sequence[Line]) -> bool:
 def _digital(sheet: Sheet, zoom: float, precise: bool, marks: bool) -> _Attempt:
     lines = [runs.line_of(run) for run in sheet.runs]
     missed: list[Box] = []
-    lines += [note for note in sheet.notes if not any(_is_in(line.box, note.box) for line in lines)]
+    lines += [note for note in sheet.notes if not any(holds(note.box, line.box) for line in lines)]
     for edges, inset in sheet.insets:
         found, unread = _inset(edges, inset, sheet.inset_scale, zoom, precise)
         if not _is_legible(found) and _is_pasted_page(sheet, inset):
@@ -128,8 +130,6 @@ def _inset(edges: Edges, inset: Pixels, scale: float, zoom: float, precise: bool
 
 
 def _judged(sheet: Sheet, lines: list[Line], missed: list[Box], marks: bool, *, by_ocr: bool) -> _Attempt:
-    from agent_reach.pages.marks import find_marks
-
     lines = _in_order(lines)
     unread = [Line(text=UNKNOWN, box=box, confidence=0) for box in missed]
     wanted = marks or _unknown(lines + unread, []) > MOST_UNKNOWN
@@ -167,13 +167,8 @@ def _length(line: Line) -> float:
 
 def _weight(line: Line, marks: Sequence[Mark]) -> float:
     """How far a line counts as print. Blurred print is often taken for doubtful handwriting."""
-    around = (mark for mark in marks if mark.kind in _NOT_PRINT and _is_in(line.box, mark.box, 4))
+    around = (mark for mark in marks if mark.kind in _NOT_PRINT and holds(mark.box, line.box, 4))
     return min((0 if mark.confidence >= SURE else 0.5 for mark in around), default=1)
-
-
-def _is_in(inner: Box, outer: Box, margin: float = 0) -> bool:
-    x, y = (inner.left + inner.right) / 2, (inner.top + inner.bottom) / 2
-    return outer.left - margin <= x <= outer.right + margin and outer.top - margin <= y <= outer.bottom + margin
 
 
 def _in_order(lines: Sequence[Line]) -> list[Line]:

@@ -88,7 +88,7 @@ def _places(bare: Pixels, scale: float, images: list[Edges]) -> list[Edges]:
     if words := pixels.wordlike(outside, _DIGITAL_SCALE / scan.SCALE, sharp=True):
         # Short words and standing ones are not found by their shape, so all of the drawing is looked at.
         left, top, wide, high = cv2.boundingRect((outside < 200).astype(np.uint8))
-        mask[max(0, top - 12) : top + high + 12, max(0, left - 12) : left + wide + 12] = bool(words)
+        mask[max(0, top - 12) : top + high + 12, max(0, left - 12) : left + wide + 12] = 1
     found = cv2.connectedComponentsWithStats(mask)[2][1:, :4] / scale if images or words else []
     return [(left, top, left + wide, top + high) for left, top, wide, high in found if min(wide, high) >= 6]
 

@@ -13,7 +13,6 @@ MAKE = "make"
 OPPOSING = frozenset({"reject", "stop"})
 
 _any_of = partial(any_of, "moods")
-_ENDING = r"(?P<ending>e?s|[a-z]?ed|d|[a-z]?ing|l?ations?|ions?|ments?|als?)?"
 _SEGMENT = re.compile(r"(?:[^,;、]|(?<=\d),(?=\d))+")
 
 
@@ -65,7 +64,8 @@ def _is_courtesy(text: str, at: int) -> bool:
 def _turns(segment: str) -> bool:
     if retracts(segment) or _any_of("sums").search(segment):
         return True
-    if any(at == 0 or not segment[at].isascii() or segment[:at].split()[0] == "but" for at in conditions(segment)):
+    contrasts = _any_of("contrast").fullmatch
+    if any(at == 0 or not segment[at].isascii() or contrasts(segment[:at].split()[0]) for at in conditions(segment)):
         return True
     acts = any(not action.inflected and action.meanings != {MAKE} for action in actions(segment))
     return acts and (mood_of(segment) == "prohibition" or _any_of("limiting").search(segment) is not None)
@@ -77,8 +77,8 @@ def _patterns(*, latin: bool) -> list[tuple[str, re.Pattern[str]]]:
 
 
 def _of_language(language: Language) -> Iterator[tuple[str, re.Pattern[str]]]:
-    listed = words(language, "moods")
+    listed, ending = words(language, "moods"), _any_of("action_endings").pattern
     for meaning in sorted({*listed["changes"], *listed["actions"]} - {GENERAL}):
         verbs = "|".join([*listed["changes"].get(meaning, ()), *listed["actions"].get(meaning, ())])
-        source = rf"\b(?:{verbs}){_ENDING}\b" if verbs.isascii() else f"(?:{verbs})(?P<ending>)"
+        source = rf"\b(?:{verbs})(?P<ending>{ending})?\b" if verbs.isascii() else f"(?:{verbs})(?P<ending>)"
         yield meaning, re.compile(source, re.ASCII)

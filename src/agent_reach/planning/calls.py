@@ -1,6 +1,5 @@
 """A skill with its arguments: values from the request, or links to the calls that supply them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from agent_reach.contracts.agent import Offer
@@ -47,7 +46,3 @@ class Call:
 def is_firm(found: Found) -> bool:
     """Recognised by what it is, not merely by where it stands."""
     return found.how in ("pattern", "known value")
-
-
-def overlaps(found: Found, taken: Sequence[Found]) -> bool:
-    return any(found.start < other.end and other.start < found.end for other in taken)

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from agent_reach.contracts.plan import Plan
 from agent_reach.planning.arguments import Found, Reader, Request
-from agent_reach.planning.arguments.reading import joined
 from agent_reach.planning.assembly import Assembly
-from agent_reach.planning.chaining import Call, Chainer
-from agent_reach.planning.clauses import Span
+from agent_reach.planning.calls import Call
+from agent_reach.planning.chaining import Chainer
 from agent_reach.planning.division import Division, is_foreign
 from agent_reach.planning.intent import Intent
+from agent_reach.planning.spans import Span, joined, touches
 
 
 class Judge:
@@ -69,8 +69,8 @@ class Judge:
             values = {name: found for name, found in reading.values.items() if found in used}
             if len(values) < len(reading.values):
                 others = {name: more for name, more in reading.others.items() if name in values}
-                unused = [found for name, found in reading.values.items() if name not in values]
-                spans = tuple(s for s in reading.spans if not any(f.start < s[1] and s[0] < f.end for f in unused))
+                unused = [(found.start, found.end) for name, found in reading.values.items() if name not in values]
+                spans = tuple(s for s in reading.spans if not touches(s, unused))
                 reading = replace(reading, values=values, others=others, spans=spans)
             if values or call in chain:
                 readings.append((call.offer.skill, reading))

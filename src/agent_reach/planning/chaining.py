@@ -2,21 +2,18 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.schema import Schema, fields_of
-from agent_reach.language.text import split_name
 from agent_reach.planning.arguments import Found, Reader, Reading, Request
-from agent_reach.planning.calls import Call, Link, is_firm, overlaps
-from agent_reach.planning.clauses import Span, points_back
+from agent_reach.planning.calls import Call, Link, is_firm
+from agent_reach.planning.clauses import points_back
 from agent_reach.planning.following import Follower
-from agent_reach.planning.shapes import required_of
+from agent_reach.planning.shapes import is_id, required_of, takes
+from agent_reach.planning.spans import Span, overlaps
 from agent_reach.planning.supply import Source, Supply, cannot_be_typed
 from agent_reach.planning.trails import Scout
 from agent_reach.planning.wording import Wording, picks
-
-__all__ = ["Call", "Chainer"]
 
 _LONGEST_CHAIN = 4
 _MOST_SUPPLIERS = 200
@@ -70,10 +67,10 @@ class Chainer:
         hits = [hit for hit in self._request.hits if span[0] <= hit.start and hit.end <= span[1]]
         if not hits or offer.skill.input_schema is None:
             return False
-        start, end, _ = max(hits, key=lambda hit: hit.end - hit.start)
-        if any(found.start < end and start < found.end for found in self.call(offer, span).found()):
+        hit = max(hits, key=lambda hit: hit.end - hit.start)
+        if overlaps(hit, self.call(offer, span).found()):
             return False
-        around = ((span[0], start), (end, span[1]))
+        around = ((span[0], hit.start), (hit.end, span[1]))
         return not any(self._reader.subjects(self._request, offer.skill, each) for each in around)
 
     def leads_on(self, offer: Offer, span: Span) -> bool:
@@ -113,7 +110,7 @@ class Chainer:
             link = self._best_supplier(name, wanted, span, (*above, offer), spent)
             # Nor does a search for loose words fill an optional argument, such as the `page` that its reply repeats.
             named = link and (name in required or any(found.how != "text" for found in link.call.found()))
-            echoed = link and name not in required and name in _inputs(link.call.offer) and not _is_id(name)
+            echoed = link and name not in required and name in _inputs(link.call.offer) and not is_id(name)
             if link and named and not echoed and (not own or any(map(is_firm, link.call.found()))):
                 arguments[name] = (link,)
         typed = {name for name, values in arguments.items() if isinstance(values[0], Found)}
@@ -163,7 +160,7 @@ class Chainer:
             values = call.arguments.get(name, ())
             # An album's `id` is not a track's.
             kinds = {ids[o][name] for o in (offer, call.offer) if self.is_linked(o) and name in ids.get(o, {})}
-            if values and len(kinds) < 2 and all(_accepts(offer, name, value) for value in values):
+            if values and len(kinds) < 2 and all(takes(offer, name, v.value) for v in values if isinstance(v, Found)):
                 return values
         return ()
 
@@ -181,17 +178,8 @@ class Chainer:
         return replace(call, arguments=arguments, missing=tuple(n for n in call.missing if n not in arguments))
 
 
-def _is_id(name: str) -> bool:
-    return split_name(name)[-1:] == ["id"]
-
-
 def _inputs(offer: Offer) -> dict[str, Schema]:
     return fields_of(offer.skill.input_schema)
-
-
-def _accepts(offer: Offer, name: str, value: Found | Link) -> bool:
-    given: dict[str, Any] = {name: value.value} if isinstance(value, Found) else {}
-    return next(offer.inputs.faults(given, fields_only=True), None) is None
 
 
 def _cost(link: Link) -> tuple[bool, int, int]:

@@ -9,10 +9,10 @@ from itertools import dropwhile
 from agent_reach.language.text import fold
 from agent_reach.language.words import any_of
 from agent_reach.planning.moods import conditions, mood_of
+from agent_reach.planning.spans import Cover, Span
 
 _any_of = partial(any_of, "clauses")
 
-Span = tuple[int, int]
 
 _LINE = re.compile(r"\S(?:.*\S)?")
 _LONGEST_SIGNATURE = 10
@@ -40,10 +40,8 @@ class Piece:
 
 def pieces(text: str, protected: Sequence[Span], span: Span | None = None) -> list[Piece]:
     folded, (start, stop) = fold(text), span or (0, len(text))
-    inside = bytearray(len(text))
-    for first, end in protected:
-        inside[first:end] = b"\1" * (end - first)
-    cuts = [cut for cut in _cuts().finditer(folded, start, stop) if not any(inside[cut.start() : cut.end()])]
+    inside = Cover(len(text), protected)
+    cuts = [cut for cut in _cuts().finditer(folded, start, stop) if not inside.touches(*cut.span())]
     found: list[Piece] = []
     announced = listed = False
     for cut in [*cuts, None]:

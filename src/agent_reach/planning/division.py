@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.schema import fields_of
 from agent_reach.planning.arguments import Found, Reader, Reading, Request
-from agent_reach.planning.calls import overlaps
 from agent_reach.planning.chaining import Chainer
-from agent_reach.planning.clauses import Piece, Span
+from agent_reach.planning.clauses import Piece
 from agent_reach.planning.goals import Clause, Goals
 from agent_reach.planning.intent import Intent
+from agent_reach.planning.spans import Span, overlaps, touches
 from agent_reach.routing.router import Router
 
 _MOST_PIECES = 12
@@ -67,8 +67,7 @@ class Divider:
             return clause
         found = self._chainer.call(clause.offer, clause.span).found()
         for token in self._request.within(*clause.span):
-            is_value = any(each.start < token.end and token.start < each.end for each in found)
-            if token.is_content and not (is_value or token.keys & said):
+            if token.is_content and not (overlaps(token, found) or token.keys & said):
                 return clause
         # It must still pass the threshold, against the chance that no skill fits.
         alone = self._router.route(clause.text, lambda offer: offer is clause.offer)
@@ -192,7 +191,7 @@ class Divider:
         """Whether the piece holds a value that the request as one clause does not use."""
         used = self._used(whole).spans
         values = (span for span in self._request.protected if part.start <= span[0] < part.end)
-        return any(not any(start < value[1] and value[0] < end for start, end in used) for value in values)
+        return not all(touches(value, used) for value in values)
 
     def _completed(self, clause: Clause, part: Piece) -> Clause | None:
         """The two as one, where the piece brings the noun of the clause's values: "找个便宜、并且安静的房间"."""
@@ -205,7 +204,7 @@ class Divider:
             return None
         before = self._chainer.read(clause.offer, clause.span).values.values()
         taken = self._chainer.read(joined.offer, joined.span)
-        is_one = before and not taken.others and all(overlaps(found, list(taken.values.values())) for found in before)
+        is_one = before and not taken.others and all(overlaps(found, taken.values.values()) for found in before)
         return joined if is_one and not self._has_values(part, joined) else None
 
     def _asks_what_is_near(self, clause: Clause, part: Piece) -> bool:
@@ -241,7 +240,7 @@ class Divider:
             return True
         before = self._chainer.read(clause.offer, clause.span).values
         joined = self._chainer.read(clause.offer, (clause.span[0], part.end)).values
-        within_a_value = any(found.start < part.end and part.start < found.end for found in joined.values())
+        within_a_value = overlaps(part, joined.values())
         is_a_value = any(found.how == "text" and found.end >= part.end for found in joined.values())
         if is_a_value and not part.is_marked:
             return True

@@ -9,7 +9,7 @@ from typing import Any
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.schema import Schema, fields_of, types_of
 from agent_reach.language.text import split_name
-from agent_reach.planning.shapes import records_in, required_of
+from agent_reach.planning.shapes import is_id, records_in, required_of
 from agent_reach.planning.terms import listed, stem, stems
 
 _ALIKE = 0.35
@@ -35,7 +35,8 @@ class Outlet:
     @property
     def is_own(self) -> bool:
         """The records are these things, and do not merely refer to them."""
-        return next(name for name in ("id", *fields_of(self.record)) if _is_id(name, self.record)) == self.path[-1]
+        fields = fields_of(self.record)
+        return ("id" if "id" in fields else next(filter(is_id, fields))) == self.path[-1]
 
 
 class Entities:
@@ -145,7 +146,3 @@ def _needs(offer: Offer) -> dict[str, str]:
 def _owner(name: str) -> str:
     *owner, last = split_name(name) or [""]
     return stem(owner[-1]) if owner and last == "id" else ""
-
-
-def _is_id(name: str, record: Schema) -> bool:
-    return name in fields_of(record) and split_name(name)[-1:] == ["id"]

@@ -6,8 +6,9 @@ from dataclasses import replace
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.schema import fields_of
 from agent_reach.planning.arguments import Found, Reading
-from agent_reach.planning.calls import Call, Link, is_firm, overlaps
+from agent_reach.planning.calls import Call, Link, is_firm
 from agent_reach.planning.shapes import required_of
+from agent_reach.planning.spans import overlaps
 from agent_reach.planning.terms import listed, stems
 from agent_reach.planning.trails import Atlas, Hop, Trail
 from agent_reach.planning.wording import Wording

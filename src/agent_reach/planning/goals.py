@@ -6,7 +6,7 @@ from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.explanation import Candidate, Route
 from agent_reach.planning.calls import Call, is_firm
 from agent_reach.planning.chaining import Chainer
-from agent_reach.planning.clauses import Span
+from agent_reach.planning.spans import Span
 from agent_reach.planning.terms import listed
 from agent_reach.planning.trails import Trail, is_clear
 from agent_reach.routing.router import Router, Routing, Scored

@@ -1,26 +1,23 @@
 """Whether a clause wants what its skill does. The router knows a topic, and not who asks what of it."""
 
 import re
-import weakref
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.schema import fields_of
-from agent_reach.language.text import fold, split_name
+from agent_reach.language.words import in_every_language
 from agent_reach.planning.arguments import Reader, Request
-from agent_reach.planning.calls import Call, overlaps
+from agent_reach.planning.calls import Call
 from agent_reach.planning.chaining import Chainer
-from agent_reach.planning.clauses import Piece, Span, pieces
+from agent_reach.planning.clauses import Piece
 from agent_reach.planning.goals import Clause
+from agent_reach.planning.habits import habits_of
 from agent_reach.planning.moods import (
     GENERAL,
     Mood,
     asks_how,
-    changes,
     conditions,
-    converses,
-    explains,
     is_reported,
     is_story,
     is_wish,
@@ -33,6 +30,7 @@ from agent_reach.planning.moods import (
     seeks,
 )
 from agent_reach.planning.shapes import required_of
+from agent_reach.planning.spans import Span, blanked, overlaps
 from agent_reach.planning.warrants import Deed, Warrant
 from agent_reach.registry.effects import only_tells
 from agent_reach.routing.decision import LEAD
@@ -41,58 +39,6 @@ _NEAR = 0.02
 """A write that is this likely, against the best skill, is about the same thing, and the verb decides."""
 _TWINS = LEAD**2
 """The lead that is needed between a read and a write that take the same values, where no verb decides."""
-_HEAD = re.compile(r"^(?:[a-z]{3,}?(?=s?\b)|[^\x00-\x7f]{2})", re.ASCII)
-
-
-@dataclass(frozen=True)
-class _Habits:
-    """What a skill's own words show of the requests that it is for."""
-
-    meanings: frozenset[str]
-    """Of the verbs of change that it answers to."""
-    takes_questions: bool
-    """Most of its examples are questions."""
-    explains: bool
-    """It may tell how a thing is done, and not only how one thing stands."""
-    lookups: frozenset[str]
-    """Such words as "status", where they are its own: "update the status"."""
-    converses: bool
-    """It answers questions or chats, so that a negation is only something said to it."""
-    takes_prohibitions: bool
-    heads: tuple[str, ...]
-    """The first word of its description in each language, which is most often its verb."""
-    deed: Deed | None
-
-
-_HABITS: dict[int, _Habits] = {}
-
-
-def _habits(offer: Offer) -> _Habits:
-    skill = offer.skill
-    if (habits := _HABITS.get(id(skill))) is None:
-        purpose = [" ".join(split_name(skill.name)), *fold(skill.description).split(" / ")]
-        examples = [[fold(e.text[slice(*piece.span)]) for piece in pieces(e.text, ())] for e in skill.examples]
-        said = [piece for example in examples for piece in example]
-        if skill.effect == "read":
-            found = [change for piece in said if mood_of(piece) == "request" for change in orders(piece)]
-        else:
-            found = [change for text in (*purpose, *said) for change in changes(text)]
-        questions = sum("question" in map(mood_of, example) for example in examples)
-        meanings = frozenset(meaning for change in found for meaning in change.meanings)
-        own = frozenset(word for text in (*purpose, *said) for word in lookups(text))
-        general = not fields_of(skill.input_schema) or any(map(asks_how, said)) or any(map(explains, purpose))
-        habits = _HABITS[id(skill)] = _Habits(
-            meanings,
-            2 * questions > len(examples),
-            general,
-            own,
-            any(map(converses, purpose)) or any(map(asks_how, said)),
-            any(all(mood_of(piece) == "prohibition" for piece in example) for example in examples),
-            tuple(head for text in purpose[1:] for head in _HEAD.findall(text)),
-            Deed.of(skill) if offer.writes else None,
-        )
-        weakref.finalize(skill, _HABITS.pop, id(skill), None)
-    return habits
 
 
 class Intent:
@@ -101,9 +47,7 @@ class Intent:
     def __init__(self, request: Request, parts: Sequence[Piece], reader: Reader, chainer: Chainer) -> None:
         self._request, self._parts, self._reader, self._chainer = request, parts, reader, chainer
         # The "if" of a title or of a quoted message is not the request's.
-        spoken = list(request.folded)
-        for start, end in request.protected:
-            spoken[start:end] = "0" * (end - start)
+        spoken = list(blanked(request.folded, request.protected, "0"))
         # A capital makes the verb of "Move Bob Stone" look like a part of the name.
         for name in (each for each in request.mentions if each.kind == "name" and not request.previous(each.start)):
             verb, _, rest = request.folded[name.start : name.end].partition(" ")
@@ -184,7 +128,7 @@ class Intent:
 
     def unmet(self, offer: Offer, span: Span) -> Iterator[Span]:
         """Conditions, changes that the skill does not make, and questions that it does not answer."""
-        habits = _habits(offer)
+        habits = habits_of(offer.skill)
         undone = self._undone(offer, span)
         yield from undone or (self._warrant(offer, habits.deed, span).objections() if habits.deed else ())
         for (start, end), piece in self._pieces(offer, span):
@@ -205,24 +149,22 @@ class Intent:
         values = self._chainer.call(offer, span).found()
         hidden = [(each.start, each.end) for each in self._request.mentions if each.kind in ("quote", "reason")]
         hidden += [(found.start, found.end) for found in values if found.how == "text" and found.start > span[0]]
-        text = list(self._request.folded)
-        for start, end in hidden:
-            text[start:end] = "0" * (end - start)
-        said = [(part.start, "".join(text[part.start : part.end])) for part in self._within(span)]
+        text = blanked(self._request.folded, hidden, "0")
+        said = [(part.start, text[part.start : part.end]) for part in self._within(span)]
         self._warrants[offer, span] = Warrant(self._request, deed, said, [f for f in values if f.how != "text"])
         return self._warrants[offer, span]
 
     def _may_act(self, offer: Offer) -> bool:
         """Whether nothing says that a skill only tells."""
-        return offer.skill.effect is None and not _habits(offer).converses and not only_tells(offer.skill)
+        return offer.skill.effect is None and not habits_of(offer.skill).converses and not only_tells(offer.skill)
 
     def _says_head(self, offer: Offer, piece: str) -> bool:
-        heads = _habits(offer).heads
-        return any(re.search(rf"(?<!the )(?<!my )(?<![a-z]){re.escape(head)}", piece) for head in heads)
+        as_verb = "".join(f"(?<!{word})" for word in in_every_language("moods", "before_noun")) + "(?<![a-z])"
+        return any(re.search(as_verb + re.escape(head), piece) for head in habits_of(offer.skill).heads)
 
     def _is_forbidden(self, offer: Offer, said: Sequence[tuple[Span, str]]) -> bool:
         """For a skill that takes the request whole, and so leaves no negation unread."""
-        habits = _habits(offer)
+        habits = habits_of(offer.skill)
         if habits.takes_prohibitions or habits.converses:
             return False
         alone = all(mood_of(piece) in ("prohibition", "statement") for _, piece in said)
@@ -237,7 +179,7 @@ class Intent:
 
     def _undone(self, offer: Offer, span: Span) -> list[Span]:
         """The verbs that order a change which the skill does not make."""
-        effect, meanings = offer.skill.effect, _habits(offer).meanings
+        effect, meanings = offer.skill.effect, habits_of(offer.skill).meanings
         if effect is None and offer.skill.input_schema is None:
             return []  # it takes the request whole, and may do anything
         if effect == "write":
@@ -274,13 +216,13 @@ class Intent:
             named = [where for where, piece in said if self._names(offer, where, piece)]
             if named and all(self.calls_off(offer, where) for where in named) and (offer.writes or len(said) == 1):
                 return False
-        if (deed := _habits(offer).deed) is None:
+        if (deed := habits_of(offer.skill).deed) is None:
             return True
-        if not _habits(offer).takes_questions and self._warrant(offer, deed, span).only_names():
+        if not habits_of(offer.skill).takes_questions and self._warrant(offer, deed, span).only_names():
             return False
         if any(mood_of(piece) == "prohibition" and self._says_verb(offer, piece) for _, piece in said):
             return False
-        asked_about = "question" in moods and not _habits(offer).takes_questions
+        asked_about = "question" in moods and not habits_of(offer.skill).takes_questions
         telling = [piece for _, piece in said if is_reported(piece) or self._only_looks(offer, piece)]
         if not asked_about and not telling:
             return True
@@ -288,17 +230,17 @@ class Intent:
         return any(self._names(offer, where, piece) for where, piece in wishes)
 
     def _only_looks(self, offer: Offer, piece: str) -> bool:
-        return bool(lookups(piece) - _habits(offer).lookups) and not orders(piece)
+        return bool(lookups(piece) - habits_of(offer.skill).lookups) and not orders(piece)
 
     def _orders(self, offer: Offer, span: Span) -> bool:
         """Whether the clause asks for a change, and for none but those that the skill makes."""
         said = (piece for _, piece in self._pieces(offer, span) if mood_of(piece) == "request")
         ordered = [change for piece in said for change in orders(piece)]
         named = any(self._says_verb(offer, piece) for _, piece in self._pieces(offer, span))
-        return bool(ordered) and named and all(change.meanings & _habits(offer).meanings for change in ordered)
+        return bool(ordered) and named and all(change.meanings & habits_of(offer.skill).meanings for change in ordered)
 
     def _says_verb(self, offer: Offer, piece: str) -> bool:
-        return bool(meanings_of(piece) & _habits(offer).meanings - {GENERAL})
+        return bool(meanings_of(piece) & habits_of(offer.skill).meanings - {GENERAL})
 
     def _names(self, offer: Offer, span: Span, piece: str) -> bool:
         return self._says_verb(offer, piece) or bool(self._reader.subjects(self._request, offer.skill, span))

@@ -161,4 +161,5 @@ def _verbs() -> tuple[re.Pattern[str], dict[str, frozenset[str]]]:
                 meanings[verb] |= {meaning}
     verbs = sorted(meanings, key=len, reverse=True)
     latin, han = ("|".join(verb for verb in verbs if has_han(verb) == wanted) for wanted in (False, True))
-    return re.compile(rf"\b(?P<latin>{latin})(?:e?s|l?ed|d|l?ing|l?ations?)?\b|{han}", re.ASCII), dict(meanings)
+    ending = _any_of("change_endings").pattern
+    return re.compile(rf"\b(?P<latin>{latin})(?:{ending})?\b|{han}", re.ASCII), dict(meanings)

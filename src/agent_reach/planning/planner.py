@@ -1,16 +1,15 @@
 """From a request to a plan: it is read, divided into clauses, and judged."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import cast
 
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.explanation import Route, Verdict
 from agent_reach.contracts.plan import Plan
 from agent_reach.contracts.settings import Limits
 from agent_reach.contracts.skill import Skill
-from agent_reach.planning.arguments import Reader
+from agent_reach.planning.arguments import Reader, Request
 from agent_reach.planning.certainty import Judge
 from agent_reach.planning.chaining import Chainer
 from agent_reach.planning.clauses import message, pieces, subject
@@ -43,14 +42,6 @@ class Understanding:
         return [clause.route() for clause in self.clauses]
 
 
-@dataclass(frozen=True)
-class _WithoutOpenEnded:
-    router: Router
-
-    def route(self, text: str, admits: Callable[[Offer], bool] = lambda offer: True) -> Routing:
-        return self.router.route(text, lambda offer: not offer.skill.open_ended and admits(offer))
-
-
 def _is_contested(found: Understanding) -> bool:
     ranked = (clause.routing.candidates[: 1 if found.plan.certain else None] for clause in found.clauses)
     return any(one.offer.skill.open_ended for candidates in ranked for one in candidates)
@@ -74,16 +65,17 @@ class Planner:
 
     def understand(self, text: str, now: datetime) -> Understanding:
         """An open-ended skill takes no request that skills with schemas can read in full: those need no model."""
-        found = self._understand(text, now, self.router)
+        request = self.reader.scan(text, now)
+        found = self._understand(request, self.router)
         if self._has_open_ended and _is_contested(found):
-            closed = self._understand(text, now, cast(Router, _WithoutOpenEnded(self.router)))
+            closed = self._understand(request, self.router.among(lambda offer: not offer.skill.open_ended))
             read = closed.plan.certain and all(one.offer.skill.input_schema is not None for one in closed.clauses)
             if read and (not closed.plan.missing or not any(one.offer.skill.open_ended for one in found.clauses)):
                 return closed
         return found
 
-    def _understand(self, text: str, now: datetime, router: Router) -> Understanding:
-        request, span = self.reader.scan(text, now), message(text)
+    def _understand(self, request: Request, router: Router) -> Understanding:
+        text, span = request.text, message(request.text)
         parts = pieces(text, request.protected, span)
         chainer = Chainer(request, self.reader, self.supply)
         intent = Intent(request, parts, self.reader, chainer)

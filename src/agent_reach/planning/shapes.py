@@ -1,9 +1,11 @@
-"""What an output schema holds, and whether it can fill an input."""
+"""What a skill takes, what its output holds, and whether the one can fill the other."""
 
 from collections.abc import Iterator, Sequence
 
+from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.schema import Schema, fields_of, types_of
 from agent_reach.errors import PlanError, suggest
+from agent_reach.language.text import split_name
 
 _DEEPEST = 3
 
@@ -50,6 +52,20 @@ def holds_records_for(given: Schema, wanted: Schema) -> bool:
 def required_of(schema: Schema | None) -> list[str]:
     fields = fields_of(schema)
     return [name for name in (schema or {}).get("required", ()) if "default" not in fields.get(name, {})]
+
+
+def is_id(name: str) -> bool:
+    return split_name(name)[-1:] == ["id"]
+
+
+def takes(offer: Offer, name: str, value: object) -> bool:
+    """Whether the skill has this argument, and its schema allows the value."""
+    known = name in fields_of(offer.skill.input_schema)
+    return known and next(offer.inputs.faults({name: value}, fields_only=True), None) is None
+
+
+def takes_results(offer: Offer) -> bool:
+    return offer.skill.open_ended is not None and offer.skill.open_ended.results != "none"
 
 
 def records_in(schema: Schema | None, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Schema]]:

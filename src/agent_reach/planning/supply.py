@@ -8,10 +8,8 @@ from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.schema import Schema, fields_of, types_of
 from agent_reach.language.text import split_name
 from agent_reach.planning.shapes import fits, holds_records_for, single_values
+from agent_reach.planning.terms import listed
 from agent_reach.planning.trails import Atlas
-
-_GENERIC = {"id", "name", "code", "number", "no", "key"}
-_CONTAINERS = {"rows", "items", "data", "results", "records"}
 
 
 @dataclass(frozen=True)
@@ -62,8 +60,8 @@ def _key(name: str) -> str:
 def _names(source: Source) -> set[str]:
     """`customer.id`, and the `id` that `find_customer` gives, both also answer to `customer_id`."""
     *parents, last = source.path
-    if _key(last) not in _GENERIC:
+    if _key(last) not in listed("generic"):
         return {_key(last)}
-    parents = [parent for parent in parents if parent not in _CONTAINERS]
+    parents = [parent for parent in parents if parent not in listed("no_owner")]
     owners = [_key(parents[-1])] if parents else split_name(source.offer.name)
     return {stem + _key(last) for owner in owners for stem in (owner, owner.removesuffix("s"))}

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from agent_reach.language.text import HAN, fold, has_han, split_name
-from agent_reach.language.words import LANGUAGES, in_every_language, words
-
-_SHORTEST_STEM = 3
+from agent_reach.language.words import in_every_language, table, without_ending
 
 
 @dataclass(frozen=True)
@@ -30,11 +28,7 @@ def listed(key: str) -> frozenset[str]:
 
 @lru_cache(maxsize=16_384)
 def stem(word: str) -> str:
-    word = _same().get(word, word)
-    for ending in in_every_language("chains", "endings"):
-        if word.endswith(ending) and len(word) - len(ending) >= _SHORTEST_STEM and not word.endswith("ss"):
-            return word.removesuffix(ending)
-    return word
+    return without_ending(table("chains", "same").get(word, word), "chains")
 
 
 def terms(folded: str, start: int = 0, end: int | None = None) -> Iterator[Term]:
@@ -47,11 +41,6 @@ def stems(declared: str) -> list[str]:
     """What an identifier or a description says, in order."""
     spelt = fold(declared) if has_han(declared) else " ".join(split_name(declared))
     return [term.stem for term in terms(spelt) if term.text not in listed("plain") and not term.text.isdigit()]
-
-
-@cache
-def _same() -> dict[str, str]:
-    return {word: other for language in LANGUAGES for word, other in words(language, "chains")["same"].items()}
 
 
 @cache

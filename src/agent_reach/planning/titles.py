@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from agent_reach.planning.arguments import Found, Request
-from agent_reach.planning.clauses import Span
+from agent_reach.planning.spans import Span
 from agent_reach.planning.terms import Term, listed, terms
 
 

@@ -16,7 +16,7 @@ from agent_reach.contracts.settings import Limits
 from agent_reach.contracts.values import as_json
 from agent_reach.errors import PlanError, suggest
 from agent_reach.language.templates import check_condition
-from agent_reach.planning.shapes import field_at, fits
+from agent_reach.planning.shapes import field_at, fits, required_of, takes_results
 from agent_reach.registry.registry import Registry
 
 
@@ -49,7 +49,7 @@ def validate(plan: Plan, registry: Registry, limits: Limits, *, whole: bool = Tr
         offer = offers[step.step_id]
         for name in step.params.keys() & offer.skill.from_user.keys() if offer else ():
             faults.append(f"step {step.step_id}: {name} comes from the user, and no plan may give it")
-        found = (*_argument_faults(step, offers[step.step_id], outputs), *_mapping_faults(step, offers[step.step_id]))
+        found = (*_argument_faults(step, offer, outputs), *_mapping_faults(step, offer))
         found += (*_condition_faults(step, outputs), *_order_faults(step, offer, outputs))
         found += tuple(_lacks(step, offer)) if whole and offer else ()
         faults += [f"step {step.step_id}: {fault}" for fault in found]
@@ -96,14 +96,13 @@ def _order_faults(step: Step, offer: Offer | None, outputs: Mapping[int, Schema]
     for step_id in (*step.uses, *step.after):
         if step_id not in outputs:
             yield f"it names step {step_id}, which is not in the plan"
-    if step.uses and offer and not (offer.skill.open_ended and offer.skill.open_ended.results != "none"):
+    if step.uses and offer and not takes_results(offer):
         yield f"uses: {step.skill} takes no results; give its arguments as references"
 
 
 def _lacks(step: Step, offer: Offer) -> Iterator[str]:
-    fields = fields_of(offer.skill.input_schema)
-    for name in (offer.skill.input_schema or {}).get("required", ()):
-        if name not in step.params and "default" not in fields.get(name, {}):
+    for name in required_of(offer.skill.input_schema):
+        if name not in step.params:
             yield f"{step.skill} needs the argument {name!r}"
 
 

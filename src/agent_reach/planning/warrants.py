@@ -12,9 +12,9 @@ from agent_reach.planning.actions import MAKE, OPPOSING, Action, actions, is_den
 from agent_reach.planning.arguments import Found, Request
 from agent_reach.planning.arguments.profile import THINGS
 from agent_reach.planning.arguments.tokens import Token, keys_of, tokens_of
-from agent_reach.planning.calls import overlaps
-from agent_reach.planning.clauses import Span, pieces
+from agent_reach.planning.clauses import pieces
 from agent_reach.planning.moods import mood_of, retracts, verb_place
+from agent_reach.planning.spans import Span, touches
 
 _OBJECT = 8
 """In "request a refund" the action stands at most this many characters after a verb that says nothing."""
@@ -185,4 +185,4 @@ class Warrant:
         ]
 
     def _is_value(self, start: int, end: int, how: str | None = None) -> bool:
-        return overlaps(Found(None, start, end, ""), [each for each in self._values if how in (None, each.how)])
+        return touches((start, end), ((each.start, each.end) for each in self._values if how in (None, each.how)))

@@ -6,9 +6,9 @@ from difflib import get_close_matches
 
 from agent_reach.contracts.schema import Schema, types_of
 from agent_reach.language.text import fold, has_han
+from agent_reach.language.words import table
 from agent_reach.planning.arguments import Found, Request
-from agent_reach.planning.arguments.numerals import table
-from agent_reach.planning.clauses import Span
+from agent_reach.planning.spans import Span, overlaps
 from agent_reach.planning.terms import Term, listed, stem, stems, terms
 from agent_reach.planning.titles import titles_in
 from agent_reach.planning.vocabulary import DESCRIBED, PERSON, WHO, Weights
@@ -34,7 +34,7 @@ class Wording:
         short = len(said) <= _MOST_TERMS
         self.titles = titles_in(request, span, kinds, known) if short else []
         self.names = [title.found for title in self.titles]
-        outside = (t for t in said if short and not any(n.start < t.end and t.start < n.end for n in self.names))
+        outside = (t for t in said if short and not overlaps(t, self.names))
         self.terms = [replace(term, stem=self._meant(term)) for term in outside]
         fillers = {token.start for token in request.within(*span) if "filler" in token.parts}
         if self.terms and self.terms[0].start in fillers and self.terms[0].text in listed("asking"):
@@ -85,7 +85,7 @@ class Wording:
         return next(self._places(name, field) if "integer" in types_of(field) else chosen, None)
 
     def is_ordinal(self, term: Term) -> bool:
-        return any(each.start < term.end and term.start < each.end for each in self._ordinals)
+        return overlaps(term, self._ordinals)
 
     def _places(self, name: str, field: Schema) -> Iterator[Found]:
         for ordinal in self._ordinals:

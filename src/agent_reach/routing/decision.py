@@ -4,15 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from math import fsum
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agent_reach.contracts.agent import Offer
+from agent_reach.contracts.explanation import Verdict
 from agent_reach.contracts.settings import RoutingSettings
-
-Verdict = Literal["routed", "ambiguous", "no_route"]
 
 DEFAULT_CONFIDENCE = 0.5
 LEAD = 2.5

@@ -11,10 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agent_reach.embedding.encoder import Floats
-from agent_reach.language.text import HAN, fold
+from agent_reach.language.text import HAN, fold, has_han
 
 _TOKEN = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+")
-_CHINESE = re.compile(f"[{HAN}]")
 _NUMBER = re.compile(r"\d+")
 _CHARACTERS_READ = 600
 """About as much as the encoders read."""
@@ -27,7 +26,7 @@ def terms(text: str) -> Terms:
     words: list[str] = []
     parts: list[str] = []
     for token in _TOKEN.findall(_NUMBER.sub("0", fold(text[:_CHARACTERS_READ]))):
-        if _CHINESE.match(token):
+        if has_han(token):
             words += _grams(token, 2)
             parts += token
         else:

@@ -34,7 +34,7 @@ class Recall:
         skill, taught = table.skill[rows], table.taught[rows]
         cases = np.bincount(skill - NOBODY, taught)[skill - NOBODY]
         reach = ((_COPY - _UNLIKE) / np.sqrt(np.maximum(cases, 1))).astype(np.float32)
-        return cls(table.lexical[rows].T.tocsr(), skill, taught, reach.astype(np.float32))
+        return cls(table.lexical[rows].T.tocsr(), skill, taught, reach)
 
     def __bool__(self) -> bool:
         return len(self.skill) > 0

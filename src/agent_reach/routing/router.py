@@ -29,6 +29,7 @@ class Router:
     _class_of: NDArray[np.intp]
     _threshold: float = DEFAULT_CONFIDENCE
     _scored: dict[str, NDArray[np.float64]] | None = None
+    _among: Callable[[Offer], bool] | None = None
 
     @classmethod
     def fit(
@@ -55,6 +56,10 @@ class Router:
         """For one request, whose texts are routed several times. `scored` is shared by all who work on it."""
         return replace(self, _scored=scored)
 
+    def among(self, kept: Callable[[Offer], bool]) -> Self:
+        """The same fit, which drops all other skills."""
+        return replace(self, _among=kept)
+
     def route(self, text: str, admits: Callable[[Offer], bool] = lambda offer: True) -> Routing:
         """`admits` drops the skills that the request contradicts. It is asked best first, and as seldom as can be."""
         if self._scorer is None:
@@ -63,4 +68,6 @@ class Router:
         if text not in scored:
             scorer = self._english_scorer if self._english_scorer and is_english(text) else self._scorer
             scored[text] = scorer.log_odds(text)[self._class_of]
-        return self._catalogue.decide(scored[text], admits, self._threshold)
+        among = self._among
+        admitted = admits if among is None else lambda offer: among(offer) and admits(offer)
+        return self._catalogue.decide(scored[text], admitted, self._threshold)

@@ -15,7 +15,6 @@ from agent_reach.language.words import words
 __all__ = ["check"]
 
 _MOST_TEXT, _MOST_VALUES = 500, 200
-_SIGNS = {">=": "≥", "<=": "≤"}
 
 
 def check(requirement: Requirement, readings: Sequence[Reading], language: Language) -> CheckResult:
@@ -100,10 +99,7 @@ class _Case:
 
     def _verdict(self, status: Verdict, reason: str, **details: object) -> CheckResult:
         requirement = self._requirement
-        limits = ", ".join(
-            f"{_SIGNS.get(one.operator, one.operator)} {one.number:.12g} {one.unit}".strip()
-            for one in self._rule.limits
-        )
+        limits = ", ".join(one.shown for one in self._rule.limits)
         sentence = words(self._language, "judging")["reasons"][reason].format(
             element=requirement.required_element, limits=limits, wanted=self._rule.page, **details
         )

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
 
-from agent_reach.compliance.judging.wording import HAN, folded, listed
-from agent_reach.language.words import LANGUAGES, words
+from agent_reach.compliance.judging.wording import folded, listed
+from agent_reach.language.text import HAN
+from agent_reach.language.words import by_word
 
 _SCALES: dict[str, dict[str, float]] = {
     "temperature": {"℃": 1, "℉": 5 / 9, "K": 1},
@@ -63,9 +64,7 @@ class Amount:
 @cache
 def _spellings() -> dict[str, str]:
     spellings = {unit.lower(): unit for unit in _UNITS} | {unit.lower().replace("μ", "u"): unit for unit in _UNITS}
-    for language in LANGUAGES:
-        spellings |= {one: unit for unit, others in words(language, "judging")["units"].items() for one in others}
-    return spellings | _SIGNS
+    return spellings | by_word("judging", "units") | _SIGNS
 
 
 def unit_named(text: str) -> str:

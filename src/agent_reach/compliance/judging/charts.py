@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from agent_reach.compliance.judging.findings import Finding, Weight, finding
-from agent_reach.compliance.judging.sheet import CHARTS, Cell, Sheet, centre, gap_across, gap_down, holds, middle
+from agent_reach.compliance.judging.sheet import CHARTS, Cell, Sheet
 from agent_reach.compliance.judging.wording import Labels, has_content, listed, says, without
 from agent_reach.contracts.page import SURE, Mark
 from agent_reach.language.words import LANGUAGES, words
+from agent_reach.pages.boxes import centre, gap_across, gap_down, holds, middle
 
 _AXIS_REACH, _TITLE_REACH, _CAPTION_REACH = 75, 45, 85
 """How far from the plot, in points."""

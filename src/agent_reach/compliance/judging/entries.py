@@ -6,20 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from agent_reach.compliance.judging.amounts import is_unit
-from agent_reach.compliance.judging.sheet import (
-    Cell,
-    Sheet,
-    cell_under,
-    centre,
-    column_of,
-    gap_across,
-    gap_down,
-    is_header,
-    middle,
-)
-from agent_reach.compliance.judging.wording import HAN, Labels, has_content, is_label, listed, says, without
+from agent_reach.compliance.judging.sheet import Cell, Sheet, cell_under, column_of, is_header
+from agent_reach.compliance.judging.wording import Labels, has_content, is_label, listed, says, without
 from agent_reach.contracts.page import Box
-from agent_reach.language.text import has_han
+from agent_reach.language.text import HAN, has_han
+from agent_reach.pages.boxes import centre, gap_across, gap_down, middle
 
 Fit = Literal["exact", "qualified", "specified", "foreign", "prose"]
 _ASIDE = r"\([^()]{0,40}\)|\[[^\[\]]{0,40}]"

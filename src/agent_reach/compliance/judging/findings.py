@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from agent_reach.compliance.judging.sheet import Cell, Sheet, around
+from agent_reach.compliance.judging.sheet import Cell, Sheet
 from agent_reach.contracts.page import Box
+from agent_reach.pages.boxes import around
 
 Weight = Literal["breach", "evidence", "doubt", "hint", "gap", "miss"]
 """

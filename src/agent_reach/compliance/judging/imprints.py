@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from statistics import median
 
 from agent_reach.compliance.judging.findings import Finding, finding
-from agent_reach.compliance.judging.sheet import Cell, Sheet, holds
+from agent_reach.compliance.judging.sheet import Cell, Sheet
 from agent_reach.compliance.judging.wording import Labels, says
 from agent_reach.contracts.page import SURE, Box, Mark
+from agent_reach.pages.boxes import holds
 
 _SMALLEST, _LARGEST = 40, 200
 """A stamp's sides, in points."""

@@ -7,9 +7,10 @@ from agent_reach.compliance.judging.amounts import amounts_in, dimension
 from agent_reach.compliance.judging.entries import Place, next_label, places
 from agent_reach.compliance.judging.extracting import CODE, dates_in
 from agent_reach.compliance.judging.findings import Finding, finding
-from agent_reach.compliance.judging.sheet import Cell, Sheet, gap_across, gap_down
+from agent_reach.compliance.judging.sheet import Cell, Sheet
 from agent_reach.compliance.judging.wording import Labels, is_label, listed, says
 from agent_reach.language.words import in_every_language
+from agent_reach.pages.boxes import gap_across, gap_down
 
 
 def holds_value(text: str, form: str | None) -> bool:

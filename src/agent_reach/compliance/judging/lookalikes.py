@@ -3,8 +3,9 @@
 import re
 
 from agent_reach.compliance.judging.entries import Entry, Place, holds_field, is_figure
-from agent_reach.compliance.judging.sheet import Cell, Sheet, cell_under, gap_across, is_header
+from agent_reach.compliance.judging.sheet import Cell, Sheet, cell_under, is_header
 from agent_reach.compliance.judging.wording import is_label
+from agent_reach.pages.boxes import gap_across
 
 _ALIGNED = 4
 """By how many points the left edges of a column may differ."""

@@ -8,8 +8,8 @@ from agent_reach.compliance.judging.amounts import amounts_in, dimension
 from agent_reach.compliance.judging.entries import Place
 from agent_reach.compliance.judging.extracting import dates_in
 from agent_reach.compliance.judging.sheet import Cell, Sheet
-from agent_reach.compliance.judging.wording import HAN, Labels, folded, listed, says, without
-from agent_reach.language.text import has_han
+from agent_reach.compliance.judging.wording import Labels, folded, listed, says, without
+from agent_reach.language.text import HAN, has_han
 
 _NOT_TOLD = ("specified", "hedged", "elsewhere", "foreign", "denied_before", "supposed_before", "intended")
 
@@ -19,10 +19,10 @@ def told(sheet: Sheet, labels: Labels, form: str | None) -> Iterator[Place]:
 
     The fit is `exact` where the sentence tells of nothing else, and gives one such value.
     """
-    subjects = [found[1] for word in labels.words if (found := listed("noun", "(.+?)[ -]?({})").fullmatch(word))]
+    subjects = [subject for subject, _ in labels.parted()]
     if not subjects or form not in ("date", "temperature", "duration"):
         return
-    stems = (re.escape(re.sub(r"(?<=....)(?:ation|ing|ion|ure|ed|e)$", "", one)) for one in subjects)
+    stems = (re.escape(listed("derived", "(?<=....){}$").sub("", one)) for one in subjects)
     verb = re.compile("|".join(re.sub(r"i[sz]$", "i[sz]", one) + ("[a-z]*" * one.isascii()) for one in stems))
     for cell in (cell for row in sheet.rows for cell in row):
         if not verb.search(cell.text) or labels.search(cell.text) or sheet.is_in_chart(cell):

@@ -13,13 +13,14 @@ from agent_reach.compliance.judging.imprints import imprints
 from agent_reach.compliance.judging.kindred import kindred_entries, loose_values
 from agent_reach.compliance.judging.limits import judge_value
 from agent_reach.compliance.judging.narration import told
-from agent_reach.compliance.judging.sheet import CHARTS, Sheet, holds
+from agent_reach.compliance.judging.sheet import CHARTS, Sheet
 from agent_reach.compliance.judging.shorthand import Shorthand
 from agent_reach.compliance.judging.signing import dated, judge_signing, kindred_signatures
 from agent_reach.compliance.judging.statements import judge_text
 from agent_reach.compliance.judging.tables import judge_table
 from agent_reach.compliance.judging.wording import Labels, folded, has_content, respellings, says, without
 from agent_reach.contracts.compliance import Requirement
+from agent_reach.pages.boxes import holds
 
 _LEGIBLE = 0.6
 """Under this confidence, what OCR read says nothing of what is written."""

@@ -1,47 +1,18 @@
 """A page's lines as rows of cells, with what lies beside, above and below each."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from agent_reach.compliance.judging.printouts import is_rule, pieces
 from agent_reach.compliance.judging.wording import folded, has_content, is_label, listed
 from agent_reach.contracts.page import SURE, Box, Mark, Reading
+from agent_reach.pages.boxes import around, gap_across, gap_down, holds, middle
 
 CHARTS = ("line_chart", "other_chart", "empty_axes")
 _LONGEST = 600
 """No line that a person can read is as long. One that is counts as unknown."""
-
-
-def middle(box: Box) -> float:
-    return (box.top + box.bottom) / 2
-
-
-def centre(box: Box) -> float:
-    return (box.left + box.right) / 2
-
-
-def gap_across(a: Box, b: Box) -> float:
-    """Negative by as much as they overlap."""
-    return max(a.left, b.left) - min(a.right, b.right)
-
-
-def gap_down(a: Box, b: Box) -> float:
-    return max(a.top, b.top) - min(a.bottom, b.bottom)
-
-
-def holds(outer: Box, inner: Box, margin: float = 0) -> bool:
-    """Whether the centre of one lies in the other."""
-    return (
-        outer.left - margin <= centre(inner) <= outer.right + margin
-        and outer.top - margin <= middle(inner) <= outer.bottom + margin
-    )
-
-
-def around(boxes: Iterable[Box]) -> Box:
-    lefts, tops, rights, bottoms = zip(*((b.left, b.top, b.right, b.bottom) for b in boxes), strict=True)
-    return Box(left=min(lefts), top=min(tops), right=max(rights), bottom=max(bottoms))
 
 
 @dataclass(eq=False, slots=True)

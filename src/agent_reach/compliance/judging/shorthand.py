@@ -1,19 +1,19 @@
 """A record may say "temperature" where its regulation says "sterilization temperature"."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from agent_reach.compliance.judging.entries import Place, places
 from agent_reach.compliance.judging.sheet import Sheet, is_header
-from agent_reach.compliance.judging.wording import Labels, has_content, listed, says
+from agent_reach.compliance.judging.wording import Labels, has_content, says
 
 
 class Shorthand:
     def __init__(self, labels: Labels) -> None:
-        parted = [found for word in labels.words if (found := listed("noun", "(.+?)[ -]?({})").fullmatch(word))]
+        parted = labels.parted()
         self._labels = labels
-        self._subjects = Labels(found[1] for found in parted)
-        self._nouns = Labels(found[2] for found in parted)
+        self._subjects = Labels(subject for subject, _ in parted)
+        self._nouns = Labels(noun for _, noun in parted)
 
     def places(self, sheet: Sheet, context: str) -> Iterator[Place]:
         """Where the noun stands alone. The fit is `exact` under a heading that names the subject."""
@@ -38,7 +38,5 @@ class Shorthand:
 
 
 def _dates_a_signature(place: Place) -> bool:
-    rows: Sequence[list[str]] = [
-        [cell.text for cell in row] for row in place.sheet.rows[max(place.cell.row - 1, 0) : place.cell.row + 1]
-    ]
-    return says("date", place.label) and any(says("signer", t) or says("signature", t) for row in rows for t in row)
+    near = (cell.text for row in place.sheet.rows[max(place.cell.row - 1, 0) : place.cell.row + 1] for cell in row)
+    return says("date", place.label) and any(says("signer", text) or says("signature", text) for text in near)

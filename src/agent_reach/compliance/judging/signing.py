@@ -2,42 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
-from agent_reach.compliance.judging.entries import Place, entries, next_label, places
+from agent_reach.compliance.judging.entries import Place, entries, places
 from agent_reach.compliance.judging.extracting import dates_in
 from agent_reach.compliance.judging.findings import Finding, finding
-from agent_reach.compliance.judging.sheet import (
-    Cell,
-    Sheet,
-    around,
-    centre,
-    column_of,
-    gap_across,
-    gap_down,
-    holds,
-    is_header,
-    middle,
-)
-from agent_reach.compliance.judging.wording import Labels, has_content, is_blank, is_label, listed, says, without
+from agent_reach.compliance.judging.ownership import Anchor, anchors_on, owner_of
+from agent_reach.compliance.judging.sheet import Cell, Sheet, column_of, is_header
+from agent_reach.compliance.judging.wording import Labels, has_content, is_blank, listed, says, without
 from agent_reach.contracts.page import SURE, Box, Mark
 from agent_reach.language.text import has_han
+from agent_reach.pages.boxes import around, centre, gap_across, gap_down, holds, middle
 
-Role = Literal["own", "signer", "sign", "name", "date", "other"]
-"""`sign` is a bare "Signature" or "Stamp", which belongs to the signer before it or over it."""
 _DUTIES = ("performing", "checking", "approving")
-
-
-@dataclass(frozen=True)
-class _Anchor:
-    """A label to which ink may belong."""
-
-    role: Role
-    cell: Cell
-    box: Box
-    has_colon: bool
-    place: Place | None = None
 
 
 def judge_signing(
@@ -49,13 +26,13 @@ def judge_signing(
     inks = sheet.marks("handwriting", "stamp", "picture")
     if labels.words and not own and not (kind == "stamp" and inks):
         return
-    anchors = _anchors(sheet, own, kind, anyone=not labels.words)
-    served: dict[_Anchor, list[Box]] = {}
+    anchors = anchors_on(sheet, own, kind, anyone=not labels.words)
+    served: dict[Anchor, list[Box]] = {}
     loose: list[Mark] = []
     for ink in inks:
         if _reads_as_date(sheet, ink) or ink.box.bottom - ink.box.top > 200:
             continue
-        owner, certain = _owner(sheet, ink, anchors)
+        owner, certain = owner_of(sheet, ink, anchors)
         if kind == "stamp" and (named := _names_itself(sheet, ink, labels)):
             yield finding("evidence", "stamped", sheet, named, ink.box)
         elif owner and owner.role == "own":
@@ -92,10 +69,10 @@ def _by_deed(sheet: Sheet, labels: Labels, context: str) -> Iterator[Place]:
 
 def kindred_signatures(sheet: Sheet, labels: Labels) -> Iterator[Finding]:
     """Where a record never names the signer, ink that is not plainly someone else's may be theirs."""
-    anchors = _anchors(sheet, [], "signature", anyone=False)
+    anchors = anchors_on(sheet, [], "signature", anyone=False)
     own = {duty for duty in _DUTIES if any(says(duty, word) for word in labels.words)}
     for ink in sheet.marks("handwriting"):
-        owner, _ = _owner(sheet, ink, anchors)
+        owner, _ = owner_of(sheet, ink, anchors)
         if _reads_as_date(sheet, ink) or (owner and (owner.role == "date" or labels.search(owner.cell.text))):
             continue
         if owner is None and any(labels.search(cell.text) for cell in sheet.cells):
@@ -105,7 +82,7 @@ def kindred_signatures(sheet: Sheet, labels: Labels) -> Iterator[Finding]:
             yield finding("hint", "ink_doubt", sheet, [owner.cell] if owner else [], ink.box)
 
 
-def _near_ink(sheet: Sheet, label: _Anchor, loose: list[Mark], anchors: list[_Anchor]) -> Iterator[Finding]:
+def _near_ink(sheet: Sheet, label: Anchor, loose: list[Mark], anchors: list[Anchor]) -> Iterator[Finding]:
     """Ink that is no one's and lies near a label, or a stamp that lies where it could hide a signature."""
     box = label.box
     after = [one.box.left for one in anchors if one.cell.row == label.cell.row and one.box.left > box.left]
@@ -133,7 +110,7 @@ def _names_itself(sheet: Sheet, ink: Mark, labels: Labels) -> list[Cell]:
     return [one for one in touched if says("issuer", one.text)]
 
 
-def _unsigned_rows(sheet: Sheet, head: _Anchor, inks: list[Box]) -> Iterator[Finding]:
+def _unsigned_rows(sheet: Sheet, head: Anchor, inks: list[Box]) -> Iterator[Finding]:
     """Each step of a table needs the signature that heads a column."""
     header = sheet.row_of(head.cell)
     if head.has_colon or not head.cell.column or not is_header(header) or inks[0].top < middle(head.box):
@@ -188,197 +165,13 @@ def _is_for_signing(place: Place) -> bool:
     return place.fit in ("exact", "qualified") and not is_date
 
 
-def _role(text: str) -> Role:
-    signs = says("signature", text) or says("stamp", text.rstrip(" :)"))
-    if says("date", text) and not signs:
-        return "date"
-    if says("signer", text):
-        return "signer"
-    if signs:
-        return "signer" if has_content(without(text.strip(" :()"), "signature", "stamp", "date", "neutral")) else "sign"
-    return "name" if listed("name").fullmatch(text.strip(" :")) else "other"
-
-
-def _spans(cell: Cell) -> Iterator[tuple[int, int]]:
-    """Of the labels on a line."""
-    done = 0
-    while (start := next_label(cell.text[done:])) is not None:
-        start += done
-        # All the words of "Night supervisor signature:" are the label.
-        lead = re.search(r"(?:[a-z]+[ /&]+)+$", cell.text[max(done, start - 60) : start])
-        if lead and not done and not lead.start():
-            start -= len(lead[0])
-        elif lead and (signer := listed("signer", r"{}\W*$").search(lead[0])):
-            start -= len(signer[0])
-        done = cell.text.index(":", start) + 1
-        yield start, done
-    for found in re.finditer(r"[^_]+", cell.text[done:]):
-        if is_label(found[0].strip()) and (not done or found.start()):
-            yield done + found.start(), done + found.end()
-
-
-def _anchors(sheet: Sheet, own: list[Place], kind: str, *, anyone: bool) -> list[_Anchor]:
-    anchors = [_Anchor("own", one.cell, one.cell.part(one.start, one.end), one.has_colon, one) for one in own]
-    stamps = [mark.box for mark in sheet.marks("stamp")]
-    for cell in (cell for row in sheet.rows for cell in row):
-        if any(holds(box, cell.box) and box.left < cell.box.left for box in stamps) and not re.search(
-            "[:(]", cell.text
-        ):
-            continue  # A stamp's own words label nothing.
-        for start, end in _spans(cell):
-            if not any(one.cell is cell and one.start < end and start < one.end for one in own):
-                text = cell.text[start:end]
-                role, place = _role(text), None
-                if anyone and (says(kind, text.rstrip(" :)")) or (kind == "signature" and role == "signer")):
-                    role, place = "own", Place(sheet, cell, start, end, "exact")
-                anchors.append(_Anchor(role, cell, cell.part(start, end), text.endswith(":"), place))
-    return anchors
-
-
 def _reads_as_date(sheet: Sheet, ink: Mark) -> bool:
     read = " ".join(cell.text for cell in sheet.cells if holds(ink.box, cell.box) and sheet.is_inked(cell))
     figures = re.fullmatch(r"[\d\W年月日]+", read) and sum(map(str.isdigit, read)) > 3
     return ink.kind == "handwriting" and bool(figures)
 
 
-def _left_of(box: Box, anchors: list[_Anchor]) -> list[_Anchor]:
-    """The labels before a box in its row, the nearest first."""
-    level = [one for one in anchors if one.box.left < centre(box) and gap_down(one.box, box) < 0.3 * one.cell.height]
-    if not level:
-        return []
-    nearest = min(level, key=lambda one: abs(middle(one.box) - middle(box)) + max(gap_across(one.box, box), 0) / 50)
-    return sorted((one for one in level if one.cell.row == nearest.cell.row), key=lambda one: -one.box.left)
-
-
-def _over(sheet: Sheet, box: Box, anchors: list[_Anchor]) -> _Anchor | None:
-    """The label just over a box, or the heading of its column."""
-    table = sheet.table_of(box)
-    over = [
-        one
-        for one in anchors
-        if middle(one.box) < box.top + 2
-        and gap_across(one.box, box) < (25 if one.has_colon or not table else 10)
-        and (
-            gap_down(one.box, box) < 3.5 * one.cell.height
-            or (
-                is_header(sheet.row_of(one.cell))
-                and (holds(table.box, one.box) if table else gap_down(one.box, box) < 150)
-            )
-        )
-    ]
-    return min(over, key=lambda one: (-one.cell.row, gap_across(one.box, box)), default=None)
-
-
-def _owner(sheet: Sheet, ink: Mark, anchors: list[_Anchor]) -> tuple[_Anchor | None, bool]:
-    """The label whose ink it is, and whether that is certain."""
-    if ink.kind == "stamp":
-        touched = [one for one in anchors if gap_across(one.box, ink.box) < 0 and gap_down(one.box, ink.box) < 0]
-        if signers := [one for one in touched if one.role in ("own", "signer")]:
-            return min(
-                signers,
-                key=lambda one: abs(middle(one.box) - middle(ink.box)) + abs(one.box.right - centre(ink.box)) / 4,
-            ), True
-        anchors = [one for one in anchors if one.role in ("own", "signer", "sign")]
-    left, over = _left_of(ink.box, anchors), _over(sheet, ink.box, anchors)
-    heads = over if over and not over.has_colon and is_header(sheet.row_of(over.cell)) else None
-    if not left:
-        return _stacked_owner(sheet, ink, over, anchors)
-    first = left[0]
-    if first.role == "name" and heads and not first.cell.column and heads.role == "own":
-        return heads, False
-    if listed("date").fullmatch(first.cell.text):
-        return first, True  # Where each signer has a column, the dates have a row.
-    if heads and not first.has_colon and (first.role not in ("own", "signer") or _is_aside(sheet, heads, ink)):
-        first = heads
-    if first.role == "sign":
-        before = next((one for one in left if one.role in ("own", "signer")), None)
-        return before or _signer_over(first, anchors) or heads, True
-    if first is heads:
-        return first, True
-    if first.place and says("name", first.place.label) and not says("signature", first.place.label):
-        return first, False
-    unexplained = not (heads and heads.role == "sign") and _is_parted(sheet, first, ink)
-    return first, not unexplained and not _is_astride(first, ink, anchors)
-
-
-def _is_aside(sheet: Sheet, head: _Anchor, ink: Mark) -> bool:
-    """Whether the column is for something else than signing."""
-    has_own_column = any(says("signature", cell.text) for cell in sheet.row_of(head.cell))
-    aside = head.role == "date" or says("remark", head.cell.text) or (has_own_column and head.role in ("name", "other"))
-    return aside and head.cell.column > 0 and (has_own_column or gap_across(head.box, ink.box) < 0)
-
-
-def _signer_over(sign: _Anchor, anchors: list[_Anchor]) -> _Anchor | None:
-    over = [
-        one
-        for one in anchors
-        if one.role in ("own", "signer")
-        and one.cell.row < sign.cell.row
-        and gap_down(one.box, sign.box) < 5 * sign.cell.height
-        and gap_across(one.box, sign.box) < 20
-    ]
-    nearest = max(over, key=lambda one: one.cell.row, default=None)
-    # A label that says "signature" itself has its own line to sign on.
-    return None if nearest and nearest.has_colon and says("signature", nearest.cell.text) else nearest
-
-
-def _stacked_owner(
-    sheet: Sheet, ink: Mark, over: _Anchor | None, anchors: list[_Anchor]
-) -> tuple[_Anchor | None, bool]:
-    """A label may also stand under the line that is signed."""
-    below = [
-        one
-        for one in anchors
-        if not one.has_colon
-        and middle(one.box) > middle(ink.box)
-        and gap_across(one.box, ink.box) < 10
-        and gap_down(one.box, ink.box) < 2 * one.cell.height
-        and not sheet.table_of(one.box)
-    ]
-    under = min(below, key=lambda one: (one.cell.row, gap_across(one.box, ink.box)), default=None)
-    near = sorted(filter(None, (over, under)), key=lambda one: gap_down(one.box, ink.box))
-    signers = [one for one in near if one.role in ("own", "signer")]
-    if not near or near[0].role == "date":
-        return next(iter(near), None), True
-    if not signers:
-        return (_signer_over(near[0], anchors) if near[0].role == "sign" else near[0]), True
-    if len(signers) == 2 and gap_down(signers[1].box, ink.box) < gap_down(signers[0].box, ink.box) + 8:
-        return min(signers, key=lambda one: one.role != "own"), signers[0].role == signers[1].role
-    # Ink that stands above its line is nearer to the label below it.
-    rival = any(
-        one.role == "signer"
-        and one.box.top > middle(ink.box)
-        and gap_across(one.box, signers[0].box) < 0
-        and gap_down(one.box, ink.box) <= gap_down(signers[0].box, ink.box) + 2
-        for one in anchors
-    )
-    return signers[0], not rival
-
-
-def _is_parted(sheet: Sheet, label: _Anchor, ink: Mark) -> bool:
-    """Whether words that may be another's label, or a typed date, lie between a label and the ink."""
-    between = [
-        cell
-        for cell in sheet.right_of(label.cell)
-        if cell.box.right < centre(ink.box) and has_content(cell.text) and not sheet.is_inked(cell)
-    ]
-    far = ink.box.left - max(cell.box.right for cell in (label.cell, *between)) > 220
-    return far or any(not listed("person").fullmatch(cell.raw) for cell in between)
-
-
-def _is_astride(label: _Anchor, ink: Mark, anchors: list[_Anchor]) -> bool:
-    """Whether the ink lies as near to the row of another signer."""
-    off = abs(middle(label.box) - middle(ink.box))
-    return any(
-        one.role == "signer"
-        and one.cell.row != label.cell.row
-        and gap_across(one.box, label.box) < 0
-        and abs(middle(one.box) - middle(ink.box)) < 1.3 * off
-        for one in anchors
-    )
-
-
-def _inked(sheet: Sheet, owner: _Anchor, ink: Mark, kind: str, *, certain: bool) -> Finding | None:
+def _inked(sheet: Sheet, owner: Anchor, ink: Mark, kind: str, *, certain: bool) -> Finding | None:
     if kind == "stamp" and ink.kind == "handwriting":
         return None
     right_kind = ink.kind == ("stamp" if kind == "stamp" else "handwriting")
@@ -388,7 +181,7 @@ def _inked(sheet: Sheet, owner: _Anchor, ink: Mark, kind: str, *, certain: bool)
     return finding("hint", "ink_doubt", sheet, [owner.cell], ink.box)
 
 
-def _stray_stamp(sheet: Sheet, ink: Mark, labels: Labels, owner: _Anchor | None) -> Iterator[Finding]:
+def _stray_stamp(sheet: Sheet, ink: Mark, labels: Labels, owner: Anchor | None) -> Iterator[Finding]:
     own_words = [cell for cell in sheet.cells if holds(ink.box, cell.box) and cell.sure and labels.search(cell.text)]
     if ink.confidence >= SURE and (not labels.words or any(cell.box.left > ink.box.left for cell in own_words)):
         yield finding("evidence", "stamped", sheet, own_words, ink.box)
@@ -396,7 +189,7 @@ def _stray_stamp(sheet: Sheet, ink: Mark, labels: Labels, owner: _Anchor | None)
         yield finding("hint", "ink_doubt", sheet, [], ink.box)
 
 
-def _is_anothers_place(owner: _Anchor, ink: Mark) -> bool:
+def _is_anothers_place(owner: Anchor, ink: Mark) -> bool:
     """A stamp that only lies by someone's signature may still be the one."""
     return (
         owner.role == "signer" and gap_down(owner.box, ink.box) <= 10 and says("stamp", owner.cell.text.rstrip(" :)"))
@@ -417,7 +210,7 @@ def _is_name_column(sheet: Sheet, label: Cell, typed: Cell) -> bool:
     return not is_electronic and not any(column_of(cell.box, header) in signs for cell in level)
 
 
-def _uninked(sheet: Sheet, anchor: _Anchor, kind: str, *, anyone: bool) -> Finding:
+def _uninked(sheet: Sheet, anchor: Anchor, kind: str, *, anyone: bool) -> Finding:
     assert anchor.place
     place, cell = anchor.place, anchor.cell
     entered = [one for one in entries(place) if one.cell and one.cell.page == sheet.number and one.certain]

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from agent_reach.compliance.judging.findings import Finding, Weight, finding
-from agent_reach.compliance.judging.sheet import Cell, Sheet, gap_across, gap_down
+from agent_reach.compliance.judging.sheet import Cell, Sheet
 from agent_reach.compliance.judging.wording import Labels, is_blank, is_label, listed, says
 from agent_reach.language.text import has_han
+from agent_reach.pages.boxes import gap_across, gap_down
 
 _STOP = re.compile(r"[。;!]|\.\s")
 _OPEN_BOX, _TICK = "□☐○口", "☑☒✓✔√■●"

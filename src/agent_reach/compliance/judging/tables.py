@@ -6,9 +6,10 @@ from itertools import islice, takewhile
 
 from agent_reach.compliance.judging.amounts import is_unit
 from agent_reach.compliance.judging.findings import Finding, finding
-from agent_reach.compliance.judging.sheet import Cell, Sheet, around, column_of, gap_across, gap_down, holds, middle
+from agent_reach.compliance.judging.sheet import Cell, Sheet, column_of
 from agent_reach.compliance.judging.wording import Labels, is_blank, is_label, listed, says
 from agent_reach.contracts.page import SURE, Mark
+from agent_reach.pages.boxes import around, gap_across, gap_down, holds, middle
 
 
 def judge_table(sheet: Sheet, labels: Labels) -> Iterator[Finding]:

@@ -4,22 +4,14 @@ import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
 
-from agent_reach.language.text import fold, has_han
+from agent_reach.language.text import HAN, Respelling, fold, has_han
 from agent_reach.language.words import any_of, in_every_language
 
-HAN = "\u3400-\u9fff"
 _TOKEN = re.compile(r"[a-z]+|\d+|[^\W_]|[#%℃]")
 _BETWEEN = r"[\s.\-_/'’,:、()]{0,3}"
 
 
-class _Folds(dict[int, str]):
-    def __missing__(self, code: int) -> str:
-        folded = fold(chr(code))
-        self[code] = folded if len(folded) == 1 else " " if chr(code).isspace() else chr(code)
-        return self[code]
-
-
-_FOLDS = _Folds(zip(map(ord, "−–—﹣〜º˚⁰¹²³⁴⁵⁶⁷⁸⁹⁻…"), "----~°°⁰¹²³⁴⁵⁶⁷⁸⁹⁻…", strict=True))
+_FOLDS = Respelling(fold, "−–—﹣〜º˚⁰¹²³⁴⁵⁶⁷⁸⁹⁻…", "----~°°⁰¹²³⁴⁵⁶⁷⁸⁹⁻…")
 
 
 def folded(text: str) -> str:
@@ -99,6 +91,11 @@ class Labels:
 
     def without(self, text: str) -> str:
         return self._pattern.sub(" ", text)
+
+    def parted(self) -> list[tuple[str, str]]:
+        """The subject and the noun of each that has both, as "sterilization temperature" does."""
+        found = map(listed("noun", "(.+?)[ -]?({})").fullmatch, self.words)
+        return [(one[1], one[2]) for one in found if one]
 
     def likeness(self, text: str, shortest: int = 1) -> float:
         """The greatest share of one label that is found, in order and in one place, in the text.

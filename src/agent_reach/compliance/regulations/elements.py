@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 
 from agent_reach.compliance.regulations.limits import Bound
-from agent_reach.compliance.regulations.vocabulary import Form, Preset, Vocabulary, joined
+from agent_reach.compliance.regulations.vocabulary import Preset, Vocabulary, joined
 from agent_reach.compliance.regulations.wording import compiled, pattern
-from agent_reach.contracts.compliance import Kind
+from agent_reach.contracts.compliance import Form, Kind
 from agent_reach.contracts.model import Language
 from agent_reach.language.text import has_han
 from agent_reach.language.words import words

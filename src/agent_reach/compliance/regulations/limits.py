@@ -6,7 +6,7 @@ from decimal import Decimal
 import regex
 
 from agent_reach.compliance.regulations.wording import UNITS, compiled
-from agent_reach.planning.arguments.numerals import worth
+from agent_reach.language.numerals import worth
 
 Bound = tuple[str, Decimal, str]
 """An operator, a number and a unit."""
@@ -18,7 +18,7 @@ _LIMIT = (
     r"|«range»"
     r"|«LOW»\s?(?:(?P<ge>«or_more»)|(?P<le>«or_less»)))«within»?"
     r"|(?:(?P<ge>«at_least»|≥|>=)|(?P<le>«at_most»|≤|<=)|(?P<gt>«above»|>)|(?P<lt>«below»|<))\s?«LOW»"
-    r"(?:(?<=达到.{1,20})«or_more»)?"
+    r"(?:(?<=«reaching».{1,20})«or_more»)?"
     r"|(?<![a-z0-9.])(?=[-0-9])«LOW»(?(LOW_unit)|(?!))"
 )
 _OPERATORS = {"ge": ">=", "le": "<=", "gt": ">", "lt": "<"}

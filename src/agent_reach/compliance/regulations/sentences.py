@@ -83,7 +83,7 @@ class Sentence:
             if read is None:
                 # What follows may lean on it: "Labels must be kept dry, and show the batch number".
                 if not found or self.has("must", segment):
-                    presets = [] if self.has("not", self.masked) else regex.findall(pattern("RULE"), segment)
+                    presets = [] if self.has("not", self.masked) else pattern("RULE").findall(segment)
                     rest = self.masked[self.masked.index(segment) :]
                     return [*found, *(self._preset(self._aside[one][1]) for one in presets), self._unread(rest)]
                 read, self._verb = [self._unread(segment)], None

@@ -10,12 +10,11 @@ from pydantic import Field, StringConstraints, ValidationError, field_validator
 
 from agent_reach.compliance.regulations.documents import read_data
 from agent_reach.compliance.regulations.wording import pattern, plain
-from agent_reach.contracts.compliance import Kind, Rule
+from agent_reach.contracts.compliance import Form, Kind, RuleText
 from agent_reach.contracts.model import Declared, problems
 from agent_reach.errors import ComplianceError
 from agent_reach.language.text import fold, has_han
 
-Form = Literal["batch_number", "date", "temperature", "duration", "number"]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 
@@ -33,7 +32,7 @@ class Term(Declared):
 class Preset(Declared):
     says: list[Name] = Field(min_length=1)
     required_element: Name
-    validation_rule: str = "must_exist"
+    validation_rule: RuleText = "must_exist"
     kind: Kind | None = None
     labels: list[Name] = []
     form: Form | None = None
@@ -42,12 +41,6 @@ class Preset(Declared):
     @classmethod
     def _one_or_many(cls, said: object) -> object:
         return [said] if isinstance(said, str) else said
-
-    @field_validator("validation_rule")
-    @classmethod
-    def _is_a_rule(cls, text: str) -> str:
-        Rule.read(text)
-        return text.strip()
 
 
 class _File(Declared):

@@ -7,35 +7,25 @@ from functools import cache
 import regex
 
 from agent_reach.contracts.model import Language
-from agent_reach.language.text import fold
-from agent_reach.language.words import LANGUAGES, words
-from agent_reach.planning.arguments.numerals import any_of, numeral
+from agent_reach.language.numerals import numeral
+from agent_reach.language.text import Respelling, fold
+from agent_reach.language.words import LANGUAGES, by_word, longest_of, words
 
 SLOTS = {"QUOTE": 0xE000, "LIMIT": 0xE400, "PAGE": 0xE800, "RULE": 0xEC00}
 """Where the private characters start that stand for things of each kind in a sentence."""
-UNITS = {
-    spelling.lower(): unit
-    for language in LANGUAGES
-    for unit, spellings in words(language, "regulations")["units"].items()
-    for spelling in spellings
-}
+UNITS = {spelling.lower(): unit for spelling, unit in by_word("regulations", "units").items()}
 _KEY = regex.compile("«(\\w+)»")
 
 
-class _Plain(dict[int, str]):
-    def __missing__(self, code: int) -> str:
-        character = chr(code)
-        if unicodedata.category(character) in ("No", "Lm") or character in "⁻⁺":
-            self[code] = character  # 10⁻⁶ is not 10-6
-        elif character.isspace() or unicodedata.category(character) in ("Co", "Cf"):
-            self[code] = " "
-        else:
-            self[code] = fold(character).upper() if character.isupper() else fold(character)
-        self[code] = self[code] if len(self[code]) == 1 else character
-        return self[code]
+def _plain(character: str) -> str:
+    if unicodedata.category(character) in ("No", "Lm") or character in "⁻⁺":
+        return character  # 10⁻⁶ is not 10-6
+    if character.isspace() or unicodedata.category(character) in ("Co", "Cf"):
+        return " "
+    return fold(character).upper() if character.isupper() else fold(character)
 
 
-_PLAIN = _Plain({ord(one): other for one, other in zip("\n〜∼−﹣⩾⩽≧≦º", "\n~~--≥≤≥≤°", strict=True)})
+_PLAIN = Respelling(_plain, "\n〜∼−﹣⩾⩽≧≦º", "\n~~--≥≤≥≤°")
 
 
 def plain(text: str) -> str:
@@ -74,7 +64,7 @@ def _source(key: str, language: Language | None) -> str:
     if key == "NUMBER":
         return numeral()
     if key == "UNIT":
-        return f"(?:(?:{_source('unit', None)})(?![a-z])|{any_of(UNITS)})"
+        return f"(?:(?:{_source('unit', None)})(?![a-z])|{longest_of(UNITS)})"
     if key in ("LOW", "HIGH"):
         return rf"(?P<{key}>[-+]?(?&NUMBER))(?:\s?(?P<{key}_unit>(?&UNIT)))?"
     listed = [

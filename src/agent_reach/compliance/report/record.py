@@ -107,8 +107,7 @@ def _finding(
 
 def _rule(sheet: Sheet, requirement: Requirement) -> str:
     said, rule = sheet.words["rule"], requirement.rule
-    signs = {">=": "≥", "<=": "≤"}
-    limits = [f"{signs.get(one.operator, one.operator)} {one.number:.15g} {one.unit}".strip() for one in rule.limits]
+    limits = [one.shown for one in rule.limits]
     text = said["needs_review" if rule.needs_review else "limits" if limits else "exists"]
     text = text.format(limits=said["and"].join(limits))
     return str(said["on_page"].format(rule=text, page=rule.page) if rule.page else text)

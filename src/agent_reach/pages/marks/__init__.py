@@ -1,22 +1,17 @@
 """What is on a page besides text: charts, tables, stamps, handwriting and pictures, found by their geometry."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from agent_reach.contracts.page import Line, Mark
+from agent_reach.pages.marks.figures import find_figures, find_pictures
+from agent_reach.pages.marks.handwriting import find_handwriting
+from agent_reach.pages.marks.shapes import Pixels
+from agent_reach.pages.marks.sheet import Sheet
+from agent_reach.pages.marks.stamps import find_stamps
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
 
-
-def find_marks(image: "NDArray[np.uint8]", scale: float, lines: Sequence[Line], *, by_ocr: bool) -> list[Mark]:
+def find_marks(image: Pixels, scale: float, lines: Sequence[Line], *, by_ocr: bool) -> list[Mark]:
     """The marks of an upright RGB page of `scale` pixels a point, top first. One under `SURE` is a doubt."""
-    from agent_reach.pages.marks.figures import find_figures, find_pictures
-    from agent_reach.pages.marks.handwriting import find_handwriting
-    from agent_reach.pages.marks.sheet import Sheet
-    from agent_reach.pages.marks.stamps import find_stamps
-
     if min(image.shape[:2]) < 20 * scale:
         return []
     sheet = Sheet(image, scale, lines, by_ocr=by_ocr)

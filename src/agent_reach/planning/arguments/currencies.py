@@ -5,9 +5,8 @@ from dataclasses import replace
 from functools import cache
 
 from agent_reach.language.text import fold, split_name
-from agent_reach.language.words import LANGUAGES, in_every_language, words
-from agent_reach.planning.arguments.numerals import any_of
-from agent_reach.planning.arguments.offers import Scene
+from agent_reach.language.words import by_word, in_every_language, longest_of
+from agent_reach.planning.arguments.bids import Scene
 from agent_reach.planning.arguments.profile import Field
 from agent_reach.planning.arguments.reading import Found, Reading
 
@@ -42,20 +41,15 @@ def _settled(scene: Scene, reading: Reading, field: Field, amount: Found, said: 
 
 
 def _spelling(holder: Field, code: str) -> object:
-    return next((value for key, value in holder.known.items() if _codes().get(key) == code), code)
+    codes = by_word("numbers", "currencies")
+    return next((value for key, value in holder.known.items() if codes.get(key) == code), code)
 
 
 def _named(folded: str) -> dict[str, str]:
     """The currencies in a text, by the words for them."""
-    return {match[0]: _codes()[match[0]] for match in _words().finditer(folded)}
-
-
-@cache
-def _codes() -> dict[str, str]:
-    tables = (words(language, "numbers")["currencies"] for language in LANGUAGES)
-    return {word: code for table in tables for code, listed in table.items() for word in listed}
+    return {match[0]: by_word("numbers", "currencies")[match[0]] for match in _words().finditer(folded)}
 
 
 @cache
 def _words() -> re.Pattern[str]:
-    return re.compile(rf"(?:(?<![a-z])|(?![a-z]))(?:{any_of(_codes())})")
+    return re.compile(rf"(?:(?<![a-z])|(?![a-z]))(?:{longest_of(by_word('numbers', 'currencies'))})")

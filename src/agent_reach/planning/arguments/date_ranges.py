@@ -3,26 +3,20 @@
 import re
 from dataclasses import replace
 from datetime import date, timedelta
-from functools import cache
+from functools import cache, partial
 
-from agent_reach.language import words
-from agent_reach.language.words import in_every_language
+from agent_reach.language.words import any_of, in_every_language, longest_of
 from agent_reach.planning.arguments.mentions import Mention
-from agent_reach.planning.arguments.numerals import any_of
 from agent_reach.planning.arguments.periods import moved
 
 _HALF_A_YEAR = timedelta(183)
 _JUST_PAST, _SOON = timedelta(31), timedelta(92)
-
-
-@cache
-def _listed(key: str) -> list[str]:
-    return in_every_language("dates", key)
+_listed = partial(in_every_language, "dates")
 
 
 @cache
 def _edge(key: str) -> re.Pattern[str]:
-    options = any_of(_listed(f"low_{key}") + _listed(f"high_{key}"))
+    options = longest_of(_listed(f"low_{key}") + _listed(f"high_{key}"))
     return re.compile(rf"(?<![a-z])({options}) ?(?:the )?$" if key == "before" else rf" ?({options})")
 
 
@@ -113,9 +107,9 @@ def bounded(folded: str, moment: Mention, today: date, *, alone: bool) -> Mentio
 
 def _dating(folded: str, moment: Mention, today: date) -> re.Match[str] | None:
     """The "from" of "orders from March" and "from yesterday". That of "from March 5" or "from next week" is a start."""
-    if moment.kind != "date" or words.any_of("dates", "continuing").match(folded, moment.end):
+    if moment.kind != "date" or any_of("dates", "continuing").match(folded, moment.end):
         return None
     numbered = any(map(str.isdigit, folded[moment.start : moment.end]))
     if (numbered or moment.low >= today) if moment.is_single else moment.low > today:
         return None
-    return words.any_of("dates", "dating").search(folded, max(0, moment.start - 20), moment.start)
+    return any_of("dates", "dating").search(folded, max(0, moment.start - 20), moment.start)

@@ -7,9 +7,9 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 from agent_reach.contracts.model import Language
+from agent_reach.language.numerals import worth
 from agent_reach.language.text import has_han
-from agent_reach.language.words import LANGUAGES, words
-from agent_reach.planning.arguments.numerals import any_of, worth
+from agent_reach.language.words import LANGUAGES, longest_of, words
 
 if TYPE_CHECKING:
     from ahocorasick_rs import AhoCorasick
@@ -46,7 +46,7 @@ class _Rule:
         digits = "".join(words(self._language, "numbers")["digits"])
         if name == "year":
             return f"{_YEAR}|[{digits}]{{4}}" if self.is_chinese else _YEAR
-        spelt = any_of(_small_numerals(self._language)) + ("{1,3}" if self.is_chinese else "")
+        spelt = longest_of(_small_numerals(self._language)) + ("{1,3}" if self.is_chinese else "")
         return f"[0-9]{{1,3}}(?![0-9])|{spelt}"
 
     def matches(self, folded: str) -> Iterator[tuple[str, re.Match[str], Slots]]:

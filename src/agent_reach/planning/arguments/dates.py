@@ -4,13 +4,12 @@ import re
 from dataclasses import replace
 from datetime import date, timedelta
 
-from agent_reach.language.words import in_every_language
+from agent_reach.language.words import in_every_language, table
 from agent_reach.planning.arguments.date_ranges import bounded, ranges
 from agent_reach.planning.arguments.date_rules import Slots, match_rules
 from agent_reach.planning.arguments.mentions import Mention
-from agent_reach.planning.arguments.numerals import table
 from agent_reach.planning.arguments.periods import MONTHS, Period, around, moved, portion
-from agent_reach.planning.arguments.reading import Cover
+from agent_reach.planning.spans import apart
 
 _DAWN = "05:00"
 
@@ -55,12 +54,7 @@ def _past_midnight(folded: str, day: Mention, near: list[Mention]) -> Mention:
 
 
 def _longest(moments: list[Mention], length: int) -> list[Mention]:
-    cover, kept = Cover(length), []
-    for moment in sorted(moments, key=lambda moment: (moment.start - moment.end, moment.guess)):
-        if not cover.touches(moment.start, moment.end):
-            cover.add(moment.start, moment.end)
-            kept.append(moment)
-    return sorted(kept, key=lambda moment: moment.start)
+    return apart(sorted(moments, key=lambda moment: (moment.start - moment.end, moment.guess)), length)
 
 
 def _time(match: re.Match[str], slots: Slots) -> Mention | None:

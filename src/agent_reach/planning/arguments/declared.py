@@ -1,4 +1,4 @@
-"""Offers for known values, patterns, identifiers and flags."""
+"""Bids for known values, patterns, identifiers and flags."""
 
 import re
 import unicodedata
@@ -8,8 +8,8 @@ from string import ascii_lowercase
 from typing import Any
 
 from agent_reach.language.text import has_han
+from agent_reach.planning.arguments.bids import DECLARED, GUESSED, LITERAL, Bid, Scene
 from agent_reach.planning.arguments.context import DENIALS, is_left, label_before, weight
-from agent_reach.planning.arguments.offers import DECLARED, GUESSED, LITERAL, Offer, Scene
 from agent_reach.planning.arguments.profile import THINGS, Field
 from agent_reach.planning.arguments.reading import Found
 from agent_reach.planning.arguments.tokens import is_filler
@@ -19,7 +19,7 @@ _MODEL = re.compile(r"[a-z]{2,}\d{1,2}[a-z]*")
 """How products are named, as in "PS5" and "iPhone15". Ids have more digits, or one letter, or a hyphen."""
 
 
-def known_offers(scene: Scene, field: Field) -> Iterator[Offer]:
+def known_bids(scene: Scene, field: Field) -> Iterator[Bid]:
     numbers = {(mention.start, mention.end): mention for mention in scene.of_kind("number")}
     for start, end, key in scene.request.hits:
         if key in field.known and scene.holds(start, end):
@@ -29,10 +29,10 @@ def known_offers(scene: Scene, field: Field) -> Iterator[Offer]:
             if score >= 0.7 or not _is_everyday(scene, field, start, end, key):
                 rank = LITERAL if (start, end) in numbers else DECLARED
                 found = Found(field.known[key], start, end, "known value")
-                yield Offer(field, found, rank, score + (rank == LITERAL), _is_of_another(scene, field, end, score))
+                yield Bid(field, found, rank, score + (rank == LITERAL), _is_of_another(scene, field, end, score))
     for (start, end), mention in numbers.items():
         if (value := field.measured.get((mention.low, mention.high, mention.unit))) is not None:
-            yield Offer(field, Found(value, start, end, "known value"), LITERAL, scene.evidence(field, start, end) + 1)
+            yield Bid(field, Found(value, start, end, "known value"), LITERAL, scene.evidence(field, start, end) + 1)
 
 
 def _is_a_verb(scene: Scene, start: int, end: int) -> bool:
@@ -69,7 +69,7 @@ def _is_everyday(scene: Scene, field: Field, start: int, end: int, key: str) -> 
     )
 
 
-def pattern_offers(scene: Scene, field: Field) -> Iterator[Offer]:
+def pattern_bids(scene: Scene, field: Field) -> Iterator[Bid]:
     request = scene.request
     for start, end in field.pattern.find(request.folded, *scene.span) if field.pattern else ():
         written = request.text[start:end]
@@ -82,12 +82,12 @@ def pattern_offers(scene: Scene, field: Field) -> Iterator[Offer]:
             if score < 0.8 or not plain:
                 continue
         if not written.isdigit():
-            yield Offer(field, Found(value, start, end, "pattern"), DECLARED, score)
+            yield Bid(field, Found(value, start, end, "pattern"), DECLARED, score)
         elif tokens and not scene.names_another(field, start):  # with no token, it is a piece of a date or amount
-            yield Offer(field, Found(value, start, end, "pattern"), LITERAL, score + 0.5)
+            yield Bid(field, Found(value, start, end, "pattern"), LITERAL, score + 0.5)
 
 
-def id_offers(scene: Scene, field: Field) -> Iterator[Offer]:
+def id_bids(scene: Scene, field: Field) -> Iterator[Bid]:
     subject = any(field.cues[key] > 0.5 for key in field.keys & scene.profile.purpose.keys)
     for mention in scene.of_kind("code", "number", "quote"):
         start, end = mention.start, mention.end
@@ -117,7 +117,7 @@ def id_offers(scene: Scene, field: Field) -> Iterator[Offer]:
         if value is not None and field.accepts(value):
             guess = unsure or (score < 0.25 and (scene.profile.writes or (mention.kind == "number" and not subject)))
             score += 0.25 * subject + 0.05 * field.required
-            yield Offer(field, Found(value, start, end, "identifier"), LITERAL, score, guess)
+            yield Bid(field, Found(value, start, end, "identifier"), LITERAL, score, guess)
 
 
 def _may_be_a_word(scene: Scene, field: Field, start: int, end: int) -> bool:
@@ -149,13 +149,13 @@ def _is_spare(scene: Scene, field: Field, start: int, end: int) -> bool:
     return not about and scene.evidence(field, start, end) < 0.25 and sum(1 for _ in scene.of_kind("code")) > 1
 
 
-def address_offers(scene: Scene, field: Field) -> Iterator[Offer]:
+def address_bids(scene: Scene, field: Field) -> Iterator[Bid]:
     for mention in scene.of_kind(field.shape):
         found = Found(mention.value, mention.start, mention.end, "pattern")
-        yield Offer(field, found, DECLARED, scene.evidence(field, mention.start, mention.end))
+        yield Bid(field, found, DECLARED, scene.evidence(field, mention.start, mention.end))
 
 
-def flag_offers(scene: Scene, field: Field) -> Iterator[Offer]:
+def flag_bids(scene: Scene, field: Field) -> Iterator[Bid]:
     """A flag is set by a word that only its own name or description uses, and cleared by a negation before that."""
     request, profile = scene.request, scene.profile
     own = field.keys.difference(profile.purpose.keys, *(each.name_keys for each in profile.fields if each is not field))
@@ -175,4 +175,4 @@ def flag_offers(scene: Scene, field: Field) -> Iterator[Offer]:
                 continue
             value = True  # "no entry fee" for `free_entry`
         found = Found(value, denied.start if denied else token.start, token.end, "flag")
-        yield Offer(field, found, GUESSED, 2.0 + named, guess)
+        yield Bid(field, found, GUESSED, 2.0 + named, guess)

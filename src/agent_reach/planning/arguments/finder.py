@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from agent_reach.language.words import in_every_language
-from agent_reach.planning.arguments.reading import Cover
+from agent_reach.planning.spans import apart
 
 
 class Hit(NamedTuple):
@@ -45,9 +45,4 @@ def is_joined(text: str, at: int) -> bool:
 
 def longest(hits: Iterable[Hit], length: int) -> list[Hit]:
     """The hits that no longer one overlaps, in the order of the text."""
-    cover, kept = Cover(length), []
-    for hit in sorted(hits, key=lambda hit: (hit.start - hit.end, hit.start, -len(hit.key))):
-        if not cover.touches(hit.start, hit.end):
-            cover.add(hit.start, hit.end)
-            kept.append(hit)
-    return sorted(kept)
+    return apart(sorted(hits, key=lambda hit: (hit.start - hit.end, hit.start, -len(hit.key))), length)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from agent_reach.language.text import split_name
 from agent_reach.language.words import any_of, in_every_language
-from agent_reach.planning.arguments.offers import MARKED, Offer, Scene
+from agent_reach.planning.arguments.bids import MARKED, Bid, Scene
 from agent_reach.planning.arguments.profile import PEOPLE, Field
 from agent_reach.planning.arguments.reading import Found
 
@@ -19,24 +19,24 @@ def _framed(scene: Scene, found: Found, frame: str) -> bool:
     return bool(in_every_language("frames", before) and any_of("frames", before).search(folded, start, found.start))
 
 
-def in_frame(scene: Scene, offer: Offer) -> Offer | None:
-    """The offer as its frame leaves it, or `None` where the value is not for this field, and stays unread."""
-    field, found = offer.field, offer.found
+def in_frame(scene: Scene, bid: Bid) -> Bid | None:
+    """The bid as its frame leaves it, or `None` where the value is not for this field, and stays unread."""
+    field, found = bid.field, bid.found
     if found.how == "flag":
-        return replace(offer, guess=True) if _framed(scene, found, "perhaps_either") else offer
+        return replace(bid, guess=True) if _framed(scene, found, "perhaps_either") else bid
     # "Eat outside tomorrow" excludes no day.
-    if (offer.paired or found.how in ("known value", "name")) and _framed(scene, found, "outside"):
+    if (bid.paired or found.how in ("known value", "name")) and _framed(scene, found, "outside"):
         return None
     if found.how in ("date", "time", "number"):
-        return offer
+        return bid
     if _framed(scene, found, "stopover"):
         if not field.role and any_of("frames", "stopover_field").search(declared(field)):
-            return replace(offer, score=offer.score + 1)
+            return replace(bid, score=bid.score + 1)
         if field.role and not _is_taught(scene, field, found):
             return None
     if field.role and found.how == "name" and any_of("frames", "stopover_within").search(str(found.value)):
-        return replace(offer, guess=True)
-    return _whole_name(scene, offer) if found.how == "known value" and field.keys & PEOPLE else offer
+        return replace(bid, guess=True)
+    return _whole_name(scene, bid) if found.how == "known value" and field.keys & PEOPLE else bid
 
 
 def declared(field: Field) -> str:
@@ -48,33 +48,33 @@ def _is_taught(scene: Scene, field: Field, found: Found) -> bool:
     return lead is not None and (-1, lead.text) in field.contexts
 
 
-def _whole_name(scene: Scene, offer: Offer) -> Offer:
+def _whole_name(scene: Scene, bid: Bid) -> Bid:
     """A known name may be only the start of the one that is meant: "把张三丰调到研发部"."""
     for name in scene.of_kind("name"):
-        if name.weak and name.start == offer.found.start and name.end > offer.found.end and not offer.field.closed:
+        if name.weak and name.start == bid.found.start and name.end > bid.found.end and not bid.field.closed:
             found = Found(name.value, name.start, name.end, "name")
-            if offer.field.accepts(name.value) and scene.request.folded[name.start : name.end] not in offer.field.known:
-                return replace(offer, found=found, guess=True)
-    return offer
+            if bid.field.accepts(name.value) and scene.request.folded[name.start : name.end] not in bid.field.known:
+                return replace(bid, found=found, guess=True)
+    return bid
 
 
-def is_either_way(scene: Scene, offer: Offer) -> bool:
-    return offer.found.how == "flag" and _framed(scene, offer.found, "either")
+def is_either_way(scene: Scene, bid: Bid) -> bool:
+    return bid.found.how == "flag" and _framed(scene, bid.found, "either")
 
 
-def after_change(scene: Scene, field: Field, offers: list[Offer]) -> tuple[list[Offer], list[Offer]]:
-    """A write with one field for a thing takes its new value. Gives the offers that stand, then the spent ones."""
+def after_change(scene: Scene, field: Field, bids: list[Bid]) -> tuple[list[Bid], list[Bid]]:
+    """A write with one field for a thing takes its new value. Gives the bids that stand, then the spent ones."""
     profile = scene.profile
     if not profile.writes or field.role or field.is_array or profile.purpose.parts & {"origin", "target"} == {"origin"}:
-        return offers, []
-    named = [offer for offer in offers if offer.found.how not in ("flag", "date", "time") and offer.rank != MARKED]
-    old = [offer for offer in named if _framed(scene, offer.found, "old")]
-    new = [offer for offer in named if offer not in old and _framed(scene, offer.found, "new")]
+        return bids, []
+    named = [bid for bid in bids if bid.found.how not in ("flag", "date", "time") and bid.rank != MARKED]
+    old = [bid for bid in named if _framed(scene, bid.found, "old")]
+    new = [bid for bid in named if bid not in old and _framed(scene, bid.found, "new")]
     moves = "target" in profile.wording.parts
     if new and (old or field.known):
-        first = min(offer.found.start for offer in new)
-        kept = [offer for offer in offers if offer not in old and offer.found.start >= first]
+        first = min(bid.found.start for bid in new)
+        kept = [bid for bid in bids if bid not in old and bid.found.start >= first]
         # The old department says nothing new, but the account that money comes from does.
         return kept, old if field.closed or (moves and field.known and not field.keys & PEOPLE) else []
-    doubted = [offer for offer in old if moves and field.closed and not _is_taught(scene, field, offer.found)]
-    return [replace(offer, guess=True) if offer in doubted else offer for offer in offers], []
+    doubted = [bid for bid in old if moves and field.closed and not _is_taught(scene, field, bid.found)]
+    return [replace(bid, guess=True) if bid in doubted else bid for bid in bids], []

@@ -1,4 +1,4 @@
-"""Offers for numbers, dates and times, and for the two ends of their ranges."""
+"""Bids for numbers, dates and times, and for the two ends of their ranges."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,10 +6,10 @@ from typing import Any
 
 from agent_reach.language.text import split_name
 from agent_reach.language.words import any_of, in_every_language
+from agent_reach.planning.arguments.bids import LITERAL, Bid, Scene
 from agent_reach.planning.arguments.context import weight
 from agent_reach.planning.arguments.frames import declared
 from agent_reach.planning.arguments.mentions import Mention
-from agent_reach.planning.arguments.offers import LITERAL, Offer, Scene
 from agent_reach.planning.arguments.profile import Field
 from agent_reach.planning.arguments.reading import Found
 from agent_reach.planning.arguments.tokens import Token
@@ -18,7 +18,7 @@ _MOST_RESULTS = 1000
 """A larger number before a noun is more likely a year or a model."""
 
 
-def number_offers(scene: Scene, field: Field) -> Iterator[Offer]:
+def number_bids(scene: Scene, field: Field) -> Iterator[Bid]:
     alone = sum(other.shape == "number" for other in scene.profile.fields) == 1
     for mention in scene.of_kind("number"):
         if (score := _fit(scene, field, mention)) is not None:
@@ -30,7 +30,7 @@ def number_offers(scene: Scene, field: Field) -> Iterator[Offer]:
             for unit in ("year", "month"):
                 if f"#{unit}" in field.name_keys and (unit == mention.unit or (unit == "year" and split)):
                     found = Found(getattr(mention.low, unit), mention.start, mention.end, "date")
-                    yield Offer(field, found, LITERAL, 1, side=unit)
+                    yield Bid(field, found, LITERAL, 1, side=unit)
 
 
 def _fit(scene: Scene, field: Field, mention: Mention) -> float | None:
@@ -100,7 +100,7 @@ def _counts(field: Field, token: Token) -> float:
     return max(weight(field, token), 1.0 if compound else 0.0)
 
 
-def moment_offers(scene: Scene, field: Field) -> Iterator[Offer]:
+def moment_bids(scene: Scene, field: Field) -> Iterator[Bid]:
     for mention in scene.of_kind(field.shape):
         if mention.value is None:
             continue
@@ -113,7 +113,7 @@ def moment_offers(scene: Scene, field: Field) -> Iterator[Offer]:
         if unit in ("month", "year") and f"#{unit}" in field.name_keys and mention.low and mention.high:
             value = mention.low.isoformat()[: 7 if unit == "month" else 4]
             if field.accepts(value):
-                yield Offer(field, Found(value, mention.start, mention.end, "date"), LITERAL, score + 1)
+                yield Bid(field, Found(value, mention.start, mention.end, "date"), LITERAL, score + 1)
                 continue
         if field.schema.get("format") == "date-time":
             yield from _instants(scene, field, mention, score)
@@ -121,11 +121,11 @@ def moment_offers(scene: Scene, field: Field) -> Iterator[Offer]:
             yield from _ends(scene, field, mention, score, guess=False)
 
 
-def _instants(scene: Scene, field: Field, day: Mention, score: float) -> Iterator[Offer]:
+def _instants(scene: Scene, field: Field, day: Mention, score: float) -> Iterator[Bid]:
     for clock in scene.of_kind("time"):
         if day.is_single and clock.is_single and max(clock.start - day.end, day.start - clock.end) <= 5:
             found = Found(f"{day.low}T{clock.low}:00", min(day.start, clock.start), max(day.end, clock.end), "date")
-            yield Offer(field, found, LITERAL, score, day.guess or clock.guess)
+            yield Bid(field, found, LITERAL, score, day.guess or clock.guess)
             return
     yield from _ends(scene, field, day, score, guess=field.role is None)
 
@@ -172,7 +172,7 @@ def _is_whole(scene: Scene, field: Field, day: Mention) -> bool:
     return not any(map(any_of("dates", "one_end").search, rest))
 
 
-def _ends(scene: Scene, field: Field, mention: Mention, score: float, guess: bool) -> Iterator[Offer]:
+def _ends(scene: Scene, field: Field, mention: Mention, score: float, guess: bool) -> Iterator[Bid]:
     """A range gives each end to the field for that end. A single value may go to any field, or to both ends."""
     paired = not mention.is_single and None not in (mention.low, mention.high)
     side = field.role if mention.is_single else field.role or scene.profile.implied_role(field)
@@ -194,6 +194,6 @@ def _ends(scene: Scene, field: Field, mention: Mention, score: float, guess: boo
         value = str(value)
     found = Found(value, mention.start, mention.end, mention.kind)
     if field.accepts(value):
-        yield Offer(field, found, LITERAL, score, guess or mention.guess, side, paired)
+        yield Bid(field, found, LITERAL, score, guess or mention.guess, side, paired)
     elif mention.kind == "number" and score >= 0.6 and not mention.weak and (mention.is_single or field.role):
-        yield Offer(field, found, LITERAL, score - 0.3, side=side, refused=True)
+        yield Bid(field, found, LITERAL, score - 0.3, side=side, refused=True)

@@ -7,8 +7,8 @@ from functools import cache
 from agent_reach.language.text import HAN, has_han
 from agent_reach.language.words import any_of, in_every_language, words
 from agent_reach.planning.arguments.mentions import Mention
-from agent_reach.planning.arguments.reading import Span
 from agent_reach.planning.arguments.tokens import Token, is_filler
+from agent_reach.planning.spans import Span
 
 _LETTER = rf"[^\W\d_{HAN}]"
 _WORD = re.compile(rf"{_LETTER}+(?:[-'&/]{_LETTER}{{2,}})*")

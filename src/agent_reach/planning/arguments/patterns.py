@@ -7,14 +7,14 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from agent_reach.planning.arguments.reading import Span
+from agent_reach.language.words import in_every_language
+from agent_reach.planning.spans import Span
 
 _LIMITED = {"timeout": 0.05, "concurrent": False}
 """A search keeps the GIL. Its clock would run while it waited for that, and under load a plain id would time out."""
 _REST = 2.0
 """Seconds for which a pattern is spared texts as long as one that timed out, so that time-outs do not add up."""
 _ANCHOR = re.compile(r"(\\[^AZzb]|\[\^?\]?(?:\\.|[^\]\\])*\])|[$^]|\\[AZzb]")
-_PROSE = ("hello", "Hello", "你好", "你好吗", "hello there")
 
 
 class Pattern:
@@ -31,7 +31,7 @@ class Pattern:
             flags | regex.IGNORECASE,
         )
         self._spared = (0, 0.0)
-        self.is_loose = any(self.spell(text) == text for text in _PROSE)
+        self.is_loose = any(self.spell(text) == text for text in in_every_language("frames", "ordinary"))
         """Whether ordinary words fit it, so that a match alone says nothing."""
 
     def find(self, folded: str, start: int, end: int) -> list[Span]:

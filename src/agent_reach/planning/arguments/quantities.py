@@ -3,36 +3,28 @@
 import re
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 
+from agent_reach.language.numerals import numeral, worth
 from agent_reach.language.text import has_han
-from agent_reach.language.words import LANGUAGES, in_every_language, words
+from agent_reach.language.words import by_word, in_every_language, longest_of, table
 from agent_reach.planning.arguments.mentions import Mention
-from agent_reach.planning.arguments.numerals import any_of, as_json, numeral, table, worth
+
+_listed = partial(in_every_language, "numbers")
 
 
 @cache
 def units() -> dict[str, str]:
     """Each unit's glossary key."""
-    return {
-        unit: f"#{meaning}"
-        for language in LANGUAGES
-        for meaning, listed in words(language, "numbers")["units"].items()
-        for unit in listed
-    }
-
-
-@cache
-def _listed(key: str) -> list[str]:
-    return in_every_language("numbers", key)
+    return {unit: f"#{meaning}" for unit, meaning in by_word("numbers", "units").items()}
 
 
 @cache
 def _quantity() -> re.Pattern[str]:
     def one(*keys: str) -> str:
-        return any_of(word for key in keys for word in _listed(key))
+        return longest_of(word for key in keys for word in _listed(key))
 
-    unit, sign = any_of(units()), one("signs")
+    unit, sign = longest_of(units()), one("signs")
     return re.compile(
         rf"(?:(?<![a-z0-9])|(?![a-z0-9-]))"
         rf"(?:(?P<before>{one('low_before', 'high_before', 'rank', 'between')})(?: |(?<=[a-z])-)?)?"
@@ -66,7 +58,7 @@ def _mention(match: re.Match[str]) -> Mention | None:
         low = _shared_scale(low, high, match["second"])
     elif not match["minus"] and (rough := _roughly(first)):
         low, high = rough
-    ends: list[int | float | None] = [as_json(low), as_json(high)]
+    ends: list[int | float | None] = [_as_json(low), _as_json(high)]
     if not match["second"]:
         if match["plus"] or match["after"] in _listed("low_after"):
             ends[1] = None
@@ -97,3 +89,7 @@ def _shared_scale(low: Fraction, high: Fraction, second: str) -> Fraction:
         if scale > 10 and second.endswith(word) and low * scale <= high:
             return Fraction(low * scale)
     return low
+
+
+def _as_json(number: Fraction) -> int | float:
+    return int(number) if number.denominator == 1 else float(number)

@@ -1,6 +1,5 @@
 """Reads requests against one set of skills."""
 
-import weakref
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -9,30 +8,24 @@ from functools import lru_cache
 from itertools import islice
 
 from agent_reach.contracts.skill import Skill
+from agent_reach.planning.arguments.bids import Scene
 from agent_reach.planning.arguments.binding import bind
 from agent_reach.planning.arguments.context import denial
 from agent_reach.planning.arguments.currencies import with_currency
 from agent_reach.planning.arguments.finder import Finder, longest
-from agent_reach.planning.arguments.offers import Scene
 from agent_reach.planning.arguments.patterns import compiled
 from agent_reach.planning.arguments.profile import Field, Profile
-from agent_reach.planning.arguments.reading import Cover, Found, Phrase, Reading, Span
+from agent_reach.planning.arguments.reading import Found, Phrase, Reading
 from agent_reach.planning.arguments.request import Request, scan
 from agent_reach.planning.arguments.tokens import is_filler, keys_of
 from agent_reach.planning.arguments.unread import find_unread
+from agent_reach.planning.per_skill import per_skill
+from agent_reach.planning.spans import Cover, Span, touches
 
 _RIVALS = 16
 """How many codes are tried against how many other skills' patterns, so that the cost has a limit."""
 
-_PROFILES: dict[int, Profile] = {}
-
-
-def _profile(skill: Skill) -> Profile:
-    """Kept for as long as the skill object lives, so that a new reader repeats no work on an unchanged skill."""
-    if (profile := _PROFILES.get(id(skill))) is None:
-        profile = _PROFILES[id(skill)] = Profile(skill)
-        weakref.finalize(skill, _PROFILES.pop, id(skill), None)
-    return profile
+_profile = per_skill(Profile)
 
 
 @lru_cache(maxsize=1)
@@ -71,9 +64,7 @@ class Reader:
         mentions = [mention for mention in request.mentions if start <= mention.start and mention.end <= end]
         scene = Scene(request, self._profile(skill), (start, end), mentions)
         reading = with_currency(scene, bind(scene))
-        used = Cover(len(request.text))
-        for each in reading.spans:
-            used.add(*each)
+        used = Cover(len(request.text), reading.spans)
         refused = {
             field.name: found
             for field in scene.profile.fields
@@ -108,7 +99,7 @@ class Reader:
             for token in request.within(*span)
             if token.is_content and len(token.text) > 1 and not token.keys & labels
         )
-        return any(not any(start < word.end and word.start < end for start, end in reading.spans) for word in words)
+        return not all(touches(word[:2], reading.spans) for word in words)
 
     def names_fields(self, request: Request, skill: Skill, span: Span) -> bool:
         """Whether a stretch of the request says nothing but the names of some of the skill's arguments."""

@@ -1,10 +1,9 @@
 """What reading a request gives."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-Span = tuple[int, int]
+from agent_reach.planning.spans import Span
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,30 +34,3 @@ class Phrase:
     text: str
     start: int
     end: int
-
-
-def joined(spans: Iterable[Span]) -> list[Span]:
-    """In order, with those that overlap made one."""
-    merged: list[Span] = []
-    for start, end in sorted(spans):
-        if merged and start < merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
-        else:
-            merged.append((start, end))
-    return merged
-
-
-class Cover:
-    """A set of positions in a text."""
-
-    def __init__(self, length: int) -> None:
-        self._marks = bytearray(length)
-
-    def add(self, start: int, end: int) -> None:
-        self._marks[start:end] = b"\1" * (end - start)
-
-    def touches(self, start: int, end: int) -> bool:
-        return self._marks.find(1, start, end) >= 0
-
-    def holds(self, start: int, end: int) -> bool:
-        return self._marks.find(0, start, end) < 0

@@ -14,8 +14,8 @@ from agent_reach.planning.arguments.finder import Finder, Hit, longest
 from agent_reach.planning.arguments.mentions import Kind, Mention
 from agent_reach.planning.arguments.names import find_names, name_ends
 from agent_reach.planning.arguments.quantities import find_quantities
-from agent_reach.planning.arguments.reading import Cover, Span, joined
 from agent_reach.planning.arguments.tokens import Token, tokenize
+from agent_reach.planning.spans import Cover, Span, blanked, joined
 
 _QUOTE = re.compile(
     r'"[^"\n]{1,500}"|“[^“”]{1,500}”|「[^「」]{1,500}」|『[^『』]{1,500}』|《[^《》]{1,500}》'
@@ -129,12 +129,7 @@ def _literals(text: str, folded: str, now: datetime) -> list[Mention]:
 
 
 def _blanked(folded: str, mentions: list[Mention]) -> str:
-    if not mentions:
-        return folded
-    characters = list(folded)
-    for mention in mentions:
-        characters[mention.start : mention.end] = "\0" * (mention.end - mention.start)
-    return "".join(characters)
+    return blanked(folded, ((mention.start, mention.end) for mention in mentions), "\0")
 
 
 def text_end(tokens: tuple[Token, ...] | list[Token], first: int) -> int:

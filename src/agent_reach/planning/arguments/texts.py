@@ -1,24 +1,24 @@
-"""Offers for strings that no list or pattern describes: names, quoted text and free text."""
+"""Bids for strings that no list or pattern describes: names, quoted text and free text."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from agent_reach.language.text import has_han
 from agent_reach.planning.actions import turn_in
+from agent_reach.planning.arguments.bids import DECLARED, GUESSED, LEFT_OVER, LITERAL, MARKED, Bid, Scene
 from agent_reach.planning.arguments.context import is_left, is_region_code, label_before, weight
 from agent_reach.planning.arguments.mentions import Mention
-from agent_reach.planning.arguments.offers import DECLARED, GUESSED, LEFT_OVER, LITERAL, MARKED, Offer, Scene
 from agent_reach.planning.arguments.profile import PEOPLE, PROSE, Field
 from agent_reach.planning.arguments.reading import Found
 from agent_reach.planning.arguments.request import text_end
 from agent_reach.planning.arguments.tokens import Token
 
 
-def text_offers(scene: Scene, field: Field) -> Iterator[Offer]:
+def text_bids(scene: Scene, field: Field) -> Iterator[Bid]:
     prose = bool(field.name_keys & PROSE or "#reason" in field.keys) and not field.known
-    offers = [*_quoted(scene, field), *(_prose(scene, field) if prose else _names(scene, field))]
-    kept = (offer for offer in offers if prose or not is_left(scene.request, scene.profile, field, offer.found.start))
-    return (offer for offer in kept if field.accepts(offer.found.value))
+    bids = [*_quoted(scene, field), *(_prose(scene, field) if prose else _names(scene, field))]
+    kept = (bid for bid in bids if prose or not is_left(scene.request, scene.profile, field, bid.found.start))
+    return (bid for bid in kept if field.accepts(bid.found.value))
 
 
 def _found(scene: Scene, start: int, end: int, how: str) -> Found:
@@ -33,22 +33,22 @@ def _free_text(scene: Scene, field: Field, start: int, end: int) -> Found:
     return _found(scene, start, start + len(kept or text), "text")
 
 
-def _quoted(scene: Scene, field: Field) -> Iterator[Offer]:
+def _quoted(scene: Scene, field: Field) -> Iterator[Bid]:
     for quote in scene.of_kind("quote"):
         inner = scene.request.folded[quote.start + 1 : quote.end - 1].strip()
         if not any(inner in other.known for other in scene.profile.fields):
             score = scene.evidence(field, quote.start, quote.end) + 0.25 * field.required
             score += "#reason" in field.keys and any("because" in t.parts for t in scene.request.before(quote.start, 2))
-            yield Offer(field, Found(quote.value, quote.start, quote.end, "text"), MARKED, score + 1)
+            yield Bid(field, Found(quote.value, quote.start, quote.end, "text"), MARKED, score + 1)
 
 
-def _prose(scene: Scene, field: Field) -> Iterator[Offer]:
+def _prose(scene: Scene, field: Field) -> Iterator[Bid]:
     request, tokens = scene.request, scene.request.within(*scene.span)
     quoted = {quote.start for quote in scene.of_kind("quote")}
     if "#reason" in field.keys:
         for reason in scene.of_kind("reason"):
             if (start := reason.end - len(reason.value)) not in quoted:
-                yield Offer(field, _free_text(scene, field, start, reason.end), MARKED, 1)
+                yield Bid(field, _free_text(scene, field, start, reason.end), MARKED, 1)
     stop = 0
     for index, token in enumerate(tokens[:-1]):
         linked = "link" in tokens[index + 1].parts or ("target" in tokens[index + 1].parts and token.text.isascii())
@@ -65,14 +65,14 @@ def _prose(scene: Scene, field: Field) -> Iterator[Offer]:
         start = request.text.index(value, start)
         if value and start not in quoted:
             found = _free_text(scene, field, start, start + len(value))
-            yield Offer(field, found, MARKED if labelled else GUESSED, 1, guess=not labelled and scene.profile.writes)
+            yield Bid(field, found, MARKED if labelled else GUESSED, 1, guess=not labelled and scene.profile.writes)
     if field.required and "#query" in field.keys and tokens:
-        yield Offer(field, _found(scene, *scene.span, "text"), LEFT_OVER, 0, guess=scene.profile.writes)
+        yield Bid(field, _found(scene, *scene.span, "text"), LEFT_OVER, 0, guess=scene.profile.writes)
     elif "#reason" in field.keys:
         yield from _unmarked_reason(scene, field, tokens)
 
 
-def _unmarked_reason(scene: Scene, field: Field, tokens: tuple[Token, ...]) -> Iterator[Offer]:
+def _unmarked_reason(scene: Scene, field: Field, tokens: tuple[Token, ...]) -> Iterator[Bid]:
     """In "refund T1, the screen is cracked" a clause that says nothing about the skill is probably the reason."""
     clause: list[Token] = []
     for token in (*tokens, None):
@@ -82,7 +82,7 @@ def _unmarked_reason(scene: Scene, field: Field, tokens: tuple[Token, ...]) -> I
         foreign = sum(len(each.text) for each in clause if each.is_content)
         about = any(each.keys & scene.profile.purpose.keys or each.parts & {"value", "opener"} for each in clause)
         if foreign >= 3 and not about and len(clause) < len(tokens) - 1:
-            yield Offer(field, _found(scene, clause[0].start, clause[-1].end, "text"), LEFT_OVER, 0, guess=True)
+            yield Bid(field, _found(scene, clause[0].start, clause[-1].end, "text"), LEFT_OVER, 0, guess=True)
         clause = []
 
 
@@ -97,20 +97,20 @@ def _before_next_field(scene: Scene, field: Field, tokens: tuple[Token, ...], fi
     return stop
 
 
-def _names(scene: Scene, field: Field) -> Iterator[Offer]:
+def _names(scene: Scene, field: Field) -> Iterator[Bid]:
     for mention in scene.of_kind("name", "code"):
-        if offer := _name(scene, field, mention):
-            yield offer
+        if bid := _name(scene, field, mention):
+            yield bid
     tokens = scene.request.within(*scene.span)
     for index, token in enumerate(tokens[:-1]):
         leads = token.keys & field.keys or field.role in token.parts or "locative" in token.parts
-        if leads and (offer := _introduced(scene, field, token, tokens[index + 1 : index + 9])):
-            yield offer
+        if leads and (bid := _introduced(scene, field, token, tokens[index + 1 : index + 9])):
+            yield bid
     if not field.known and (field.required or "#place" in field.keys):
         yield from _left_over(scene, field, tokens)
 
 
-def _left_over(scene: Scene, field: Field, tokens: tuple[Token, ...]) -> Iterator[Offer]:
+def _left_over(scene: Scene, field: Field, tokens: tuple[Token, ...]) -> Iterator[Bid]:
     """The one Chinese word that the skill does not know, as in "杭州天气怎么样". Chinese has no capitals to go by."""
     spans = []
     for token in tokens:
@@ -119,10 +119,10 @@ def _left_over(scene: Scene, field: Field, tokens: tuple[Token, ...]) -> Iterato
             if (length := next(own, len(token.text))) >= 2:
                 spans.append((token.start, token.start + length))
     if len(spans) == 1:
-        yield Offer(field, _found(scene, *spans[0], "text"), LEFT_OVER, 0, guess=True)
+        yield Bid(field, _found(scene, *spans[0], "text"), LEFT_OVER, 0, guess=True)
 
 
-def _name(scene: Scene, field: Field, mention: Mention) -> Offer | None:
+def _name(scene: Scene, field: Field, mention: Mention) -> Bid | None:
     request, end = scene.request, mention.end
     tokens = request.within(mention.start, end)
     while tokens and not mention.weak and tokens[0].keys & field.name_keys:
@@ -135,7 +135,7 @@ def _name(scene: Scene, field: Field, mention: Mention) -> Offer | None:
         return None
     found = _found(scene, start, end, "name")
     if mention.kind == "code":
-        return Offer(field, found, LITERAL, score - 0.5) if score >= 0.7 else None
+        return Bid(field, found, LITERAL, score - 0.5) if score >= 0.7 else None
     if not mention.weak:
         marked = label is not None and weight(field, label) >= 0.7
         return _capitalised(scene, field, found, score, marked=marked, guess=mention.guess)
@@ -145,10 +145,10 @@ def _name(scene: Scene, field: Field, mention: Mention) -> Offer | None:
         return None
     # 张三丰 is not the known 张三, though 张三 may also be followed by a verb.
     longer = any(request.folded[start:cut] in field.known for cut in range(start + 2, end))
-    return Offer(field, found, DECLARED if longer else GUESSED, score + 0.5, longer)
+    return Bid(field, found, DECLARED if longer else GUESSED, score + 0.5, longer)
 
 
-def _capitalised(scene: Scene, field: Field, found: Found, score: float, *, marked: bool, guess: bool) -> Offer | None:
+def _capitalised(scene: Scene, field: Field, found: Found, score: float, *, marked: bool, guess: bool) -> Bid | None:
     request, profile = scene.request, scene.profile
     lead = frozenset[str]().union(*(token.parts for token in request.before(found.start, 1)))
     personal, placed = bool(field.keys & PEOPLE), "locative" in lead
@@ -156,18 +156,18 @@ def _capitalised(scene: Scene, field: Field, found: Found, score: float, *, mark
     score += 0.5 * ("naming" in lead and "#name" in field.keys)
     folded = request.folded[found.start : found.end]
     if not personal and found.value.isupper() and folded in field.abbreviations:
-        return Offer(field, replace(found, value=field.abbreviations[folded]), GUESSED, score + 0.3, guess=True)
+        return Bid(field, replace(found, value=field.abbreviations[folded]), GUESSED, score + 0.3, guess=True)
     alone = sum(other.shape == "text" for other in profile.fields) == 1
     if score < 0.3 and (placed or (field.known and not (alone and field.required))):
         return None
     if personal and folded not in field.known and not guess and any(word in field.known for word in folded.split()):
-        return Offer(field, found, DECLARED, score, guess=not marked)  # "Alan Poe" is not the known "Alan"
+        return Bid(field, found, DECLARED, score, guess=not marked)  # "Alan Poe" is not the known "Alan"
     # Beside a list, a name that only its position marks may be another spelling of a listed one.
     sure = marked or (not profile.writes and (personal or not field.known) and (score >= 0.5 or alone))
-    return Offer(field, found, GUESSED, score + 0.1, guess or not sure)
+    return Bid(field, found, GUESSED, score + 0.1, guess or not sure)
 
 
-def _introduced(scene: Scene, field: Field, label: Token, rest: tuple[Token, ...]) -> Offer | None:
+def _introduced(scene: Scene, field: Field, label: Token, rest: tuple[Token, ...]) -> Bid | None:
     """The unknown words after a field's name, or after "from" or "to": "客户宏达贸易的订单", "city is oslo"."""
     moved = field.role in label.parts and has_han(label.text)
     placed = "#place" in field.keys and "locative" in label.parts and has_han(label.text) and not field.known
@@ -194,4 +194,4 @@ def _introduced(scene: Scene, field: Field, label: Token, rest: tuple[Token, ...
         or (field.keys & PEOPLE and not scene.profile.writes)
         or (moved and not field.known)
     )
-    return Offer(field, _found(scene, run[0].start, run[-1].end, "name"), GUESSED, 1.0 * named + 0.5 * moved, not sure)
+    return Bid(field, _found(scene, run[0].start, run[-1].end, "name"), GUESSED, 1.0 * named + 0.5 * moved, not sure)

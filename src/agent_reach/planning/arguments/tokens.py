@@ -11,9 +11,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from agent_reach.language.text import HAN, fold, has_han
-from agent_reach.language.words import LANGUAGES, in_every_language, words
+from agent_reach.language.words import LANGUAGES, in_every_language, without_ending, words
 from agent_reach.planning.arguments.finder import Finder, longest
-from agent_reach.planning.arguments.reading import Cover, Span
+from agent_reach.planning.spans import Cover, Span
 
 _PIECE = re.compile(rf"[{HAN}]+|\d+(?:[.,:]\d+)*|[^\W\d_{HAN}]+|'s\b|[,.;!?。\n]")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|[_.]")
@@ -87,23 +87,11 @@ def is_filler(folded: str) -> bool:
     return entry is not None and bool(entry[0] & {"filler", "idiom", "negation", "only"})
 
 
-def _stem(word: str) -> str:
-    for ending in _endings():
-        if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith("ss"):
-            return word.removesuffix(ending)
-    return word
-
-
 @lru_cache(maxsize=4096)
 def _keys(text: str) -> frozenset[str]:
     if has_han(text):
         return frozenset(text[at : at + 2] for at in range(max(1, len(text) - 1)))
-    return frozenset({_stem(text)})
-
-
-@cache
-def _endings() -> list[str]:
-    return in_every_language("grammar", "endings")
+    return frozenset({without_ending(text, "grammar")})
 
 
 @cache

@@ -11,9 +11,10 @@ from agent_reach.planning.arguments.context import DENIALS, is_region_code
 from agent_reach.planning.arguments.finder import longest
 from agent_reach.planning.arguments.profile import PEOPLE, THINGS, Field, Profile
 from agent_reach.planning.arguments.quantities import units
-from agent_reach.planning.arguments.reading import Cover, Found, Phrase, Reading, Span
+from agent_reach.planning.arguments.reading import Found, Phrase, Reading
 from agent_reach.planning.arguments.request import Request, text_end
 from agent_reach.planning.arguments.tokens import Token, is_filler
+from agent_reach.planning.spans import Cover, Span
 
 _EXTREMES = frozenset({"highest", "lowest", "newest", "oldest"})
 _SCOPES = frozenset({"#place", "#category", "#department"})

@@ -7,6 +7,7 @@ from typing import Any
 from agent_reach.language.text import fold
 from agent_reach.language.words import LANGUAGES, any_of, words
 from agent_reach.planning.clauses import points_back
+from agent_reach.planning.spans import blanked
 
 _MARKS = re.compile(r"[\W_]+")
 
@@ -21,9 +22,7 @@ def is_only(cue: str, text: str) -> bool:
 
 def without(cue: str, text: str) -> str:
     """Blanked out in place, so that the rest keeps its spelling."""
-    for found in any_of("dialogue", cue).finditer(fold(text)):
-        text = text[: found.start()] + " " * len(found[0]) + text[found.end() :]
-    return text
+    return blanked(text, (found.span() for found in any_of("dialogue", cue).finditer(fold(text))), " ")
 
 
 def leans_back(text: str) -> bool:

@@ -10,6 +10,7 @@ from agent_reach.contracts.references import Reference, ancestry, dependencies, 
 from agent_reach.planning.assembly import Assembly
 from agent_reach.planning.chaining import Chainer
 from agent_reach.planning.planner import Planner
+from agent_reach.planning.spans import Span, blanked
 
 
 @dataclass(frozen=True)
@@ -44,17 +45,15 @@ def read_as(planner: Planner, text: str, now: datetime, offer: Offer) -> Fragmen
     chain, spans = call.chain(), tuple((found.start, found.end) for found in call.found())
     readings = [(each.offer.skill, replace(each.reading, spans=spans)) for each in chain]
 
-    def says_more(within: tuple[int, int]) -> bool:
+    def says_more(within: Span) -> bool:
         return all(reader.says_more(request, skill, reading, within) for skill, reading in readings)
 
     labels = [(t.start, t.end) for t in request.tokens if t.is_content and len(t.text) > 1 and not says_more(t[:2])]
-    rest = list(text)
-    for start, end in (*spans, *labels):
-        rest[start:end] = " " * (end - start)
+    rest = blanked(text, (*spans, *labels), " ")
     unread = reader.unread(request, [(each.offer.skill, each.reading) for each in chain], span)
     refused = {name: text[found.start : found.end] for name, found in call.reading.refused.items()}
     phrases = [phrase.text for phrase in unread]
-    return Fragment(assembly.steps, assembly.doubts, phrases, refused, "".join(rest), not says_more(span))
+    return Fragment(assembly.steps, assembly.doubts, phrases, refused, rest, not says_more(span))
 
 
 def spliced(steps: Sequence[Step], step_id: int, fragment: Fragment, names: Collection[str]) -> list[Step]:

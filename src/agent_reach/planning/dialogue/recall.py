@@ -3,10 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
 
 from agent_reach.context.turns import is_identifier
-from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.context import Context, Filter
 from agent_reach.contracts.plan import Origin, Plan, Step
 from agent_reach.contracts.schema import Schema, fields_of, types_of
@@ -15,7 +13,7 @@ from agent_reach.language.words import any_of
 from agent_reach.planning.dialogue import cues
 from agent_reach.planning.dialogue.fragments import with_argument
 from agent_reach.planning.planner import Planner, Understanding
-from agent_reach.planning.shapes import required_of
+from agent_reach.planning.shapes import required_of, takes
 from agent_reach.registry.registry import Registry
 
 _MOST_TRIED = 3
@@ -34,7 +32,7 @@ def with_named(plan: Plan, text: str, context: Context, registry: Registry, *, w
         offer = registry.offer_for(step)
         fields, required = fields_of(offer.skill.input_schema), required_of(offer.skill.input_schema)
         naming = [name for name, field in fields.items() if _names_a_thing(name, field)]
-        slots = {n: known[n] for n in naming if n in known and _takes(offer, n, known[n].value)}
+        slots = {n: known[n] for n in naming if n in known and takes(offer, n, known[n].value)}
         latest = max((slot.turn for slot in slots.values()), default=0)
         is_open = leans and not step.params.keys() & naming
         if leans or offer.skill.effect == "read" or (offer.writes and writes_are_shown):
@@ -81,7 +79,7 @@ def bears_on(one: Filter, step: Step, registry: Registry) -> bool:
     """A ticket's `status` is not an order's, so another skill must declare the field just as the first did."""
     offer = registry.offer_for(step)
     if (offer.agent_id, offer.name) == (one.agent_id, one.skill):
-        return one.name == WHOLE or (not offer.writes and _takes(offer, one.name, one.value))
+        return one.name == WHOLE or (not offer.writes and takes(offer, one.name, one.value))
     source = registry.find(Step(step_id=0, skill=one.skill, agent_id=one.agent_id))
     field = fields_of(offer.skill.input_schema).get(one.name)
     if source is None or field is None or offer.writes or one.name in required_of(offer.skill.input_schema):
@@ -109,8 +107,3 @@ def filters_in(plan: Plan, text: str, registry: Registry) -> Iterator[Filter]:
 def _names_a_thing(name: str, field: Schema) -> bool:
     is_single = not types_of(field) & {"array", "object", "boolean"}
     return is_single and "enum" not in field and (is_identifier(name) or "pattern" in field or "values_from" in field)
-
-
-def _takes(offer: Offer, name: str, value: Any) -> bool:
-    known = name in fields_of(offer.skill.input_schema)
-    return known and next(offer.inputs.faults({name: value}, fields_only=True), None) is None

@@ -14,6 +14,7 @@ from agent_reach.contracts.settings import Limits
 from agent_reach.language.text import in_language
 from agent_reach.llm.briefs import parameters, shown
 from agent_reach.llm.grounding import Ground
+from agent_reach.planning.shapes import takes_results
 from agent_reach.registry.registry import Registry
 
 MOST_STEPS = 8
@@ -72,7 +73,7 @@ def skill_line(name: str, offer: Offer) -> str:
     skill = offer.skill
     about = " ".join((in_language(skill.description, "en") or skill.description).split())[:_DESCRIPTION_CHARS]
     if takes_a_task(offer):
-        return f"- {name}(task{', uses' if _uses(offer) else ''}): {about}"
+        return f"- {name}(task{', uses' if takes_results(offer) else ''}): {about}"
     schema = parameters(skill.input_schema)
     fields = list(fields_of(schema).items())[:_MOST_FIELDS]
     takes = ", ".join(f"{n}{'' if n in schema.get('required', ()) else '?'}: {_kind(f)}" for n, f in fields)
@@ -82,10 +83,6 @@ def skill_line(name: str, offer: Offer) -> str:
 
 def takes_a_task(offer: Offer) -> bool:
     return offer.skill.input_schema is None and offer.skill.open_ended is not None
-
-
-def _uses(offer: Offer) -> bool:
-    return offer.skill.open_ended is not None and offer.skill.open_ended.results != "none"
 
 
 def _kind(field: Schema) -> str:
@@ -116,7 +113,7 @@ def _result_line(result: Earlier) -> str:
 def _step_schema(name: str, offer: Offer) -> Schema:
     skill: dict[str, Any] = {"skill": {"type": "string", "enum": [name]}}
     if takes_a_task(offer):
-        uses = {"uses": {"type": "array", "items": {"type": "integer"}}} if _uses(offer) else {}
+        uses = {"uses": {"type": "array", "items": {"type": "integer"}}} if takes_results(offer) else {}
         return _closed(skill | {"task": {"type": "string"}} | uses, "skill", "task", *uses)
     # A value of any type may be given as a reference, which is text.
     fields = fields_of(parameters(offer.skill.input_schema))

@@ -8,6 +8,7 @@ from agent_reach.contracts.plan import Plan
 from agent_reach.contracts.schema import fields_of
 from agent_reach.planning.clauses import message, pieces
 from agent_reach.planning.planner import Planner
+from agent_reach.planning.shapes import takes_results
 from agent_reach.registry.registry import Registry
 
 MOST_LIKELY = 5
@@ -40,13 +41,9 @@ def candidates(
         nearest = [one.offer for one in planner.router.route(text, set(open_ended).__contains__).candidates]
         agents = {offer.agent_id for offer in (*guessed, *likely, *nearest)}  # a loop is found by its agent's tools
         open_ended.sort(
-            key=lambda offer: (offer.agent_id not in agents, not offer.skill.routed, not _takes_results(offer))
+            key=lambda offer: (offer.agent_id not in agents, not offer.skill.routed, not takes_results(offer))
         )
     return [*open_ended[:MOST_OPEN_ENDED], *likely, *suppliers[:MOST_SUPPLIERS]]
-
-
-def _takes_results(offer: Offer) -> bool:
-    return offer.skill.open_ended is not None and offer.skill.open_ended.results != "none"
 
 
 def _suppliers(planner: Planner, offers: Sequence[Offer]) -> Iterator[Offer]:

@@ -1,32 +1,17 @@
 """Numerals in digits, Chinese or English: what they look like and what they are worth."""
 
 import re
-from collections.abc import Iterable
 from fractions import Fraction
 from functools import cache
-from typing import Any
 
-from agent_reach.language.words import LANGUAGES, in_every_language, words
+from agent_reach.language.words import in_every_language, longest_of, table
 
 _DIGITS = r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,6}(?![0-9])|[0-9]{1,30})(?:\.[0-9]{1,12})?"
-
-
-def any_of(phrases: Iterable[str]) -> str:
-    """A regular expression for the longest of some phrases, not inside a longer word."""
-    options = [
-        re.escape(phrase) + ("(?![a-z])" if phrase[-1].isascii() and phrase[-1].isalpha() else "")
-        for phrase in sorted(set(phrases), key=lambda phrase: (-len(phrase), phrase))
-    ]
-    return f"(?:{'|'.join(options) or '(?!)'})"
 
 
 def _is_han(numeral: str) -> bool:
     """Unicode files 〇 under punctuation, so the usual test misses it."""
     return not numeral.isascii()
-
-
-def table(topic: str, name: str) -> dict[str, Any]:
-    return {key: value for language in LANGUAGES for key, value in words(language, topic).get(name, {}).items()}
 
 
 @cache
@@ -35,17 +20,17 @@ def numeral() -> str:
     digits, scales = table("numbers", "digits"), table("numbers", "scales")
     points = in_every_language("numbers", "point")
     han_digit, han_scale = (f"[{''.join(filter(_is_han, listed))}]" for listed in (digits, scales))
-    digit, scale, point = (any_of(w for w in listed if not _is_han(w)) for listed in (digits, scales, points))
-    han_ten = any_of(word for word, worth in scales.items() if worth == 10)
-    han_point = any_of(filter(_is_han, points))
-    tens = any_of(word for word, worth in digits.items() if worth >= 20)
+    digit, scale, point = (longest_of(w for w in listed if not _is_han(w)) for listed in (digits, scales, points))
+    han_ten = longest_of(word for word, worth in scales.items() if worth == 10)
+    han_point = longest_of(filter(_is_han, points))
+    tens = longest_of(word for word, worth in digits.items() if worth >= 20)
     small = rf"(?:{tens}[ -]{digit}|{digit})"
-    suffix = any_of(table("numbers", "suffixes"))
-    joint = any_of(in_every_language("numbers", "and"))
+    suffix = longest_of(table("numbers", "suffixes"))
+    joint = longest_of(in_every_language("numbers", "and"))
     return (
         rf"(?:{_DIGITS}(?:(?:{han_scale}{{1,2}}(?:[0-9](?![0-9]))?){{1,3}}| {scale}|{suffix})?"
         rf"|(?:{han_digit}|{han_ten})(?:{han_digit}|{han_scale}){{0,20}}(?:{han_point}{han_digit}{{1,6}}{han_scale}?)?"
-        rf"|{any_of(in_every_language('numbers', 'half'))}"
+        rf"|{longest_of(in_every_language('numbers', 'half'))}"
         rf"|(?:{small}|a(?= {scale}))(?: {scale}(?:(?: {joint})? {small})?){{0,5}}(?: {point}(?: {digit}){{1,6}})?)"
     )
 
@@ -54,7 +39,7 @@ def numeral() -> str:
 def _pieces() -> tuple[re.Pattern[str], dict[str, int], dict[str, int], list[str]]:
     digits, scales = table("numbers", "digits"), table("numbers", "scales") | table("numbers", "suffixes")
     points = in_every_language("numbers", "point")
-    return re.compile(f"{_DIGITS}|{any_of([*digits, *scales, *points])}"), digits, scales, points
+    return re.compile(f"{_DIGITS}|{longest_of([*digits, *scales, *points])}"), digits, scales, points
 
 
 def worth(text: str) -> Fraction:
@@ -86,7 +71,3 @@ def _scaled(total: Fraction, current: Fraction, scale: int) -> Fraction:
     """A scale multiplies everything smaller that stands before it."""
     smaller = total % scale
     return total - smaller + ((smaller + current) or 1) * scale
-
-
-def as_json(number: Fraction) -> int | float:
-    return int(number) if number.denominator == 1 else float(number)

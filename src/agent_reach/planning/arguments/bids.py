@@ -1,4 +1,4 @@
-"""An offer is one way in which a field could take a part of a request, with its evidence."""
+"""A bid is one way in which a field could take a part of a request, with its evidence."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,18 +7,19 @@ from functools import cached_property
 from agent_reach.planning.arguments.context import evidence, label_before, weight
 from agent_reach.planning.arguments.mentions import Mention
 from agent_reach.planning.arguments.profile import PEOPLE, THINGS, Field, Profile
-from agent_reach.planning.arguments.reading import Found, Span
+from agent_reach.planning.arguments.reading import Found
 from agent_reach.planning.arguments.request import Request
+from agent_reach.planning.spans import Span
 
 MARKED, DECLARED, LITERAL, GUESSED, LEFT_OVER = range(5)
 
 
 @dataclass(frozen=True, slots=True)
-class Offer:
+class Bid:
     field: Field
     found: Found
     rank: int
-    """Which offers go first: text that is marked as such, declared values, literals, and last what is guessed."""
+    """Which bids go first: text that is marked as such, declared values, literals, and last what is guessed."""
     score: float
     guess: bool = False
     side: str | None = None
