@@ -7,7 +7,7 @@ from manual.pages import Page
 
 SOUND = {
     links.CONFIG: '[project]\nnav = [{Start = ["index.md", "tools/sql.md"]}]',
-    "README.md": "[中文](README.zh-CN.md#快速开始) [SQL](docs/tools/sql.md#the-read_url-key-1) [web](https://example.com/#a)",
+    "README.md": "[中文](README.zh-CN.md#快速开始) [SQL](docs/tools/sql.md#the-read_url-key-1) [web](https://a.example/#a)",
     "README.zh-CN.md": "# 快速开始",
     "deploy/README.md": "# Compose, in 2 steps",
     "docs/index.md": "[Deploy](../deploy/README.md#compose-in-2-steps) `[code](gone.md)`\n\n```\n[code](gone.md)\n```",
