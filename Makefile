@@ -1,10 +1,11 @@
 # Each target does its own set-up. It needs Python 3.11 or later, and nothing else.
 PYTHON ?= python3
+NEWEST ?= 3.14
 WORKERS ?= 4
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: demo install services test lint docs wheel bench crash cluster drill live
+.PHONY: demo install services test test-newest lint docs wheel bench crash cluster drill live
 
 demo: install
 	$(BIN)/reach demo
@@ -22,6 +23,10 @@ test: install .tools/bin/schemathesis
 	$(BIN)/python -m compileall -q src
 	PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 exec $(BIN)/python -m drills.servers.keeper \
 		$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder $(ARGS)
+
+# The core tests, with no extras, on the newest Python for which the dependencies have wheels.
+test-newest: $(UV)
+	UV=$(abspath $(UV)) NEWEST=$(NEWEST) sh .ci/newest $(ARGS)
 
 lint: install
 	$(BIN)/ruff check
