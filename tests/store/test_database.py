@@ -26,6 +26,18 @@ asyncio.run(main())
         assert connection.execute("SELECT count(*) FROM runs").fetchone() == (3,)
 
 
+async def test_a_later_store_of_a_process_is_just_what_the_migrations_make(tmp_path, monkeypatch):
+    async def dump(name):
+        await (await open_database(tmp_path / name)).close()
+        with closing(sqlite3.connect(tmp_path / name / "reach.db")) as connection:
+            return sorted(connection.iterdump())
+
+    monkeypatch.setattr("agent_reach.store.sqlite._empty_store", [])
+    migrated = await dump("first")
+    monkeypatch.delattr("alembic.command.upgrade")
+    assert await dump("second") == migrated
+
+
 async def test_a_store_from_a_newer_version_is_left_alone(tmp_path):
     await (await open_database(tmp_path)).close()
     with closing(sqlite3.connect(tmp_path / "reach.db")) as connection, connection:

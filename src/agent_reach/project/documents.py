@@ -1,6 +1,8 @@
 """A project's files as text and as data."""
 
 import json
+from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ from ruamel.yaml.constructor import DuplicateKeyError, SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 _SUFFIXES = (".yaml", ".yml", ".json")
+_SHORT = 20_000
 _QUOTING = "quote text that holds ': ' or starts with a brace"
 
 
@@ -71,6 +74,16 @@ def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _parse_yaml(text: str) -> Any:
+    """Parsing is a third of loading a project, which a reload and a user's tests do again and again."""
+    return deepcopy(_load_short_yaml(text)) if len(text) < _SHORT else _load_yaml(text)
+
+
+@lru_cache(256)
+def _load_short_yaml(text: str) -> Any:
+    return _load_yaml(text)
+
+
+def _load_yaml(text: str) -> Any:
     yaml = YAML(typ="safe", pure=True)
     yaml.Constructor = _Constructor
     try:

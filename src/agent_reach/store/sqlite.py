@@ -25,6 +25,9 @@ _LOCK_WAIT_S = 5
 _GLANCE_S = 0.25
 _MOST_IN_A_COMMIT = 50
 
+_empty_store: list[str] = []
+"""A dump of the first store that the migrations made here. Replaying it is many times quicker than running them."""
+
 
 class Sqlite:
     """One connection on one thread: SQLite has a single writer anyway."""
@@ -130,10 +133,20 @@ class Sqlite:
             self._connection = engine.connect()
             self._driver = cast(sqlite3.Connection, self._connection.connection.driver_connection)
             try:
-                self._transaction("BEGIN IMMEDIATE", partial(upgrade, place=self._path))
+                self._transaction("BEGIN IMMEDIATE", self._upgrade)
             except BaseException:
                 self._close()
                 raise
+
+    def _upgrade(self, connection: Connection) -> None:
+        if self._driver.execute("SELECT 1 FROM sqlite_master").fetchall():
+            upgrade(connection, self._path)
+        elif _empty_store:
+            for statement in _empty_store.copy():
+                self._driver.execute(statement)
+        else:
+            upgrade(connection, self._path)
+            _empty_store[:] = [one for one in self._driver.iterdump() if not one.startswith(("BEGIN", "COMMIT"))]
 
     def _close(self) -> None:
         self._connection.close()
