@@ -12,6 +12,7 @@ import pytest
 
 from drills.servers.ours import ReachNode
 from tests.checks.papers import GOOD, MANUAL, REQUIREMENTS, record, rules
+from tests.command import reach
 
 COLD = [GOOD[0], "Sterilization temperature: 118.0 °C"]
 REACH = [sys.executable, "-m", "agent_reach"]
@@ -23,7 +24,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "home"))
 
 
-def reach(*words):
+def process(*words):
     return subprocess.run([*REACH, *words], capture_output=True, text=True)
 
 
@@ -42,7 +43,7 @@ def test_the_exit_code_tells_a_review_a_pass_and_a_fail_apart(tmp_path):
     assert reach("review", run, "3", "--pass", "--user", "qa-lin", "--report", "out.pdf").returncode == 0
     assert "qa-lin" in text_of(tmp_path / "out.pdf")
 
-    failed = reach("check", "cold.pdf", "--regulation", "sop@1", "--json")
+    failed = process("check", "cold.pdf", "--regulation", "sop@1", "--json")
     (name, results), *rest = json.loads(failed.stdout).items()
     assert (failed.returncode, failed.stderr, name, rest) == (1, "", "results", [])
     assert [(one["clause_id"], one["status"], one["evidence_page"]) for one in results[:2]] == [
@@ -89,7 +90,7 @@ def test_a_killed_check_is_resumed_with_the_pages_that_it_had_read(tmp_path):
             time.sleep(0.01)
         first.kill()
     left = 30 - query("SELECT count(*) FROM readings")
-    assert reach(*command).returncode == 0
+    assert process(*command).returncode == 0
     since = "seq > (SELECT seq FROM events WHERE kind = 'recovered')"
     assert 0 < left == query(f"SELECT count(*) FROM events WHERE kind = 'call' AND data LIKE '%read_page%' AND {since}")
     assert query("SELECT count(*) FROM checks") == 1
@@ -109,6 +110,6 @@ def test_by_settings_alone_checkers_run_as_replicas_behind_rabbitmq(tmp_path, ra
     assert "no Checker is connected" in reach(*command).stderr
     variables = {"REACH_NODE_TOKEN": token, "PATH": os.environ["PATH"]}
     with ReachNode(empty, *options, variables=variables), ReachNode(empty, *options, variables=variables):
-        done = reach(*command)
+        done = process(*command)
     assert done.returncode == 1, done.stderr
     assert [one["status"] for one in json.loads(done.stdout)["results"]] == ["pass", "fail", *["pass"] * 20]

@@ -1,4 +1,4 @@
-"""The installed command, as a real process."""
+"""The command's first-day uses."""
 
 import json
 import os
@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from tests import command
+
 REACH = str(Path(sys.executable).parent / "reach")
 REFUND = "订单T10086申请退款，原因是屏幕有划痕"
 REFUNDS = "SELECT count(*) FROM refunds WHERE order_id = 'T10086'"
@@ -16,8 +18,13 @@ REFUNDS = "SELECT count(*) FROM refunds WHERE order_id = 'T10086'"
 
 @pytest.fixture
 def reach(shop_folder):
-    def run(*arguments, cwd=shop_folder, typed=""):
-        done = subprocess.run([REACH, *arguments], cwd=cwd, input=typed, capture_output=True, text=True, timeout=600)
+    def run(*arguments, cwd=shop_folder, typed="", installed=False):
+        if installed:
+            done = subprocess.run(
+                [REACH, *arguments], cwd=cwd, input=typed, capture_output=True, text=True, timeout=600
+            )
+        else:
+            done = command.reach(*arguments, cwd=cwd, typed=typed)
         assert "Traceback" not in done.stderr, done.stderr
         return done
 
@@ -26,7 +33,7 @@ def reach(shop_folder):
 
 def test_the_demo_runs_from_any_folder_and_leaves_nothing_in_it(reach, tmp_path_factory):
     empty = tmp_path_factory.mktemp("empty")
-    done = reach("demo", cwd=empty)
+    done = reach("demo", cwd=empty, installed=True)
     statuses = [line.split()[1].rstrip(",") for line in done.stdout.splitlines() if line.startswith("    result")]
     assert statuses == ["done"] * 5 + ["needs_input", "needs_approval", "no_route"]
     assert (done.returncode, list(empty.iterdir())) == (0, [])
@@ -41,7 +48,7 @@ def test_init_makes_a_working_project_and_overwrites_nothing(reach, tmp_path):
 
 
 def test_ask_prints_the_result_alone_as_json_and_its_run_can_be_traced(reach):
-    done = reach("ask", "Where is order T10086?", "--json")
+    done = reach("ask", "Where is order T10086?", "--json", installed=True)
     result = json.loads(done.stdout)
     assert (done.returncode, result["status"], result["outputs"]["1"]["order_id"]) == (0, "done", "T10086")
     assert result["run_id"][:8] in reach("runs").stdout
@@ -57,7 +64,7 @@ def test_with_no_terminal_a_write_waits_for_the_approve_command(reach, sql):
     done = reach("ask", REFUND, typed="y\n")
     assert (done.returncode, sql(REFUNDS)) == (4, [(0,)])
     run_id = done.stdout.split("`reach approve ")[1][:8]
-    assert (reach("approve", run_id).returncode, sql(REFUNDS)) == (0, [(1,)])
+    assert (reach("approve", run_id, installed=True).returncode, sql(REFUNDS)) == (0, [(1,)])
 
 
 @pytest.mark.parametrize(

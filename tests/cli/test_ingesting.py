@@ -1,8 +1,6 @@
 import json
 
-from typer.testing import CliRunner
-
-from agent_reach.cli.app import app
+from tests import command
 from tests.knowledge.samples import pdf, write
 
 
@@ -11,8 +9,8 @@ def test_documents_are_ingested_listed_searched_and_dropped(tmp_path):
     write(tmp_path, files | {"agents/a.yaml": "{agent_id: a, builtin: vec_kg}"})
 
     def reach(*arguments):
-        done = CliRunner().invoke(app, [*map(str, arguments), "-p", str(tmp_path)], catch_exceptions=False)
-        assert done.exit_code == 0
+        done = command.reach(*arguments, "-p", tmp_path)
+        assert done.returncode == 0
         return done.stdout
 
     assert reach("ingest", tmp_path / "in", "--collection", "hr", "--role", "hr") == "3 added\n"

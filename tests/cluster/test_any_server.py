@@ -1,13 +1,12 @@
 import asyncio
 import json
-import subprocess
-import sys
 
 import httpx2
 import pytest
 
 from agent_reach import AgentNode, ConfigError, ReachCenter, Skill, StoreError
 from drills.servers.process import free_port
+from tests import command
 from tests.cluster.plans import plan, until
 from tests.server.conftest import start_server  # noqa: F401
 
@@ -82,8 +81,9 @@ def test_the_token_command_uses_the_projects_store(store_url, tmp_path):
         (tmp_path / name / "config/settings.yaml").write_text(f"store_url: {store_url}\n")
 
     def reach(name, *words):
-        command = [sys.executable, "-m", "agent_reach", "token", *words, "--project", tmp_path / name, "--json"]
-        return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+        done = command.reach("token", *words, "--project", tmp_path / name, "--json")
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
 
     reach("one", "issue", "ann")
     assert "ann" in json.dumps(reach("two", "list"))

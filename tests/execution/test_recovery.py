@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from agent_reach import ReachCenter
+from tests import command
 
 APPLICATION = [sys.executable, str(Path(__file__).with_name("application.py"))]
 
@@ -36,8 +37,7 @@ def reach(tmp_path):
     (tmp_path / "agents").mkdir()
 
     def run(*arguments):
-        command = [sys.executable, "-m", "agent_reach", *arguments, "--json"]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+        done = command.reach(*arguments, "--json", cwd=tmp_path)
         assert done.stdout, done.stderr
         return json.loads(done.stdout)
 
@@ -71,8 +71,8 @@ def test_a_step_that_kills_its_process_three_times_waits_for_a_person(start, led
 
 
 def test_a_decision_from_another_process_is_run_by_the_live_application(tmp_path, ledger, reach):
-    command = [*APPLICATION, tmp_path, "submit", "ask", "stay"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as application:
+    staying = [*APPLICATION, tmp_path, "submit", "ask", "stay"]
+    with subprocess.Popen(staying, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as application:
         run_id, status = application.stdout.readline().split()
         assert status == "needs_approval"
         result = reach("approve", run_id, "--set", "2.n=40")

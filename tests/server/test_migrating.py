@@ -17,6 +17,7 @@ from agent_reach.errors import ConfigError, StoreError
 from agent_reach.store import tables
 from agent_reach.store.database import open_database
 from agent_reach.store.moving import described
+from tests.command import reach
 
 APPLICATION = Path(__file__).parents[1] / "execution/application.py"
 TEXT = "退款\0T1 \1"
@@ -145,8 +146,7 @@ async def test_a_row_that_postgresql_refuses_leaves_it_empty_and_the_move_can_be
     [("mysql://u:hunter2@127.0.0.1/x", "--to"), ("postgresql://u:hunter2@127.0.0.1/x", "nothing to move")],
 )
 def test_a_wrong_url_or_folder_is_refused_in_a_line_with_no_password(tmp_path, url, said):
-    command = [sys.executable, "-m", "agent_reach", "migrate", "--to", url, "-p", tmp_path]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    done = reach("migrate", "--to", url, "-p", tmp_path)
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
     assert said in done.stderr
     assert "hunter2" not in done.stderr
