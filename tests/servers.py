@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 import pytest
 from sqlalchemy import make_url
 
+from agent_reach.gateway.browser.chromium import find_chromium
 from drills.servers.process import NotInstalledError
 from drills.servers.sql import MariaDb, Postgres
 
@@ -61,3 +62,11 @@ def rabbitmq_server():
 def consul_server():
     with started(resolve_name("drills.servers.consul:Consul")()) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """The program. The headless shell draws the same pages with no window around them, for under half the work."""
+    if not (program := find_chromium("chromium-headless-shell") or find_chromium()):
+        pytest.skip("Chromium is not installed; run `make services`")
+    return program

@@ -20,7 +20,6 @@ from agent_reach.center.intake import opened
 from agent_reach.cli.setup import EXAMPLE
 from agent_reach.contracts.result import Status
 from agent_reach.contracts.run import Caller
-from agent_reach.gateway.browser.chromium import find_chromium
 from agent_reach.server import ReachServer
 from agent_reach.server.process import listening
 from agent_reach.testing import ScriptedModel, tool_call
@@ -137,9 +136,7 @@ async def mounted(server):
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
-async def site(tmp_path_factory):
-    if not (chromium := find_chromium()):
-        pytest.skip("Chromium is not installed; run `make services`")
+async def site(tmp_path_factory, chromium):
     folder, model, depot = shutil.copytree(EXAMPLE, tmp_path_factory.mktemp("console") / "shop"), HeldModel(), Depot()
     with (folder / "config/settings.yaml").open("a") as settings:
         settings.write("inbox: [failed]\n")
@@ -183,9 +180,15 @@ class Visits:
 
 @pytest_asyncio.fixture(loop_scope="module")
 async def visit(site):
+    agents = {agent.agent_id for agent in site.center.agents}
     yield (visits := Visits(site))
     for context in site.browser.contexts:
         await context.close()
+    # The site is shared, so the next test must find the same agents and an empty inbox.
+    for added in {agent.agent_id for agent in site.center.agents} - agents:
+        await site.center.unregister(added)
+    for item in await site.center.inbox():
+        await site.center.cancel(item.run_id)
     assert [one for one in visits.complaints if not re.search(visits.expected, one)] == []
     assert [one.url for one in visits.requests if not one.url.startswith(site.url)] == []
 

@@ -7,17 +7,13 @@ import pypdfium2
 import pytest
 from playwright.async_api import async_playwright, expect
 
-from agent_reach.gateway.browser.chromium import find_chromium
-
 PATIENCE_MS = 90_000
 MARKUP = "<img src=x onerror=alert(1)><b>bold"
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "locale": "zh-CN"}
 
 
 @pytest.fixture
-async def visit():
-    if not (chromium := find_chromium()):
-        pytest.skip("Chromium is not installed; run `make services`")
+async def visit(chromium):
     expect.set_options(timeout=PATIENCE_MS)
     complaints = []
     async with async_playwright() as playwright, await playwright.chromium.launch(executable_path=chromium) as browser:
