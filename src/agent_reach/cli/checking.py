@@ -1,18 +1,15 @@
 """Commands for compliance checks."""
 
 import shlex
-from collections.abc import Iterator
-from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from agent_reach import extras
-from agent_reach.center.api import ReachCenter
-from agent_reach.cli.session import JsonOption, Session, UserOption, person, session_of
-from agent_reach.cli.terminal import show, show_json, show_table
+from agent_reach.cli.office import ProjectOption, office, regulation_named
+from agent_reach.cli.session import JsonOption, Session, UserOption, person
+from agent_reach.cli.terminal import progress, show, show_json, show_table
 from agent_reach.contracts.compliance import Check, ComplianceSettings, Regulation
 from agent_reach.contracts.model import Language
 from agent_reach.contracts.user import User
@@ -21,14 +18,9 @@ from agent_reach.errors import ComplianceError
 if TYPE_CHECKING:
     from agent_reach.checks import Checks
 
-ProjectOption = Annotated[
-    Path | None,
-    typer.Option("--project", "-p", metavar="DIR", help="By default the current folder if it is a project, else none."),
-]
 ReportOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the report, a PDF.")]
 
 EXIT_CODES = {"pass": 0, "fail": 1, "review": 3}
-_KEPT_DAYS = 30
 
 
 def check(
@@ -92,47 +84,9 @@ def demo(folder: Path, language: Language, json: bool) -> None:
         show(f"The report is {folder / 'report.pdf'}. The same check, as a command:\n  {command}")
 
 
-@contextmanager
-def office(project: Path | None, data_dir: Path | None = None) -> "Iterator[tuple[Session, Checks]]":
-    """Outside a project, checks are kept in the user's data folder, so that one can be resumed or reviewed."""
-
-    extras.require("compliance", "Compliance checks")
-    from platformdirs import user_data_path
-
-    from agent_reach.checks import Checks
-
-    if project or (not data_dir and (Path(".reach").is_dir() or any(Path("config").glob("settings.*")))):
-        center = ReachCenter.from_project(project or Path(), recover=False)
-    else:
-        folder = data_dir or user_data_path("agent-reach") / "checks"
-        center = ReachCenter(data_dir=folder, recover=False, retention_days=_KEPT_DAYS)
-    with session_of(center, project or Path()) as open_:
-        stack = AsyncExitStack()
-        try:
-            open_.wait(center.prune())
-            if (center.settings.compliance or ComplianceSettings()).checkers == "broker":
-                from agent_reach.server.broker import attached
-
-                open_.wait(stack.enter_async_context(attached(center)))
-            yield open_, open_.wait(stack.enter_async_context(Checks.on(center)))
-        finally:
-            open_.wait(stack.aclose())
-
-
-def regulation_named(open_: Session, checks: "Checks", given: str, user: User) -> Regulation:
-    name, _, version = given.rpartition("@") if given.rpartition("@")[2].isdecimal() else (given, "", "")
-    if not Path(given).exists() and any(one.name == name for one in open_.wait(checks.regulations.all())):
-        return open_.wait(checks.regulations.get(name, int(version) if version else None))
-    return open_.wait(checks.regulation(given, user))
-
-
 def checked(open_: Session, checks: "Checks", path: Path, rules: Regulation, user: User, *, quiet: bool) -> Check:
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-
     begun = open_.wait(checks.submit(path, rules, user))
-    columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=Console(stderr=True), disable=quiet, refresh_per_second=2) as bar:
+    with progress(quiet=quiet) as bar:
         reading = bar.add_task("Reading pages", total=begun.pages.total)
         judging = bar.add_task("Checking clauses", total=len(rules.requirements))
 

@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
 
 from agent_reach.cli.session import HERE, JsonOption, ProjectOption, RoleOption, person, session
-from agent_reach.cli.terminal import show, show_json, show_table
+from agent_reach.cli.terminal import progress, show, show_json, show_table
 from agent_reach.errors import KnowledgeError
 
 _SOME_SKIPPED = 7
@@ -25,14 +24,10 @@ def ingest(
     json: JsonOption = False,
 ) -> None:
     """Make text, Markdown, HTML, PDF and DOCX files searchable. A changed file replaces its earlier version."""
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
-
     if role and public:
         raise KnowledgeError("give --role or --public, not both")
-    console = Console(stderr=True)
-    columns = "Ingesting", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    with session(project) as open_, Progress(*columns, console=console, disable=json) as bar:
-        task = bar.add_task("", total=None)
+    with session(project) as open_, progress(quiet=json) as bar:
+        task = bar.add_task("Ingesting", total=None)
         report = open_.wait(
             open_.center.knowledge.ingest(
                 *paths,
@@ -65,7 +60,8 @@ def sources(
 ) -> None:
     """List the ingested documents, with their collections and roles."""
     with session(project) as open_:
-        open_.wait(open_.center.knowledge.remove(*remove or ()))
+        if remove:
+            open_.wait(open_.center.knowledge.remove(*remove))
         found = open_.wait(open_.center.knowledge.sources())
     if json:
         return show_json(found)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from agent_reach.cli.checking import ProjectOption, office, regulation_named
+from agent_reach.cli.office import ProjectOption, office, regulation_named
 from agent_reach.cli.session import JsonOption, person
 from agent_reach.cli.terminal import show, show_json, show_table
 

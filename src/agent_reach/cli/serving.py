@@ -12,7 +12,7 @@ import typer
 from agent_reach.center.api import ReachCenter
 from agent_reach.cli.session import HERE, JsonOption, ProjectOption
 from agent_reach.cli.terminal import show, show_json, show_table
-from agent_reach.contracts.token import USER
+from agent_reach.contracts.token import ADMIN, APPROVER, FRONT_END, NODE, USER
 from agent_reach.contracts.user import User
 from agent_reach.errors import ConfigError
 
@@ -63,7 +63,7 @@ def issue(
         raise ConfigError("Give an id that is not blank, and each attribute as NAME=VALUE.")
     roles = [name.strip() for names in role or () for name in names.split(",") if name.strip()]
     # A token with only the project's own roles would open nothing.
-    roles += [] if set(roles) & {USER, "approver", "node", "front_end", "admin", "metrics"} else [USER]
+    roles += [] if set(roles) & {USER, APPROVER, NODE, FRONT_END, ADMIN, "metrics"} else [USER]
     holder = User(id=user.strip(), roles=roles, attributes=dict(pair.split("=", 1) for pair in attribute or ()))
     secret, token = _in_store(project, lambda store: store.issue(holder, days and days * 86400))
     if json:
@@ -103,9 +103,6 @@ def _in_store(project: Path, work: "Callable[[TokenStore], Awaitable[T]]") -> T:
     from agent_reach.project.loader import store_url_of
     from agent_reach.store.database import open_database
     from agent_reach.store.tokens import TokenStore
-
-    if not any((project / name).is_dir() for name in ("agents", "config")):
-        raise ConfigError(f"{project.resolve()} is not a project. Name one with --project.")
 
     url = store_url_of(project.resolve())
 

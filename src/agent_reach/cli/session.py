@@ -1,6 +1,7 @@
 """A started center for the length of one command, and the options that commands share."""
 
 import asyncio
+import gc
 import getpass
 from collections.abc import Coroutine, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -43,14 +44,16 @@ class Session:
 
 def session(project: Path) -> AbstractContextManager[Session]:
     """A command is soon over, so it takes over no run but one that it is asked to decide."""
-    return session_of(ReachCenter.from_project(project, recover=False), project)
+    with _importing():
+        return session_of(ReachCenter.from_project(project, recover=False), project)
 
 
 @contextmanager
 def session_of(center: ReachCenter, project: Path) -> Iterator[Session]:
     runner = asyncio.Runner()
     try:
-        runner.run(center.start())
+        with _importing():
+            runner.run(center.start())
         for notice in center.notices:
             show(f"notice: {notice}", "yellow", stderr=True)
         yield Session(center, project, runner)
@@ -58,3 +61,13 @@ def session_of(center: ReachCenter, project: Path) -> Iterator[Session]:
         runner.run(center.close())
         # Not `runner.close()`: that waits for every task, and a hung handler's would keep the command alive.
         runner.get_loop().close()
+
+
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Libraries make many objects as they load, and next to no garbage."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()

@@ -13,6 +13,7 @@ from agent_reach.contracts.result import Status
 
 if TYPE_CHECKING:
     from rich.console import Console
+    from rich.progress import Progress
     from rich.text import Text
 
 BAD_INPUT = 2
@@ -37,12 +38,12 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def show(text: str = "", style: str = "", *, stderr: bool = False) -> None:
-    console(stderr=stderr).print(_text(text, style))
+    _console(stderr=stderr).print(_text(text, style))
 
 
 def show_beside(label: str, style: str, text: str) -> None:
     """At a terminal the text is wrapped to the right of its label. Anywhere else its lines stay whole."""
-    screen, body = console(), _text(text)
+    screen, body = _console(), _text(text)
     lines = body.wrap(screen, max(screen.width - len(label), 20)) if screen.is_terminal else body.split()
     for number, line in enumerate(lines):
         screen.print(_text(" " * len(label) if number else label, style), line, sep="")
@@ -68,12 +69,19 @@ def is_interactive() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
+def progress(*, quiet: bool) -> "Progress":
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(elapsed_when_finished=True)
+    return Progress(*columns, console=_console(stderr=True), disable=quiet, refresh_per_second=2)
+
+
 def working(text: str) -> AbstractContextManager[object]:
     """A spinner, at a terminal."""
-    return console(stderr=True).status(text) if sys.stderr.isatty() else nullcontext()
+    return _console(stderr=True).status(text) if sys.stderr.isatty() else nullcontext()
 
 
-def console(*, stderr: bool = False) -> "Console":
+def _console(*, stderr: bool = False) -> "Console":
     from rich.console import Console
 
     return Console(stderr=stderr, soft_wrap=True)

@@ -52,7 +52,7 @@ async def reached(project: Project, timeout_s: float) -> tuple[list[Finding], Le
 
     async def read_store() -> str | None:
         nonlocal lessons
-        if not (settings.store_url or await detached(partial(_has_store, project.data_dir))):
+        if settings.store_url is None and not await detached(partial(_has_store, project.data_dir)):
             return "the first request will make it"
         database = await open_database(project.data_dir, settings.store_url, settings.cluster)
         try:
