@@ -30,8 +30,7 @@ def fit(registry: Registry, lessons: Lessons, settings: CenterSettings) -> Fitte
     """Blocks. A stored threshold is used only for the encoder, skills and cases that it was found for."""
     encoders = load_encoders(settings.router_model)
     router = Router.fit(registry.offers, encoders, settings.routing, lessons.taught)
-    taught = taught_skills(registry.offers, lessons.taught)
-    planner = Planner(registry.offers, router, settings.limits, taught)
+    planner = Planner(registry.offers, router, settings.limits, taught_skills(registry.offers, lessons.taught))
     trials = _unseen(lessons, registry)
     if lessons.max_wrong is None or not trials:
         return Fitted(planner, replace(lessons, calibration=None), trials)
@@ -41,7 +40,7 @@ def fit(registry: Registry, lessons: Lessons, settings: CenterSettings) -> Fitte
     found: Calibration | None = lessons.calibration if lessons.digest == digest else None
     found = found or calibration(judge(planner, trials, settings.local(None)), lessons.max_wrong)
     assert found.threshold is not None
-    planner = Planner(registry.offers, router.calibrated(found.threshold), settings.limits, taught)
+    planner.router = router.calibrated(found.threshold)  # nobody else has it yet
     return Fitted(planner, replace(lessons, calibration=found, digest=digest), trials)
 
 

@@ -23,16 +23,13 @@ def case_of(run: Run, registry: Registry) -> Case | None:
     if result.status is not Status.DONE or plan is None or not any(step.by_model for step in plan.steps):
         return None
     offers = [registry.find(step) for step in plan.steps]
-    if not all(offer and not offer.skill.open_ended for offer in offers) or any(
-        o.status != "ok" for o in result.outcomes
-    ):
+    if any(offer is None or offer.skill.open_ended for offer in offers):
         return None
     supplying = set().union(*map(dependencies, plan.steps))
-    goals, ground, values = (
-        [step for step in plan.steps if step.step_id not in supplying],
-        Ground(plan.goal),
-        dict[str, Any](),
-    )
+    goals = [step for step in plan.steps if step.step_id not in supplying]
+    if len(goals) != 1 or any(outcome.status != "ok" for outcome in result.outcomes):
+        return None
+    ground, values = Ground(plan.goal), dict[str, Any]()
     for step in plan.steps:
         fields = fields_of(registry.offer_for(step).skill.input_schema)
         for name, origin in step.origins.items():
@@ -41,9 +38,7 @@ def case_of(run: Run, registry: Registry) -> Case | None:
             if origin.kind == "edit" or (origin.kind == "model" and not converted and not ground.holds(str(value))):
                 return None
             values |= {name: value} if origin.kind in ("model", "request") else {}
-    return (
-        Case(text=plan.goal, skill=goals[0].skill, agent_id=goals[0].agent_id, args=values) if len(goals) == 1 else None
-    )
+    return Case(text=plan.goal, skill=goals[0].skill, agent_id=goals[0].agent_id, args=values)
 
 
 def taught_skills(offers: Sequence[Offer], taught: Sequence[Case]) -> dict[int, Skill]:
