@@ -28,8 +28,11 @@ def keep(command):
 
 def _run(command):
     def forward(number, _frame):
-        with suppress(ProcessLookupError):
-            os.kill(child, number)
+        """To those that Ctrl-C would reach, such as pytest's workers."""
+        for process in psutil.Process().children(recursive=True):
+            with suppress(ProcessLookupError):
+                if os.getpgid(process.pid) == os.getpgrp():
+                    os.kill(process.pid, number)
 
     signal.signal(signal.SIGINT, lambda *_: None)  # the terminal sends Ctrl-C to the command too
     child = os.posix_spawnp(command[0], command, os.environ, setsigdef=[signal.SIGPIPE, signal.SIGXFSZ])
