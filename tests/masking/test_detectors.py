@@ -40,6 +40,12 @@ def test_a_number_in_a_url_is_masked_however_it_is_escaped(kind, value):
             assert mask(url.format(escape(value))) == url.format(f"[{kind}]")
 
 
+@pytest.mark.parametrize(("kind", "value"), [case for case in CASES if case[0] != "email"])
+def test_a_number_in_quoted_json_or_bytes_is_masked(kind, value):
+    for quoted in (json.dumps, lambda text: repr(text.encode())):
+        assert mask(quoted(f"😀我的是{value}，谢谢")) == quoted(f"😀我的是[{kind}]，谢谢")
+
+
 @pytest.mark.parametrize("text", ["/find?q=order%2013800138000", "sum=212+555+1234", "%E8%AF%ZZ%20123456%ED%A0%80"])
 def test_escapes_that_hide_no_personal_number_stay(text):
     assert mask(text) == text

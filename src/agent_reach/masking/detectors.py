@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 from agent_reach.masking import addresses, keys, numbers
-from agent_reach.masking.escapes import escaped_numbers
+from agent_reach.masking.escapes import escaped_numbers, may_be_escaped
 from agent_reach.masking.hints import hinted
 from agent_reach.masking.labels import PERSONAL, kind_of_field
 from agent_reach.masking.spans import StandIn, by_kind, narrow, replaced
@@ -60,8 +60,8 @@ def _mask_as(value: Any, kind: str) -> Any:
 
 
 def mask_text(text: str, stand_in: StandIn = by_kind) -> str:
-    may_be_escaped = "%" in text or ("+" in text and "=" in text)
-    if not (hints := hinted(text)) and not may_be_escaped:
+    has_escapes = may_be_escaped(text)
+    if not (hints := hinted(text)) and not has_escapes:
         return text
     # Keys go first, then addresses: a password may look like an address, and the name in that like a phone number.
     if "key" in hints:
@@ -69,7 +69,7 @@ def mask_text(text: str, stand_in: StandIn = by_kind) -> str:
         text = replaced(text, keys.labelled_keys(text), stand_in)
     if "address" in hints:
         text = replaced(text, addresses.addresses(narrow(text)), stand_in)
-    if may_be_escaped:
+    if has_escapes:
         text = replaced(text, escaped_numbers(text), stand_in)
     if "number" in hints:
         text = replaced(text, numbers.numbers(narrow(text), labelled="label" in hints), stand_in)

@@ -1,4 +1,4 @@
-"""Numbers inside URLs, which HTTP clients quote in their errors. There `%20` or `%E8%AF%9D` runs into the digits."""
+r"""Numbers in a quoted URL, JSON text or bytes, where `%20`, `\u8bdd` or `\x9d` runs into the digits."""
 
 import re
 from bisect import bisect_left
@@ -6,34 +6,42 @@ from collections.abc import Iterator
 from urllib.parse import unquote_plus
 
 from agent_reach.masking.numbers import numbers
-from agent_reach.masking.spans import Span, narrow
+from agent_reach.masking.spans import Span, joined, narrow
 
-_WORD = re.compile(r"[!-~]{9,}")
+_WORD, _LINE = re.compile(r"[!-~]{9,}"), re.compile(r"[ -~]{9,}")
 _QUERY = re.compile(r"[?&][\w.-]{1,64}=")
-_CHARACTER = (
-    r"%[2-7][0-9A-F]|%[CD][0-9A-F]%[89AB][0-9A-F]|%E[0-9A-F](?:%[89AB][0-9A-F]){2}|%F[0-4](?:%[89AB][0-9A-F]){3}"
-)
-_ESCAPE = re.compile(rf"{_CHARACTER}|%0[9AD]", re.IGNORECASE)
-_IN_A_QUERY = re.compile(rf"{_ESCAPE.pattern}|\+", re.IGNORECASE)
+_ONWARD = "%[89AB][0-9A-F]"
+_UTF8 = rf"%0[9AD]|%[2-7][0-9A-F]|%[CD][0-9A-F]{_ONWARD}|%E[0-9A-F](?:{_ONWARD}){{2}}|%F[0-4](?:{_ONWARD}){{3}}"
+_IN_A_URL = re.compile(_UTF8, re.IGNORECASE)
+_IN_A_QUERY = re.compile(rf"{_UTF8}|\+", re.IGNORECASE)
+_IN_A_LITERAL = re.compile(_UTF8.replace("%", r"\\x") + r"|\\u[0-9A-F]{4}", re.IGNORECASE)
+
+
+def may_be_escaped(text: str) -> bool:
+    return "%" in text or "\\" in text or ("+" in text and "=" in text)
 
 
 def escaped_numbers(text: str) -> Iterator[Span]:
-    for word in _WORD.finditer(text):
-        if escapes := list((_IN_A_QUERY if _QUERY.search(word[0]) else _ESCAPE).finditer(word[0])):
-            yield from _within(word, escapes)
+    stretches = [(word, _IN_A_QUERY if _QUERY.search(word[0]) else _IN_A_URL) for word in _WORD.finditer(text)]
+    stretches += [(line, _IN_A_LITERAL) for line in _LINE.finditer(text)]
+    return joined(span for stretch, escapes in stretches for span in _within(stretch, escapes))
 
 
-def _within(word: re.Match[str], escapes: list[re.Match[str]]) -> Iterator[Span]:
-    """Each escape is read as one character. `places` are theirs in the decoded word, and `saved` what came before."""
+def _within(stretch: re.Match[str], escapes: re.Pattern[str]) -> Iterator[Span]:
+    """Each escape is read as one character. `places` are theirs once decoded, and `saved` the length lost till each."""
     parts, places, saved, done = [], [], [0], 0
-    for escape in escapes:
-        parts += [word[0][done : escape.start()], unquote_plus(escape[0])[0]]
+    for escape in escapes.finditer(stretch[0]):
+        parts += [stretch[0][done : escape.start()], _decoded(escape[0].lower())]
         places.append(escape.start() - saved[-1])
         saved.append(saved[-1] + len(escape[0]) - 1)
         done = escape.end()
 
     def in_text(place: int) -> int:
-        return word.start() + place + saved[bisect_left(places, place)]
+        return stretch.start() + place + saved[bisect_left(places, place)]
 
-    for start, end, kind in numbers(narrow("".join([*parts, word[0][done:]])), labelled=True):
+    for start, end, kind in numbers(narrow("".join([*parts, stretch[0][done:]])), labelled=True) if parts else ():
         yield in_text(start), in_text(end), kind
+
+
+def _decoded(escape: str) -> str:
+    return chr(int(escape[2:], 16)) if escape.startswith(r"\u") else unquote_plus(escape.replace(r"\x", "%"))[0]

@@ -7,6 +7,8 @@ from importlib.metadata import version
 
 import httpx2
 
+from drills.servers.ours import ReachServe
+
 TOKEN, USERS_TOKEN = "plainwordsforadmin", "plainwordsforann"
 HANDLER = """
 import logging, os
@@ -86,3 +88,22 @@ def test_every_line_is_masked_json_with_its_runs_ids_and_a_stuck_reader_stalls_n
     assert failure["exception"].endswith("ValueError: no line for [phone]")
     assert not any(word in json.dumps(own) for word in ("13812345678", "ann@", "Blue Whale", "plainwords"))
     assert 0 < sum(line["message"].startswith("xxx") for line in lines) < 1100
+
+
+def test_at_debug_level_a_streamed_answer_stays_out_of_the_log(tmp_path):
+    files = {
+        "clerk.py": "def handle(context, payload):\n    return payload",
+        "agents/clerk.json": json.dumps({"agent_id": "clerk", "handler": "clerk:handle", "skills": SKILLS}),
+        "config/settings.json": json.dumps({"server": {"telemetry": {"log_level": "debug"}}}),
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    body = {"plan": {"steps": [{"step_id": 1, "skill": "file", "params": {"note": "Blue Whale"}}]}, "stream": True}
+    with ReachServe(tmp_path, {"REACH_API_TOKEN": TOKEN}) as server:
+        how = {"headers": {"Authorization": f"Bearer {TOKEN}"}, "timeout": 120, "trust_env": False}
+        assert "Blue Whale" in httpx2.post(f"{server.url}/v1/runs", json=body, **how).text
+        server.stop()
+        log = (server.home / "log").read_text()
+    assert "[private]" in log
+    assert "Blue Whale" not in log

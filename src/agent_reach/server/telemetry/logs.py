@@ -20,7 +20,10 @@ from agent_reach.server.telemetry.outlet import Outlet
 
 _LONGEST = 16_000
 _SHORTEST_SECRET = 8
-_CHATTY = ("httpx", "httpx2", "httpcore", "httpcore2", "urllib3", "uvicorn", "websockets", "mcp", "a2a", "alembic")
+_CHATTY = (
+    *("httpx", "httpx2", "httpcore", "httpcore2", "urllib3", "uvicorn", "websockets", "sse_starlette"),
+    *("mcp", "a2a", "alembic", "aiormq", "aio_pika"),
+)
 """Below `warning` they log each request, with its URL, headers or frames."""
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
 _as_json = json.JSONEncoder(ensure_ascii=False, default=str, skipkeys=True).encode
