@@ -5,7 +5,7 @@ WORKERS ?= 4
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: demo install services test test-newest lint docs wheel bench crash cluster drill live
+.PHONY: demo install services test test-newest lint docs wheel bench crash cluster drill checklist live
 
 demo: install
 	$(BIN)/reach demo
@@ -58,6 +58,10 @@ cluster: install
 # Puts 2,000 requests to three servers and three nodes, while it kills and restarts things. ARGS=--help has more.
 drill: install
 	exec $(BIN)/python -m drills.fire $(ARGS)
+
+# Puts twelve faults and loads to real processes. ARGS=--without-guards shows that each row can fail.
+checklist: install
+	exec $(BIN)/python -m drills.checklist $(ARGS)
 
 # Puts 38 requests to the example shop, with the real model that REACH_LLM_* name.
 live: install
