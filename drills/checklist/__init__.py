@@ -1,0 +1,1 @@
+"""The production checklist: twelve faults and loads, each put to real processes."""

@@ -1,0 +1,2 @@
+agent_id: scales  # it has no fallback
+tools: [parcel_weight]

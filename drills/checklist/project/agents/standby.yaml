@@ -1,0 +1,2 @@
+agent_id: standby
+tools: [parcel_status_copy]
