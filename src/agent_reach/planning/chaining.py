@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.schema import Schema, fields_of
@@ -9,9 +10,11 @@ from agent_reach.planning.arguments import Found, Reader, Reading, Request
 from agent_reach.planning.calls import Call, Link, is_firm
 from agent_reach.planning.clauses import points_back
 from agent_reach.planning.following import Follower
+from agent_reach.planning.moods import lookups
 from agent_reach.planning.shapes import is_id, required_of, takes
-from agent_reach.planning.spans import Span, overlaps
+from agent_reach.planning.spans import Span, overlaps, touches
 from agent_reach.planning.supply import Source, Supply, cannot_be_typed
+from agent_reach.planning.terms import listed
 from agent_reach.planning.trails import Scout
 from agent_reach.planning.wording import Wording, picks
 
@@ -72,6 +75,22 @@ class Chainer:
             return False
         around = ((span[0], hit.start), (hit.end, span[1]))
         return not any(self._reader.subjects(self._request, offer.skill, each) for each in around)
+
+    def beyond(self, offer: Offer, span: Span) -> list[Offer]:
+        """The reads that this skill's output would feed, and that the clause names in a word foreign to this skill."""
+        takers = dict.fromkeys(islice(self._supply.takers(offer), _MOST_SUPPLIERS))
+        return [taker for taker in takers if not taker.writes and self._is_named_beyond(offer, taker, span)]
+
+    def _is_named_beyond(self, offer: Offer, taker: Offer, span: Span) -> bool:
+        words = self._reader.topic_beyond(self._request, offer.skill, taker.skill, span)
+        said = {word: self._request.folded[slice(*word)] for word in words}
+        telling = [word for word, text in said.items() if not lookups(text) and text not in listed("searching")]
+        if not telling:
+            return False
+        call = self.call(taker, span)
+        values = [(found.start, found.end) for found in call.found()]
+        is_fed = not call.missing and any(each.offer is offer for each in call.chain())
+        return is_fed and not all(touches(word, values) for word in telling)
 
     def leads_on(self, offer: Offer, span: Span) -> bool:
         """Whether the skill lists things with ids, and the clause may pick among them: "each", "the first"."""

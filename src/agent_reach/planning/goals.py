@@ -50,7 +50,7 @@ class Goals:
             text = self._text[slice(*span)]
             routing = self._router.route(text, lambda offer: not self._chainer.read(offer, span).refused)
             routing = self._claimed(self._settled(routing, span), span)
-            self._clauses[span] = Clause(span, text, self._trailed(routing, span))
+            self._clauses[span] = Clause(span, text, self._passed(self._trailed(routing, span), span))
         return self._clauses[span]
 
     def _trailed(self, routing: Routing, span: Span) -> Routing:
@@ -75,16 +75,30 @@ class Goals:
         self._chainer.adopt(follower.call(best, sure=sure), span)
         if trusted and best.goal is chosen:
             return routing
-        if best.goal not in odds:
-            alone = self._router.route(self._text[slice(*span)], lambda offer: offer is best.goal)
-            odds[best.goal] = alone.candidates[0].probability
         verdict = routing.verdict
         if sure or (best.hops and len(best.read) > len(best.unexplained)):
             verdict = "routed"
         elif verdict == "routed" and best.goal is not chosen:
             verdict = "ambiguous"
         others = [scored for scored in routing.candidates if scored.offer is not best.goal]
-        return replace(routing, verdict=verdict, candidates=(Scored(best.goal, odds[best.goal]), *others))
+        return replace(routing, verdict=verdict, candidates=(self._scored(best.goal, routing, span), *others))
+
+    def _passed(self, routing: Routing, span: Span) -> Routing:
+        """In "the balance of the parcel's recipient", the router's choice may be only a step on the way."""
+        if routing.verdict != "routed":
+            return routing
+        first = routing.candidates[0].offer
+        if first.writes or not first.skill.examples or not (goals := self._chainer.beyond(first, span)):
+            return routing
+        named = (self._scored(goal, routing, span) for goal in goals[: len(routing.candidates)])
+        ranked = sorted(named, key=lambda one: -one.probability)
+        return replace(routing, verdict="ambiguous", candidates=(*ranked, routing.candidates[0]))
+
+    def _scored(self, offer: Offer, routing: Routing, span: Span) -> Scored:
+        if known := next((one for one in routing.candidates if one.offer is offer), None):
+            return known
+        alone = self._router.route(self._text[slice(*span)], lambda each: each is offer)
+        return Scored(offer, alone.candidates[0].probability)
 
     def _is_whole(self, chosen: Offer, span: Span) -> bool:
         """Whether no trail could lead to the skill, or on from it, so that the search for one would be wasted."""

@@ -1,13 +1,13 @@
 """Which skills' outputs can fill which inputs, by their schemas alone."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.schema import Schema, fields_of, types_of
 from agent_reach.language.text import split_name
-from agent_reach.planning.shapes import fits, holds_records_for, single_values
+from agent_reach.planning.shapes import fits, holds_records_for, required_of, single_values
 from agent_reach.planning.terms import listed
 from agent_reach.planning.trails import Atlas
 
@@ -24,13 +24,23 @@ class Supply:
         self.atlas = Atlas(offers)
         self._by_name: dict[str, list[Source]] = defaultdict(list)
         self._by_column: dict[str, list[Source]] = defaultdict(list)
+        self._gives: dict[Offer, set[str]] = defaultdict(set)
+        self._needing: dict[str, list[Offer]] = defaultdict(list)
         for offer in offers:
+            for name in required_of(offer.skill.input_schema):
+                self._needing[_key(name)].append(offer)
             for path, field in single_values(offer.skill.output_schema):
                 source = Source(offer, path, field)
                 for name in _names(source):
                     self._by_name[name].append(source)
+                    self._gives[offer].add(name)
                 for column in fields_of(field.get("items")):
                     self._by_column[column].append(source)
+
+    def takers(self, offer: Offer) -> Iterator[Offer]:
+        """The other skills that require a field which this one gives. One may come twice."""
+        names = sorted(self._gives.get(offer, ()))
+        return (taker for name in names for taker in self._needing.get(name, ()) if taker is not offer)
 
     def sources(self, name: str, wanted: Schema) -> list[Source]:
         """Outputs of the same name and a fitting type, then lists whose records have the wanted columns."""

@@ -261,6 +261,11 @@ class Profile:
         return Vocabulary.of(self._purpose)
 
     @cached_property
+    def topic(self) -> frozenset[str]:
+        """What its name says beyond what it takes: the "balance" of `account_balance(account_id)`."""
+        return keys_of(tokens_of(self._purpose[0])).difference(*(field.keys for field in self.fields))
+
+    @cached_property
     def wording(self) -> Vocabulary:
         """Its purpose, and its examples without their arguments."""
         texts = []

@@ -89,6 +89,12 @@ class Reader:
         """The meanings that a stretch of the request shares with the skill's name and description."""
         return keys_of(request.within(*span)) & self._profile(skill).purpose.keys
 
+    def topic_beyond(self, request: Request, skill: Skill, other: Skill, span: Span) -> list[Span]:
+        """The words that name `other`'s topic, and that the skill itself never uses."""
+        own, topic = self._profile(skill).keys, self._profile(other).topic
+        words = (token for token in request.within(*span) if token.is_content and token.keys & topic)
+        return [word[:2] for word in words if not word.keys & own]
+
     def says_more(self, request: Request, skill: Skill, reading: Reading, span: Span) -> bool:
         """Whether a stretch of the request has a word that is neither a value read nor the name of its field."""
         labels = frozenset().union(

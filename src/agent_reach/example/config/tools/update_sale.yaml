@@ -4,7 +4,7 @@ description: 修改一条销售记录的数量 / Change the quantity of a sales 
 examples:
   - {text: 把销售记录15的数量改为3, args: {sales_id: 15, quantity: 3}}
   - {text: 更正销售记录102，数量应该是6, args: {sales_id: 102, quantity: 6}}
-  - {text: Change the quantity of sales record 15 to 3, args: {sales_id: 15, quantity: 3}}
+  - {text: Change the quantity to 3 on sales record 15, args: {sales_id: 15, quantity: 3}}
   - {text: "Update sale number 102, quantity 6", args: {sales_id: 102, quantity: 6}}
 database: shop
 # The amount keeps the price at which it was sold.
