@@ -7,11 +7,11 @@ from manual.pages import Page
 
 SOUND = {
     links.CONFIG: '[project]\nnav = [{Start = ["index.md", "tools/sql.md"]}]',
-    "README.md": "[中文](README.zh-CN.md#快速开始) [SQL](docs/tools/sql.md#the-read_url-key-1) [web](https://a.example/#a)",
+    "README.md": "[中文](README.zh-CN.md#快速开始) [SQL](docs/tools/sql.md#the-read_url-key-1) [a](https://a.example/#a)",
     "README.zh-CN.md": "# 快速开始",
     "deploy/README.md": "# Compose, in 2 steps",
     "docs/index.md": "[Deploy](../deploy/README.md#compose-in-2-steps) `[code](gone.md)`\n\n```\n[code](gone.md)\n```",
-    "docs/tools/sql.md": "# The `read_url` key\n\n## The `read_url` key\n\n[Top](#the-read_url-key) [all](../../deploy)",
+    "docs/tools/sql.md": "# The `read_url` key\n\n## The `read_url` key\n\n[Top](#the-read_url-key) [it](../../deploy)",
 }
 
 
@@ -53,7 +53,7 @@ def test_a_page_that_only_the_nav_has_is_a_fault(tmp_path):
 
 def test_on_the_site_a_link_that_leaves_the_docs_gives_its_path(tmp_path):
     page = Page(written(tmp_path, SOUND), "docs/tools/sql.md")
-    assert site.self_contained(page).endswith("[Top](#the-read_url-key) all (`deploy` in the repository)")
+    assert site.self_contained(page).endswith("[Top](#the-read_url-key) it (`deploy` in the repository)")
 
 
 def test_a_site_may_link_to_other_hosts_but_not_fetch_from_them(tmp_path):

@@ -34,7 +34,7 @@ def test_each_command_prints_what_the_page_shows(terminal, save):
             code, printed = terminal.run(re.sub(r"\w+", lambda word: ours.get(word[0], word[0]), command))
             assert agrees(shown, printed), f"{block}: {command} printed:\n{printed}"
             assert code == next((code for status, code in EXIT_CODES.items() if status in shown), 0), command
-            ours |= zip(RUN_ID.findall(shown)[-1:], RUN_ID.findall(printed)[-1:], strict=False)
+            ours.update(zip(RUN_ID.findall(shown)[-1:], RUN_ID.findall(printed)[-1:], strict=False))
     assert len(ours) > 2, "no run was made"
 
 
