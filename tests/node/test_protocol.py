@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 import subprocess
 import sys
 import threading
@@ -18,12 +17,10 @@ from agent_reach import AgentNode, ConfigError, Skill
 from agent_reach.node import Node, calls
 from agent_reach.node.dialler import pause_before_dialling
 from agent_reach.node.schemas import schemas
+from manual.pages import Page
 from tests.node.wire import PATIENCE_S, ROOT, SCHEMAS, Wire
 
-EXAMPLES = [
-    json.loads(block)
-    for block in re.findall(r"```json\n(.*?)```", (ROOT / "docs/protocol.md").read_text(encoding="utf-8"), re.DOTALL)
-]
+EXAMPLES = [json.loads(block.text) for block in Page(ROOT, "docs/protocol.md").blocks("json")]
 [CALL] = [frame for frame in EXAMPLES if frame["type"] == "call"]
 IN_JS = """
 import { ReachNode } from "./reach-node.mjs";
