@@ -150,3 +150,10 @@ async def test_the_answer_says_when_it_rests_on_the_first_of_several(center, off
 async def test_an_outputs_own_unfinished_field_does_not_make_the_run_partial(center, offer):
     await offer("ticket", lambda *_: {"title": "Mend the roof", "unfinished": True}, effect="read")
     assert (await center.run(plan(("ticket", {})))).status == "done"
+
+
+async def test_a_loop_that_stands_in_and_stops_short_makes_the_run_partial(center, offer):
+    await offer("ticket", lambda *_: Reply.failed("down"), effect="read", agent={"fallback_agent_id": "loop_agent"})
+    await offer("loop", lambda *_: {"answer": "Out of steps.", "unfinished": True}, effect="read", open_ended={})
+    result = await center.run(plan(("ticket", {})))
+    assert (result.status, result.outcomes[0].fallback) == ("partial", "loop_agent")

@@ -146,6 +146,8 @@ def _status(outcomes: Sequence[Outcome], ending: Status | None) -> Status:
 
 def _is_unfinished(run: Run, known: Registry) -> bool:
     """The supervisor stopped short, or an open-ended skill did. In any other output, `unfinished` is just data."""
-    said = {outcome.step_id for outcome in run.counted if outcome.output.get("unfinished") is True}
+    said = {outcome.step_id: outcome for outcome in run.counted if outcome.output.get("unfinished") is True}
+    if any(outcome.fallback and "answer" in outcome.output for outcome in said.values()):
+        return True  # a loop stood in, and the plan does not name its skill
     offers = (known.find(step) for step in run.plan.steps if step.step_id in said)
     return bool(run.supervision and run.supervision.unfinished) or any(o and o.skill.open_ended for o in offers)
