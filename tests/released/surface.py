@@ -22,6 +22,7 @@ DOCUMENTED = (
     "compliance.checker:agent",
     "contracts.chat:Message",
     "contracts.chat:Prompt",
+    "doctor:diagnose",
     "pages.pdf:count_pages",
     "pages.pdf:page_alone",
     "pages.pdf:picture",
