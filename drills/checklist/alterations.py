@@ -92,9 +92,8 @@ def no_release():
 
     @_around("execution.work.Work.keep_reporting")
     async def _(report, self):
-        with suppress(asyncio.CancelledError):
-            await report(self)
-        await asyncio.Future()
+        kept.append(reporting := asyncio.create_task(report(self)))
+        await asyncio.shield(reporting)
 
     @_around("gateway.http.client.HttpClient._opened")
     async def _(opened, self):
