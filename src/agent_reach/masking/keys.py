@@ -18,8 +18,9 @@ HINTS = (
 """In lower case. A text with none of these, and no label, holds no key."""
 
 # Each branch starts only where a token does, and gives back nothing that it has read: the scan is linear.
+# A possessive group is also atomic, or Python before 3.11.5 keeps what its failed last round has read.
 _FORMED = r"""
-    (-----BEGIN[ A-Z]{0,20}PRIVATE[ ]KEY[ A-Z]{0,6}----- (?:[\s!-,.-~]++|-(?!----))*+ (?:-----END[ A-Z]{0,40}-----)?)
+    (-----BEGIN[ A-Z]{0,20}PRIVATE[ ]KEY[ A-Z]{0,6}----- (?>[\s!-,.-~]++|-(?!----))*+ (?:-----END[ A-Z]{0,40}-----)?)
   | (?<![\w-])(
         eyJ[\w-]{8,}+ (?:\.[\w-]*+){1,3} \.[\w-]++
       | eyJ[\w-]{8,}+ \.eyJ[\w-]++

@@ -8,7 +8,8 @@ from typing import Any
 from pypdfium2 import raw
 
 _MOST_UNPACKED = 64_000_000
-_NO_DRAWING = re.compile(rb"(?:[\s\d.+\-\[\]<>]|/[^\s/]*+|%.*+|\([^)]*\)|[A-Za-z*]{1,3}+(?![A-Za-z]))*+")
+# Atomic, or Python before 3.11.5 keeps what the failed last round has read.
+_NO_DRAWING = re.compile(rb"(?>[\s\d.+\-\[\]<>]|/[^\s/]*+|%.*+|\([^)]*\)|[A-Za-z*]{1,3}+(?![A-Za-z]))*+")
 
 
 def check_content(pdf: bytes, page: Any) -> None:
