@@ -2,11 +2,9 @@
 
 import json
 import re
-import socket
 import sys
-from pathlib import Path
 
-from drills.servers.process import Server
+from drills.servers.process import StandIn
 from tests.llm.server import ModelServer, Say, refuse
 
 ADVICE = "Collect it from the depot."
@@ -28,20 +26,10 @@ MALFORMED = [
 """For the parcels from P40000. The last two are an id that nobody gave, and another agent's skill."""
 
 
-class Model(Server):
+class Model(StandIn):
     @property
     def url(self):
         return f"http://127.0.0.1:{self.port}/v1"
-
-    def command(self):
-        return [sys.executable, "-m", __name__, str(self.port)]
-
-    def environment(self):
-        return {"PYTHONPATH": str(Path(__file__).parents[2])}
-
-    def answers(self):
-        with socket.socket() as probe:
-            return not probe.connect_ex(("127.0.0.1", self.port))
 
     def turns(self, parcel=None):
         """What it has said in loops, by its own account."""

@@ -2,29 +2,17 @@
 
 import asyncio
 import json
-import socket
 import sys
 from contextlib import suppress
 from dataclasses import asdict
-from pathlib import Path
 from random import Random
 from time import monotonic
 
 from drills.fire.evidence import Call, value_of
-from drills.servers.process import Server
+from drills.servers.process import StandIn
 
 
-class Target(Server):
-    def command(self):
-        return [sys.executable, "-m", __name__, str(self.port)]
-
-    def environment(self):
-        return {"PYTHONPATH": str(Path(__file__).parents[2])}
-
-    def answers(self):
-        with socket.socket() as probe:
-            return not probe.connect_ex(("127.0.0.1", self.port))
-
+class Target(StandIn):
     async def hold(self, numbers):
         """These requests' calls get no reply until the next `hold` that leaves them out."""
         await self._ask(do="hold", numbers=list(numbers))

@@ -6,6 +6,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -95,6 +96,20 @@ def program(name, *folders):
     if found := shutil.which(name, path=os.pathsep.join(map(str, [*folders, os.environ["PATH"], *_FOLDERS]))):
         return Path(found)
     raise NotInstalledError(f"{name} is not installed: run `make services`")
+
+
+class StandIn(Server):
+    """Runs the module of its subclass as a program, which is given the port."""
+
+    def command(self):
+        return [sys.executable, "-m", type(self).__module__, str(self.port)]
+
+    def environment(self):
+        return {"PYTHONPATH": str(Path(__file__).parents[2])}
+
+    def answers(self):
+        with socket.socket() as probe:
+            return not probe.connect_ex(("127.0.0.1", self.port))
 
 
 def free_port():
