@@ -15,11 +15,12 @@ HANDLER = {
     "agent = AgentNode(agent_id='a', handler=h, skills=[Skill(name='greet', description='Say hello')])\n",
     AGENT: "{agent_id: a, handler: 'h:h', skills: [{name: greet, description: Say hello}]}",
 }
+PAGE = "{tool_id: t, tool_type: browser, effect: read, hosts: ['127.0.0.1:1'], steps: [{open: 'http://127.0.0.1:1'}]}"
 USES = {
     "a2a": (ASK, {AGENT: "{agent_id: a, a2a: {url: 'http://127.0.0.1:1'}}"}),
     "browser": (
         ASK,
-        HANDLER | {TOOL: "{tool_id: t, tool_type: browser, effect: read, steps: [{open: 'http://127.0.0.1:1'}]}"},
+        HANDLER | {TOOL: PAGE},
     ),
     "coder": (ASK, {AGENT: "{agent_id: a, builtin: coder}"}),
     "compliance": (["demo", "compliance"], {}),
