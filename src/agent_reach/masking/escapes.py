@@ -29,9 +29,10 @@ def escaped_numbers(text: str) -> Iterator[Span]:
 
 def _within(stretch: re.Match[str], escapes: re.Pattern[str]) -> Iterator[Span]:
     """Each escape is read as one character. `places` are theirs once decoded, and `saved` the length lost till each."""
+    text = stretch[0]
     parts, places, saved, done = [], [], [0], 0
-    for escape in escapes.finditer(stretch[0]):
-        parts += [stretch[0][done : escape.start()], _decoded(escape[0].lower())]
+    for escape in escapes.finditer(text):
+        parts += [text[done : escape.start()], _decoded(escape[0].lower())]
         places.append(escape.start() - saved[-1])
         saved.append(saved[-1] + len(escape[0]) - 1)
         done = escape.end()
@@ -39,7 +40,7 @@ def _within(stretch: re.Match[str], escapes: re.Pattern[str]) -> Iterator[Span]:
     def in_text(place: int) -> int:
         return stretch.start() + place + saved[bisect_left(places, place)]
 
-    for start, end, kind in numbers(narrow("".join([*parts, stretch[0][done:]])), labelled=True) if parts else ():
+    for start, end, kind in numbers(narrow("".join([*parts, text[done:]])), labelled=True) if parts else ():
         yield in_text(start), in_text(end), kind
 
 
