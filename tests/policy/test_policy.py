@@ -187,6 +187,24 @@ async def test_the_agents_fallback_then_the_centers_get_the_same_request_once(ce
     assert "the fallback last_agent answered" in result.final_answer
 
 
+@pytest.mark.parametrize(
+    ("spare", "opening"),
+    [
+        (Skill(name="balance", description=""), "The balance is 7."),
+        (Skill(name="queue", description="Count the callers in line"), "Count the callers in line"),
+        (Skill(name="queue", description="", answer="{{ amount }} are in line."), "7 are in line."),
+    ],
+)
+async def test_a_fallbacks_other_skill_is_not_worded_as_the_one_that_failed(center, spare, opening):
+    asked = Skill(name="balance", description="Tell the balance", answer="The balance is {{ amount }}.")
+    await center.register(
+        AgentNode(agent_id="a", skills=[asked], handler=Script(KeyError()).handle, fallback_agent_id="b")
+    )
+    await center.register(AgentNode(agent_id="b", skills=[spare], handler=Script({"amount": 7}).handle))
+    result = await center.run({"steps": [{"step_id": 1, "agent_id": "a", "skill": "balance"}]})
+    assert result.final_answer.splitlines()[0] == opening
+
+
 @pytest.mark.parametrize("settings", [{"limits": {"run_deadline_s": 3}}])
 async def test_the_deadline_keeps_time_for_the_fallback(center, offer):
     await offer("a", Script("hang").handle, agent={"fallback_agent_id": "b_agent"}, **READ)

@@ -6,6 +6,7 @@ from typing import Any
 
 from agent_reach.answers.layout import inline, labelled, laid_out, table
 from agent_reach.answers.replies import field_label, say, skill_label, titled
+from agent_reach.contracts.agent import Offer
 from agent_reach.contracts.model import Language
 from agent_reach.contracts.plan import Step
 from agent_reach.contracts.references import Reference, ancestry, known_so_far, look_up, references_in
@@ -41,14 +42,24 @@ def _age(seconds: float, language: Language) -> str:
     return say(language, unit, count=max(1, round(seconds / length)))
 
 
+def _speaker(step: Step, outcome: Outcome | None, registry: Registry) -> Offer:
+    """The skill whose wording fits the step's output. A fallback may have answered through an unlike one."""
+    offer = registry.offer_for(step)
+    if outcome is None or not outcome.fallback or step.for_each:
+        return offer
+    if any(twin.agent_id == outcome.fallback for twin in registry.stand_ins(offer, exact=True)):
+        return offer
+    return registry.catch_all(outcome.fallback, outcome.arguments) or offer
+
+
 class _Writer:
     def __init__(self, run: Run, registry: Registry) -> None:
         assert run.result.plan is not None
         self.language = run.language
         self.steps = {step.step_id: step for step in run.result.plan.steps}
-        self.offers = {step_id: registry.offer_for(step) for step_id, step in self.steps.items()}
-        self.ancestors = ancestry(run.result.plan)
         self.ended = {outcome.step_id: outcome for outcome in run.result.outcomes}
+        self.offers = {n: _speaker(step, self.ended.get(n), registry) for n, step in self.steps.items()}
+        self.ancestors = ancestry(run.result.plan)
         self.counted = run.counted
         self.outputs = run.kept_outputs
         self.user, self.run_id = run.user, run.run_id
