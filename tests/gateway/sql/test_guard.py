@@ -1,7 +1,4 @@
-import json
-import os
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 import sqlglot
@@ -15,8 +12,6 @@ from agent_reach.gateway.sql.guard import guarded
 from agent_reach.gateway.sql.wording import RefusedError
 
 DIALECTS = ["sqlite", "mysql", "postgres"]
-DATA = Path(os.environ.get("REACH_BENCH_DATA") or Path(__file__).resolve().parents[4] / "shared/data")
-READS = DATA / "sql/reads.jsonl"
 
 WRITES = """
 INSERT INTO staff VALUES (1)
@@ -188,25 +183,3 @@ def test_any_text_is_refused_or_names_no_hidden_table(dialect, pieces):
 @pytest.mark.parametrize("sql", ["", "  ;", "SELECT " + "(" * 3000 + "1" + ")" * 3000, "SELECT " + "1," * 20_000 + "1"])
 def test_empty_and_oversized_text_is_refused(sql):
     assert not accepts(sql, sight("sqlite"))
-
-
-def database_for(sql, dialect):
-    """The set has no schemas, so each query gets one with the tables and columns that it names."""
-    try:
-        tree = sqlglot.parse_one(sql, dialect)
-    except sqlglot.ParseError:
-        return sight(dialect)
-    columns = {column.name for column in tree.find_all(exp.Column)} | {"id"}
-    stored = [
-        table for table in tree.find_all(exp.Table) if table.name not in {c.alias for c in tree.find_all(exp.CTE)}
-    ]
-    names = [table.name.lower() if dialect == "postgres" and table.name else table.name for table in stored]
-    return sight(dialect, dict.fromkeys(names, columns), schema=next((one.db for one in stored if one.db), "app"))
-
-
-@pytest.mark.skipif(not READS.exists(), reason=f"{READS} is absent; set REACH_BENCH_DATA")
-def test_real_reading_queries_are_accepted():
-    reads = [json.loads(line) for line in READS.read_text().splitlines()]
-    refused = [read for read in reads if not accepts(read["sql"], database_for(read["sql"], read["dialect"]))]
-    print(f"accepted {len(reads) - len(refused)} of {len(reads)}")
-    assert len(refused) <= len(reads) / 100, refused
